@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# The variables through which shells and tests find the sandbox.
+
+VARIABLES=(
+  SANDBOX_DIR KUBECONFIG KUBECACHEDIR SLURM_CONF
+  SANDBOX_SSH_PORT SANDBOX_SSH_USER SANDBOX_SSH_KEY SANDBOX_KNOWN_HOSTS
+  SANDBOX_HOME SANDBOX_SHARED SANDBOX_SOURCE SANDBOX_IMAGE
+  SANDBOX_SSHD SANDBOX_SSHD_CONFIG SANDBOX_NSS_WRAPPER
+)
+
+write_environment() {
+  local name tools=$SANDBOX_DIR/bin:$TOOLS/bin
+  {
+    for name in "${VARIABLES[@]}"; do
+      echo "$name=${!name}"
+    done
+    echo "PATH=$tools:$PATH"
+  } >"$SANDBOX_DIR/env.properties"
+  {
+    for name in "${VARIABLES[@]}"; do
+      printf 'export %s=%q\n' "$name" "${!name}"
+    done
+    echo "export PATH=$tools:\"\$PATH\""
+  } >"$SANDBOX_DIR/env"
+}

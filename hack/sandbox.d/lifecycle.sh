@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# The order in which services start and end.
+
+STOPPABLE=(sshd slurmctld slurmdbd apiserver node1 node2)
+
+sandbox_up() {
+  install_tools
+  require_namespaces
+  claim_directory
+  lock_sandbox
+  is_configured || configure_sandbox
+  load_ports
+
+  # The API server is the slowest to start, so Slurm starts meanwhile.
+  start_etcd
+  launch_apiserver
+  start_sshd
+  start_munged
+  start_mariadb
+  start_slurmdbd
+  create_accounts
+  start_slurmctld
+  launch_node node2
+  start_node1
+  start_node2
+  start_apiserver
+  start_controller_manager
+  say "up in $SANDBOX_DIR; to use it: eval \"\$(hack/sandbox env)\""
+}
+
+require_namespaces() {
+  local user=()
+  ((UID == 0)) || user=(--map-current-user)
+  unshare "${user[@]}" --uts --pid --fork --mount-proc true ||
+    die "the compute nodes and Apptainer need Linux namespaces, which this machine or container does not allow"
+}
+
+sandbox_down() {
+  local service
+  if ! is_sandbox; then
+    say "there is no sandbox in $SANDBOX_DIR"
+    return
+  fi
+  lock_sandbox
+  kill_service sshd
+  cancel_jobs
+  # The nodes go first, so that no slurmd outlives the controller's state.
+  for service in node1 node2 slurmctld slurmdbd mariadb munged controller-manager apiserver etcd; do
+    kill_service "$service"
+  done
+  kill_session_orphans
+  # Tests leave directories that their owner may not write to.
+  chmod -R u+rwX "$SANDBOX_DIR" 2>/dev/null || true
+  rm -rf --one-file-system "$SANDBOX_DIR"
+}
+
+select_service() {
+  [[ $1 =~ ^[a-z0-9]+$ && " ${STOPPABLE[*]} " == *" $1 "* ]] || die "unknown service '$1'; choose one of: ${STOPPABLE[*]}"
+  require_sandbox
+  lock_sandbox
+  load_ports
+}
+
+sandbox_stop() {
+  select_service "$1"
+  "stop_$1"
+}
+
+sandbox_start() {
+  select_service "$1"
+  "start_$1"
+}

@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+# The shared storage.
+
+configure_storage() { :; }
