@@ -9,17 +9,17 @@ VARIABLES=(
 )
 
 write_environment() {
-  local name tools=$SANDBOX_DIR/bin:$TOOLS/bin
+  local name programs=$SANDBOX_DIR/bin:$TOOLS/bin
   {
     for name in "${VARIABLES[@]}"; do
       echo "$name=${!name}"
     done
-    echo "PATH=$tools:$PATH"
+    echo "PATH=$programs:$PATH"
   } >"$SANDBOX_DIR/env.properties"
   {
     for name in "${VARIABLES[@]}"; do
       printf 'export %s=%q\n' "$name" "${!name}"
     done
-    echo "export PATH=$tools:\"\$PATH\""
+    echo "export PATH=$programs:\"\$PATH\""
   } >"$SANDBOX_DIR/env"
 }

@@ -63,9 +63,9 @@ unpack_debian_packages() {
   for package in "$TOOLS"/downloads/*.deb; do
     dpkg -x "$package" "$DEBIAN"
   done
-  # The packages' own scripts make these links, and the daemons crash under any other name.
+  # The daemons tell their role from their file name, and crash under any other.
   for daemon in slurmctld slurmd slurmstepd; do
-    ln -s "$daemon-wlm" "$DEBIAN/usr/sbin/$daemon"
+    mv "$DEBIAN/usr/sbin/$daemon-wlm" "$DEBIAN/usr/sbin/$daemon"
   done
   # Without the PMIx library, these only fill the logs with errors.
   rm -f "$DEBIAN_LIB"/slurm-wlm/mpi_pmix*

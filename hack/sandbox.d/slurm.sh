@@ -44,7 +44,7 @@ stop_slurmctld() { terminate_service slurmctld; }
 launch_node() {
   # -b reports a reboot, so that slurmctld gives up at once on the jobs that died with the node.
   launch "$1" SLURM_CONF="$SLURM_CONF" "$SANDBOX_DIR/libexec/on-host" --own-pids "$1" \
-    "$DEBIAN/usr/sbin/slurmd" -D -b -N "$1" -d "$DEBIAN/usr/sbin/slurmstepd-wlm"
+    "$DEBIAN/usr/sbin/slurmd" -D -b -N "$1" -d "$DEBIAN/usr/sbin/slurmstepd"
 }
 
 start_node() {
