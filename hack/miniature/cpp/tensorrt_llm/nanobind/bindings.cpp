@@ -1,0 +1,4 @@
+extern "C" char const* cudaArchitectures()
+{
+    return ARCHITECTURES;
+}

@@ -1,0 +1,6 @@
+#include "tensorrt_llm/miniature.h"
+
+int tensorrt_llm::worldSize(int tensorRanks, int pipelineRanks)
+{
+    return tensorRanks * pipelineRanks;
+}
