@@ -1,4 +1,52 @@
 # shellcheck shell=bash
-# The shared storage.
+# The shared storage, with the source tree and the image, and the programs that run the image.
 
-configure_storage() { :; }
+configure_storage() {
+  copy_miniature
+  make_image
+  configure_containers
+}
+
+copy_miniature() (
+  cp -R "$HACK/miniature" "$SANDBOX_SOURCE"
+  cd "$SANDBOX_SOURCE" || exit
+  # The caller's git settings and variables could sign the commit, or send it to another repository.
+  env -i PATH="$SESSION_PATH" HOME="$SANDBOX_HOME" GIT_CONFIG_NOSYSTEM=1 sh -ec '
+    git init --quiet --initial-branch=main
+    git clean --quiet -dfX
+    git add --all
+    git -c user.name=Sandbox -c user.email=sandbox@localhost commit --quiet --message="Add the miniature"'
+)
+
+# No image can be pulled, so this one is only a frame, into which the runtimes mount the host's programs.
+lent_paths() {
+  local path
+  for path in /usr /etc/alternatives /etc/ld.so.cache "$TOOLS"; do
+    [[ ! -e $path ]] || echo "$path"
+  done
+}
+
+make_image() {
+  local root=$SANDBOX_DIR/var/image path
+  mkdir -p "$root"/{.singularity.d/env,dev,etc,home,proc,root,run,sys,tmp,usr,var/tmp} "${SANDBOX_IMAGE%/*}"
+  touch "$root"/etc/{group,hosts,passwd,resolv.conf}
+  for path in bin sbin lib lib64; do
+    ln -s "usr/$path" "$root/$path"
+  done
+  echo sandbox >"$root/etc/sandbox-image"
+  # enroot reads an image's variables from the first file, and Apptainer from the second.
+  render templates/image-environment "$root/etc/environment" 644
+  sed 's/^/export /' "$root/etc/environment" >"$root/.singularity.d/env/10-image.sh"
+  quietly "$SANDBOX_DIR/log/mksquashfs.log" "$TOOLS/bin/mksquashfs" "$root" "$SANDBOX_IMAGE" -all-root -no-xattrs
+  rm -rf "$root"
+}
+
+configure_containers() {
+  mkdir -p "$SANDBOX_DIR"/var/{apptainer,containers} "$SANDBOX_HOME/.apptainer"
+  lent_paths >"$SANDBOX_DIR/etc/lent-paths"
+  render templates/apptainer.conf "$SANDBOX_DIR/etc/apptainer.conf"
+  render programs/apptainer "$SANDBOX_DIR/bin/apptainer" 700
+  render stand-ins/srun "$SANDBOX_DIR/stand-ins/srun" 700
+  render stand-ins/pyxis_srun.py "$SANDBOX_DIR/libexec/pyxis_srun.py"
+  render stand-ins/pyxis_task.py "$SANDBOX_DIR/libexec/pyxis_task.py"
+}
