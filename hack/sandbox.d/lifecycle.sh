@@ -20,7 +20,6 @@ sandbox_up() {
   start_slurmdbd
   create_accounts
   start_slurmctld
-  launch_node node2
   start_node1
   start_node2
   start_apiserver

@@ -41,15 +41,11 @@ start_slurmctld() {
 
 stop_slurmctld() { terminate_service slurmctld; }
 
-launch_node() {
-  # -b reports a reboot, so that slurmctld gives up at once on the jobs that died with the node.
-  launch "$1" SLURM_CONF="$SLURM_CONF" "$SANDBOX_DIR/libexec/on-host" --own-pids "$1" \
-    "$DEBIAN/usr/sbin/slurmd" -D -b -N "$1" -d "$DEBIAN/usr/sbin/slurmstepd"
-}
-
 start_node() {
   local port=${1^^}_PORT
-  launch_node "$1"
+  is_running "$1" || mark_down "$1"
+  launch "$1" SLURM_CONF="$SLURM_CONF" "$SANDBOX_DIR/libexec/on-host" --own-pids "$1" \
+    "$DEBIAN/usr/sbin/slurmd" -D -N "$1" -d "$DEBIAN/usr/sbin/slurmstepd"
   await "$1" is_listening "${!port}"
   # With slurmctld stopped there is nothing to register with.
   if is_running slurmctld; then
@@ -57,17 +53,29 @@ start_node() {
   fi
 }
 
-# A drained node counts: somebody asked for that, and starting it does not undo it.
 is_registered() {
-  [[ $("$SANDBOX_DIR/bin/sinfo" --noheader --partition=batch --nodes="$1" --format=%t) =~ ^(idle|mix|alloc|comp|drain|drng|plnd)-?$ ]]
+  local node
+  node=$("$SANDBOX_DIR/bin/scontrol" --oneliner show node "$1") &&
+    [[ ! $node =~ \ State=[A-Z_+]*(DOWN|UNKNOWN|NOT_RESPONDING|INVALID) ]]
+}
+
+# Like a power cut: the node's jobs die with it.
+stop_node() {
+  kill_service "$1"
+  mark_down "$1"
+}
+
+# Left alone, slurmctld is slow to notice, and after a quick restart it goes on believing in the dead jobs.
+mark_down() {
+  if is_running slurmctld; then
+    "$SANDBOX_DIR/bin/scontrol" update NodeName="$1" State=DOWN Reason="powered off"
+  fi
 }
 
 start_node1() { start_node node1; }
 start_node2() { start_node node2; }
-
-# Like a power cut: the node's jobs die with it.
-stop_node1() { kill_service node1; }
-stop_node2() { kill_service node2; }
+stop_node1() { stop_node node1; }
+stop_node2() { stop_node node2; }
 
 # Gives jobs a moment to run their traps, which may clean up outside the sandbox.
 cancel_jobs() {
