@@ -11,6 +11,8 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake/modules")
 include(cuda_configuration)
 resolve_cuda_architectures(ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
 
+include(fetched_parts)
+
 include_directories(include)
 add_custom_target(build_wheel_targets ALL)
 add_subdirectory(tensorrt_llm)

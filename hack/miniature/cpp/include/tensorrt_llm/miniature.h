@@ -21,4 +21,8 @@ int microBatches(int requests, int batchSize);
 int iterations(int requests, int tokens);
 int sequenceLength(int prompt, int generated);
 int isFinal(int limit, int generated);
+int digitValue(int character);
+int adapterWeights(int rank, int hiddenSize);
+int freeSlots(int slots, int sequences);
+int contextChunks(int tokens, int chunkSize);
 } // namespace tensorrt_llm

@@ -1,0 +1,6 @@
+#include "tensorrt_llm/miniature.h"
+
+int tensorrt_llm::freeSlots(int slots, int sequences)
+{
+    return slots - sequences;
+}
