@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The order in which services start and end.
 
-STOPPABLE=(sshd slurmctld slurmdbd apiserver node1 node2)
+STOPPABLE=(sshd slurmctld slurmdbd apiserver node1 node2 registry git)
 
 sandbox_up() {
   install_tools
@@ -10,10 +10,13 @@ sandbox_up() {
   lock_sandbox
   is_configured || configure_sandbox
   load_ports
+  [[ -v GIT_PORT ]] || die "an older hack/sandbox made $SANDBOX_DIR: run hack/sandbox down first"
 
   # The API server is the slowest to start, so Slurm starts meanwhile.
   start_etcd
   launch_apiserver
+  launch_registry
+  launch_git
   start_sshd
   start_munged
   start_mariadb
@@ -22,6 +25,9 @@ sandbox_up() {
   start_slurmctld
   start_node1
   start_node2
+  start_registry
+  push_images
+  start_git
   start_apiserver
   start_controller_manager
   say "up in $SANDBOX_DIR; to use it: eval \"\$(hack/sandbox env)\""
@@ -44,7 +50,7 @@ sandbox_down() {
   kill_service sshd
   cancel_jobs
   # The nodes go first, so that no slurmd outlives the controller's state.
-  for service in node1 node2 slurmctld slurmdbd mariadb munged controller-manager apiserver etcd; do
+  for service in node1 node2 slurmctld slurmdbd mariadb munged controller-manager apiserver etcd registry git; do
     kill_service "$service"
   done
   kill_session_orphans

@@ -6,7 +6,7 @@ export DEBIAN_PACKAGES=(
   etcd-server openssh-server openssh-sftp-server libnss-wrapper
   munge slurmctld slurmd slurmdbd slurm-client slurm-wlm-basic-plugins slurm-wlm-mysql-plugin
   mariadb-server-core mariadb-client-core
-  squashfs-tools bubblewrap patchelf
+  squashfs-tools bubblewrap patchelf docker-registry apache2-utils podman conmon crun catatonit
   shellcheck prometheus ccache git-lfs tcsh zsh zsh-common fish fish-common
 )
 export DEBIAN_PROGRAMS=(

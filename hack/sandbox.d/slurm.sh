@@ -20,6 +20,7 @@ configure_slurm() {
   render templates/gres.conf "$SANDBOX_DIR/etc/gres.conf"
   { echo "127.0.0.1 localhost controller node1 node2" && cat /etc/hosts; } >"$SANDBOX_DIR/etc/hosts"
   render programs/on-host "$SANDBOX_DIR/libexec/on-host" 700
+  render programs/task-prolog "$SANDBOX_DIR/libexec/task-prolog" 700
   for COMMAND in "${SLURM_COMMANDS[@]}"; do
     render programs/slurm-command "$SANDBOX_DIR/bin/$COMMAND" 700
   done
@@ -43,7 +44,10 @@ stop_slurmctld() { terminate_service slurmctld; }
 
 start_node() {
   local port=${1^^}_PORT
-  is_running "$1" || mark_down "$1"
+  if ! is_running "$1"; then
+    mark_down "$1"
+    forget_running_containers "$1"
+  fi
   launch "$1" SLURM_CONF="$SLURM_CONF" "$SANDBOX_DIR/libexec/on-host" --own-pids "$1" \
     "$DEBIAN/usr/sbin/slurmd" -D -N "$1" -d "$DEBIAN/usr/sbin/slurmstepd"
   await "$1" is_listening "${!port}"

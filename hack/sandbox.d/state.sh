@@ -11,7 +11,10 @@ export SANDBOX_SSH_USER
 
 # `down` removes the directory, so it must be certain that `up` made it.
 MARKER=$SANDBOX_DIR/.trtllm-sandbox
-PORTS=(SANDBOX_SSH_PORT ETCD_PORT ETCD_PEER_PORT APISERVER_PORT SLURMDBD_PORT SLURMCTLD_PORT NODE1_PORT NODE2_PORT)
+PORTS=(
+  SANDBOX_SSH_PORT ETCD_PORT ETCD_PEER_PORT APISERVER_PORT SLURMDBD_PORT SLURMCTLD_PORT NODE1_PORT NODE2_PORT
+  REGISTRY_PORT GIT_PORT
+)
 
 is_sandbox() { [[ -O $SANDBOX_DIR && -O $MARKER ]]; }
 
@@ -70,6 +73,9 @@ configure_sandbox() {
   configure_ssh
   configure_accounting
   configure_slurm
+  configure_registry
   configure_storage
+  configure_docker
+  configure_git
   write_environment
 }

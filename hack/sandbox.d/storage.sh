@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # The shared storage, with the source tree and the image, and the programs that run the image.
 
+export IMAGE_LAYER=$SANDBOX_DIR/var/image.tar
+
 configure_storage() {
   copy_miniature
   make_image
@@ -18,7 +20,7 @@ copy_miniature() (
     git -c user.name=Sandbox -c user.email=sandbox@localhost commit --quiet --message="Add the miniature"'
 )
 
-# No image can be pulled, so this one is only a frame, into which the runtimes mount the host's programs.
+# No real image can be pulled, so this one is only a frame, into which the runtimes mount the host's programs.
 lent_paths() {
   local path
   for path in /usr /etc/alternatives /etc/ld.so.cache "$TOOLS"; do
@@ -38,6 +40,7 @@ make_image() {
   render templates/image-environment "$root/etc/environment" 644
   sed 's/^/export /' "$root/etc/environment" >"$root/.singularity.d/env/10-image.sh"
   quietly "$SANDBOX_DIR/log/mksquashfs.log" "$TOOLS/bin/mksquashfs" "$root" "$SANDBOX_IMAGE" -all-root -no-xattrs
+  tar -cf "$IMAGE_LAYER" --owner=0 --group=0 --numeric-owner -C "$root" .
   rm -rf "$root"
 }
 
@@ -47,6 +50,8 @@ configure_containers() {
   render templates/apptainer.conf "$SANDBOX_DIR/etc/apptainer.conf"
   render programs/apptainer "$SANDBOX_DIR/bin/apptainer" 700
   render stand-ins/srun "$SANDBOX_DIR/stand-ins/srun" 700
+  render stand-ins/enroot "$SANDBOX_DIR/stand-ins/enroot" 700
+  render stand-ins/enroot_import.py "$SANDBOX_DIR/libexec/enroot_import.py"
   render stand-ins/pyxis_srun.py "$SANDBOX_DIR/libexec/pyxis_srun.py"
   render stand-ins/pyxis_task.py "$SANDBOX_DIR/libexec/pyxis_task.py"
 }
