@@ -1,0 +1,44 @@
+package dev.trtllm.operator.slurm;
+
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A Slurm cluster. Any method throws when it could not ask, which is never the same as "absent".
+ */
+public interface Slurm {
+  /** All jobs of our account that the controller remembers, finished ones included. */
+  List<JobRow> queue() throws IOException;
+
+  /** Accounting's records of these ids, oldest first. Ids get reused, so some may be others'. */
+  List<JobRow> history(Collection<String> ids) throws IOException;
+
+  /** What these jobs used, by id, for those whose steps accounting has seen end. */
+  Map<String, Consumption> consumption(Collection<String> ids) throws IOException;
+
+  /** Submits each script held, and gives an answer for each. */
+  List<Submission> submitHeld(List<Batch> batches) throws IOException;
+
+  /**
+   * Releases the jobs and then creates the files, in one remote step, so that our own crash cannot
+   * come between the two. Gives Slurm's refusal, if it refused for any of them.
+   */
+  Optional<String> release(Collection<String> ids, Collection<String> records) throws IOException;
+
+  /** False if Slurm refused for any of them, as for one that just started. */
+  boolean hold(Collection<String> ids) throws IOException;
+
+  /** Asks for the jobs to end. Only the queue can show that they did. */
+  void cancel(Collection<String> ids) throws IOException;
+
+  /**
+   * Changes one field of a job as {@code scontrol update} names it; gives Slurm's refusal, if any.
+   */
+  Optional<String> amend(String id, String field, String value) throws IOException;
+
+  /** A script on shared storage, the directory to submit it from, and sbatch's options. */
+  record Batch(String script, String workingDir, List<String> options) {}
+}

@@ -1,0 +1,212 @@
+package dev.trtllm.operator.slurm;
+
+import dev.trtllm.operator.ssh.Command;
+import dev.trtllm.operator.ssh.Reply;
+import dev.trtllm.operator.ssh.Shell;
+import dev.trtllm.operator.ssh.ShellException;
+import dev.trtllm.operator.text.Script;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Slurm through its command line. */
+public final class SlurmCommands implements Slurm {
+  private static final Script SLURM = Script.load(SlurmCommands.class, "slurm.sh");
+
+  /** Keeps a list of ids far below the limit for one argument. */
+  private static final int IDS_PER_COMMAND = 2000;
+
+  /** Before 23.11.4 a failed sacct can exit 0, and a site's wrapper may lose any exit status. */
+  private static final Pattern NO_ANSWER =
+      Pattern.compile(
+          "slurm_load_\\w+ error|Unable to contact slurm|Socket timed out|Zero Bytes were|"
+              + "Problem talking to the database|sacct: error: (slurm|Sending|DBD|Getting)");
+
+  private final Shell shell;
+  private final Duration timeout;
+  private final CommandListener listener;
+  private final String cluster;
+
+  /** The cluster's name tells its own job ids from those that a site redirects elsewhere. */
+  public SlurmCommands(Shell shell, Duration timeout, CommandListener listener, String cluster) {
+    this.shell = shell;
+    this.timeout = timeout;
+    this.listener = listener;
+    this.cluster = cluster;
+  }
+
+  public SlurmConfig config() throws IOException {
+    return SlurmConfig.of(ask(List.of("scontrol", "show", "config"), List.of()));
+  }
+
+  /** What the cluster offers this user. A part that cannot be had is left empty. */
+  public Offerings offerings(String user, boolean accounting) throws ShellException {
+    String partitions = orNothing("sinfo", "--format=" + Offerings.PARTITION_FORMAT);
+    List<String> samples = Offerings.sampleNodes(partitions);
+    return Offerings.of(
+        partitions,
+        samples.isEmpty()
+            ? ""
+            : orNothing("scontrol", "--oneliner", "show", "node", String.join(",", samples)),
+        accounting
+            ? orNothing(
+                "sacctmgr",
+                "--noheader",
+                "--parsable2",
+                "show",
+                "associations",
+                "user=" + user,
+                "format=User,Cluster,Account,QOS")
+            : "",
+        cluster);
+  }
+
+  private String orNothing(String... words) throws ShellException {
+    try {
+      return ask(List.of(words), List.of());
+    } catch (ShellException e) {
+      throw e;
+    } catch (IOException e) {
+      return "";
+    }
+  }
+
+  @Override
+  public List<JobRow> queue() throws IOException {
+    // Asking by id would make the controller send every job of the cluster.
+    return JobRows.ofQueue(
+        ask(
+            List.of("squeue", "--me", "--all", "--states=all", "--Format=" + JobRows.QUEUE_FORMAT),
+            List.of()));
+  }
+
+  @Override
+  public List<JobRow> history(Collection<String> ids) throws IOException {
+    List<JobRow> rows = new ArrayList<>();
+    for (List<String> some : chunks(ids)) {
+      rows.addAll(
+          JobRows.ofHistory(sacct(some, JobRows.HISTORY_FORMAT, "--allocations", "--duplicates")));
+    }
+    return rows;
+  }
+
+  @Override
+  public Map<String, Consumption> consumption(Collection<String> ids) throws IOException {
+    Map<String, Consumption> used = new HashMap<>();
+    for (List<String> some : chunks(ids)) {
+      used.putAll(Consumption.byJob(sacct(some, Consumption.FORMAT, "--noconvert")));
+    }
+    return used;
+  }
+
+  @Override
+  public List<Submission> submitHeld(List<Batch> batches) throws IOException {
+    List<Command> commands = new ArrayList<>();
+    for (Batch batch : batches) {
+      List<String> sbatch = new ArrayList<>(List.of("sbatch"));
+      sbatch.addAll(batch.options());
+      sbatch.addAll(List.of("--hold", "--parsable", "--ignore-pbs", batch.script()));
+      commands.add(command(sbatch, batch.workingDir(), List.of()));
+    }
+    List<Submission> answers =
+        run("sbatch", commands).stream().map(reply -> Submission.of(reply, cluster)).toList();
+    answers.forEach(
+        answer -> listener.ran("sbatch", answer.verdict() == Submission.Verdict.ACCEPTED));
+    return answers;
+  }
+
+  @Override
+  public Optional<String> release(Collection<String> ids, Collection<String> records)
+      throws IOException {
+    return refusal(tell(List.of("scontrol", "release", String.join(",", ids)), records));
+  }
+
+  @Override
+  public boolean hold(Collection<String> ids) throws IOException {
+    // A plain hold by an account with operator rights would count as the administrators'.
+    return tell(List.of("scontrol", "uhold", String.join(",", ids)), List.of()).ok();
+  }
+
+  @Override
+  public void cancel(Collection<String> ids) throws IOException {
+    for (List<String> some : chunks(ids)) {
+      tell(Stream.concat(Stream.of("scancel"), some.stream()).toList(), List.of());
+    }
+  }
+
+  @Override
+  public Optional<String> amend(String id, String field, String value) throws IOException {
+    return refusal(
+        tell(List.of("scontrol", "update", "JobId=" + id, field + "=" + value), List.of()));
+  }
+
+  private static Optional<String> refusal(Reply reply) {
+    return reply.ok() ? Optional.empty() : Optional.of(reply.complaint());
+  }
+
+  private String sacct(List<String> ids, String format, String... options) throws IOException {
+    List<String> words = new ArrayList<>(List.of("sacct", "--jobs=" + String.join(",", ids)));
+    words.addAll(List.of(options));
+    words.addAll(List.of("--parsable2", "--delimiter=" + Table.SEPARATOR, "--format=" + format));
+    return ask(words, List.of());
+  }
+
+  private String ask(List<String> words, Collection<String> records) throws IOException {
+    Reply reply = tell(words, records);
+    if (!reply.ok()) {
+      throw new SlurmException(words.get(0) + " failed: " + reply.complaint());
+    }
+    return reply.stdout();
+  }
+
+  /** Gives the reply if Slurm answered at all, be it with a refusal. */
+  private Reply tell(List<String> words, Collection<String> records) throws IOException {
+    String name = words.get(0);
+    Reply reply = run(name, List.of(command(words, "/", records))).get(0);
+    boolean timedOut = reply.status() == 124 || reply.status() == 137;
+    boolean answered = !timedOut && !NO_ANSWER.matcher(reply.stderr()).find();
+    listener.ran(name, answered && reply.ok());
+    if (!answered) {
+      throw new SlurmException(
+          timedOut
+              ? name + " gave no answer in " + timeout.toSeconds() + " s"
+              : name + " failed: " + reply.complaint());
+    }
+    return reply;
+  }
+
+  private List<Reply> run(String name, List<Command> commands) throws ShellException {
+    try {
+      return shell.run(commands);
+    } catch (ShellException e) {
+      if (e.mayHaveRun()) {
+        listener.ran(name, false);
+      }
+      throw e;
+    }
+  }
+
+  private Command command(List<String> words, String directory, Collection<String> records) {
+    List<String> arguments = new ArrayList<>();
+    arguments.addAll(
+        List.of(Long.toString(timeout.toSeconds()), directory, Integer.toString(records.size())));
+    arguments.addAll(records);
+    arguments.addAll(words);
+    return new Command(SLURM, arguments);
+  }
+
+  private static List<List<String>> chunks(Collection<String> ids) {
+    List<String> all = List.copyOf(ids);
+    return IntStream.iterate(0, from -> from < all.size(), from -> from + IDS_PER_COMMAND)
+        .mapToObj(from -> all.subList(from, Math.min(all.size(), from + IDS_PER_COMMAND)))
+        .toList();
+  }
+}

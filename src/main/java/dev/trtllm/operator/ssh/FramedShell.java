@@ -1,0 +1,80 @@
+package dev.trtllm.operator.ssh;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.trtllm.operator.text.Script;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** Our side of the conversation with {@code serve.sh}, over any pair of streams. */
+final class FramedShell {
+  /** All that the account's own shell sees. It means the same to bash, tcsh, zsh and fish. */
+  static final String COMMAND = "exec bash --norc -s";
+
+  private static final Script ENTER = Script.load(FramedShell.class, "enter.sh");
+  private static final Script LOGIN = Script.load(FramedShell.class, "login.sh");
+  private static final Script SERVE = Script.load(FramedShell.class, "serve.sh");
+
+  private final OutputStream out;
+  private final String mark = "~" + UUID.randomUUID();
+  private final Frames frames;
+  private final Map<Script, String> defined = new HashMap<>();
+
+  FramedShell(InputStream in, OutputStream out) {
+    this.out = out;
+    this.frames = new Frames(in, mark);
+  }
+
+  /** Loads the profile, runs {@code setup}, and returns whatever they printed. */
+  String start(String setup) throws IOException {
+    String login = LOGIN.bind().set("trtllm_setup", setup).set("trtllm_serve", SERVE.text()).text();
+    send(ENTER.text() + login + '\0' + mark + '\0');
+    return new String(frames.next(), UTF_8);
+  }
+
+  /** What the other side printed before it failed. */
+  String unfinished() {
+    return frames.unfinished();
+  }
+
+  List<Reply> exchange(List<Command> commands, Runnable onReply) throws IOException {
+    StringBuilder requests = new StringBuilder();
+    for (Command command : commands) {
+      String function = defined.get(command.script());
+      if (function == null) {
+        function = "trtllm_" + defined.size();
+        defined.put(command.script(), function);
+        append(requests, "define", List.of(function + "() {\n" + command.script().text() + "\n}"));
+      }
+      append(requests, function, command.arguments());
+    }
+    send(requests.toString());
+    List<Reply> replies = new ArrayList<>();
+    while (replies.size() < commands.size()) {
+      byte[] stdout = frames.next();
+      String[] ending = new String(frames.next(), UTF_8).split(" ", 2);
+      if (ending.length != 2 || !ending[0].matches("\\d{1,3}")) {
+        throw new IOException("a reply was garbled by another program's output");
+      }
+      replies.add(new Reply(Integer.parseInt(ending[0]), stdout, ending[1]));
+      onReply.run();
+    }
+    return replies;
+  }
+
+  private static void append(StringBuilder requests, String name, List<String> arguments) {
+    requests.append(arguments.size() + 1).append('\0').append(name).append('\0');
+    arguments.forEach(argument -> requests.append(argument).append('\0'));
+  }
+
+  private void send(String text) throws IOException {
+    out.write(text.getBytes(UTF_8));
+    out.flush();
+  }
+}

@@ -1,0 +1,197 @@
+package dev.trtllm.operator.ssh;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.hierynomus.sshj.key.KeyAlgorithm;
+import com.hierynomus.sshj.key.KeyAlgorithms;
+import dev.trtllm.operator.ssh.LoginException.Kind;
+import dev.trtllm.operator.text.Printable;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.Socket;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import net.schmizz.keepalive.KeepAliveProvider;
+import net.schmizz.sshj.DefaultConfig;
+import net.schmizz.sshj.SSHClient;
+import net.schmizz.sshj.common.Factory;
+import net.schmizz.sshj.common.KeyType;
+import net.schmizz.sshj.signature.Signature;
+import net.schmizz.sshj.signature.SignatureRSA;
+import net.schmizz.sshj.userauth.UserAuthException;
+import net.schmizz.sshj.userauth.keyprovider.KeyPairWrapper;
+import net.schmizz.sshj.userauth.method.AuthPublickey;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One authenticated SSH session: to a jump host, or to a login node. */
+final class Hop implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(Hop.class);
+  private static final int KEEP_ALIVE_SECONDS = 30;
+
+  private final SSHClient client = new SSHClient(config());
+  private final Login login;
+
+  Hop(Login login) {
+    this.login = login;
+  }
+
+  SSHClient client() {
+    return client;
+  }
+
+  /** Connects, directly or through another hop, and authenticates with exactly one try. */
+  void open(@Nullable Hop via, Duration timeout) throws LoginException {
+    Identity identity = Identity.of(login.credentials());
+    Instant expiry = identity.expiry();
+    if (expiry != null && expiry.isBefore(Instant.now())) {
+      throw new LoginException(
+          Kind.CERTIFICATE_EXPIRED,
+          "The certificate in %s expired at %s. Store a new one as ssh-certificate."
+              .formatted(login.credentials(), expiry),
+          null);
+    }
+    connect(via, (int) timeout.toMillis());
+    authenticate(identity);
+  }
+
+  private void connect(@Nullable Hop via, int timeoutMillis) throws LoginException {
+    KnownHosts knownHosts = null;
+    try {
+      knownHosts = new KnownHosts(login);
+      client.addHostKeyVerifier(knownHosts);
+      client.setConnectTimeout(timeoutMillis);
+      client.setTimeout(timeoutMillis);
+      client.getTransport().setTimeoutMs(timeoutMillis);
+      client.getConnection().setTimeoutMs(timeoutMillis);
+      client.getConnection().getKeepAlive().setKeepAliveInterval(KEEP_ALIVE_SECONDS);
+      if (via == null) {
+        client.setSocketFactory(new AnyAddressSockets());
+        client.connect(login.host(), login.port());
+      } else {
+        client.connectVia(via.client.newDirectConnection(login.host(), login.port()));
+      }
+    } catch (IOException | RuntimeException e) {
+      LoginException refusal = knownHosts == null ? null : knownHosts.refusal();
+      throw refusal != null ? refusal : unreachable(e, via);
+    }
+  }
+
+  private void authenticate(Identity identity) throws LoginException {
+    try {
+      client.auth(
+          login.user(),
+          new AuthPublickey(new KeyPairWrapper(identity.keys())) {
+            /** A rejected RSA key would be offered twice more, each a step towards a ban. */
+            @Override
+            public boolean shouldRetry() {
+              return false;
+            }
+          });
+    } catch (IOException e) {
+      // sshj reports a time-out or a lost connection as exhausted methods too, but with a cause.
+      throw e instanceof UserAuthException && e.getCause() == null
+          ? rejected(identity, e)
+          : unreachable(e, null);
+    }
+  }
+
+  private LoginException rejected(Identity identity, IOException cause) {
+    Collection<String> allowed = new ArrayList<>();
+    client.getUserAuth().getAllowedMethods().forEach(allowed::add);
+    if (client.getUserAuth().hadPartialSuccess() || !allowed.contains("publickey")) {
+      return new LoginException(
+          Kind.SECOND_FACTOR_REQUIRED,
+          "%s asks for a second factor or a password (%s), which an operator cannot give. Ask the site for a certificate or an automation account."
+              .formatted(login.host(), Printable.lastWords(String.join(", ", allowed), 100)),
+          cause,
+          login);
+    }
+    return new LoginException(
+        Kind.KEY_REJECTED,
+        "%s rejected the key %s from %s for user %s. Add its public half to that account's authorized_keys, or store another key."
+            .formatted(
+                login.host(),
+                KnownHosts.fingerprint(identity.keys().getPublic()),
+                login.credentials(),
+                login.user()),
+        cause,
+        login);
+  }
+
+  private LoginException unreachable(Exception cause, @Nullable Hop via) {
+    String why =
+        cause instanceof UnknownHostException
+            ? "no such host"
+            : Printable.lastWords(requireNonNullElse(cause.getMessage(), cause.toString()), 200);
+    return new LoginException(
+        Kind.HOST_UNREACHABLE,
+        "Cannot reach %s port %d (%s). Check the host and port, and that %s."
+            .formatted(
+                login.host(),
+                login.port(),
+                why,
+                via == null
+                    ? "the operator's network may connect to it"
+                    : via.login.host() + " allows TCP forwarding"),
+        cause);
+  }
+
+  /** Ends the session without waiting on the peer, and wakes whatever is blocked on it. */
+  void abort() {
+    try {
+      Socket socket = client.getSocket();
+      if (socket != null) {
+        socket.close();
+      }
+    } catch (IOException e) {
+      LOG.debug("Closing the socket to {} failed", login, e);
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      client.disconnect();
+    } catch (IOException | RuntimeException e) {
+      LOG.debug("Disconnecting from {} failed", login, e);
+    }
+    abort();
+  }
+
+  private static DefaultConfig config() {
+    DefaultConfig config = new DefaultConfig();
+    // The default provider expects no reply, so it never notices a dead peer.
+    config.setKeepAliveProvider(KeepAliveProvider.KEEP_ALIVE);
+    // sshj signs RSA certificates with SHA-1 only, which OpenSSH 8.8 and later refuse.
+    List<Factory.Named<KeyAlgorithm>> algorithms = new ArrayList<>(config.getKeyAlgorithms());
+    int sha1 =
+        algorithms.stream()
+            .map(Factory.Named::getName)
+            .toList()
+            .indexOf(KeyType.RSA_CERT.toString());
+    algorithms.add(
+        sha1,
+        new KeyAlgorithms.Factory(
+            "rsa-sha2-512-cert-v01@openssh.com", new CertifiedRsaSha512(), KeyType.RSA_CERT));
+    config.setKeyAlgorithms(algorithms);
+    return config;
+  }
+
+  private static final class CertifiedRsaSha512 implements Factory.Named<Signature> {
+    @Override
+    public String getName() {
+      return "rsa-sha2-512";
+    }
+
+    @Override
+    public Signature create() {
+      return new SignatureRSA("SHA512withRSA", KeyType.RSA_CERT, getName());
+    }
+  }
+}

@@ -1,0 +1,131 @@
+package dev.trtllm.operator.ssh;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.hierynomus.sshj.transport.verification.KnownHostMatchers;
+import com.hierynomus.sshj.userauth.certificate.Certificate;
+import dev.trtllm.operator.ssh.LoginException.Kind;
+import dev.trtllm.operator.text.Sha256;
+import java.io.IOException;
+import java.io.StringReader;
+import java.security.PublicKey;
+import java.util.Base64;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import net.schmizz.sshj.common.Buffer;
+import net.schmizz.sshj.common.KeyType;
+import net.schmizz.sshj.transport.verification.HostKeyVerifier;
+import net.schmizz.sshj.transport.verification.OpenSSHKnownHosts;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks one host's key as OpenSSH would. sshj does the matching, but left to itself it lets a
+ * revoked key pass on another line, and takes {@code !host} to match every other host.
+ */
+final class KnownHosts implements HostKeyVerifier {
+  private static final Pattern ENTRY =
+      Pattern.compile("(@\\S+\\s+)?([^#\\s]\\S*)\\s+(\\S+)\\s+(\\S+).*");
+  private static final long HOST_CERTIFICATE = 2;
+
+  private final Login login;
+  private final OpenSSHKnownHosts trusted;
+  private final Set<String> revoked = new HashSet<>();
+  private volatile @Nullable LoginException refusal;
+
+  KnownHosts(Login login) throws IOException {
+    this.login = login;
+    StringBuilder ours = new StringBuilder();
+    for (String line : Identity.tidy(login.credentials().knownHosts()).lines().toList()) {
+      Matcher entry = ENTRY.matcher(line);
+      if (!entry.matches() || !applies(entry.group(2))) {
+        continue;
+      }
+      String marker = requireNonNullElse(entry.group(1), "");
+      if (marker.startsWith("@revoked")) {
+        revoked.add(entry.group(4));
+      } else {
+        ours.append(marker + "* " + entry.group(3) + " " + entry.group(4) + "\n");
+      }
+    }
+    trusted = new OpenSSHKnownHosts(new StringReader(ours.toString()));
+  }
+
+  /** Why the host's key was refused, if it was. */
+  @Nullable LoginException refusal() {
+    return refusal;
+  }
+
+  @Override
+  public boolean verify(String host, int port, PublicKey key) {
+    String shown =
+        login.host() + " presented the " + KeyType.fromKey(key) + " key " + fingerprint(key);
+    String file = "known_hosts in " + login.credentials().origin();
+    String remedy =
+        " If the site confirms that fingerprint, store the output of `ssh-keyscan -p %d %s` there."
+            .formatted(login.port(), login.host());
+    if (parts(key).anyMatch(part -> revoked.contains(Base64.getEncoder().encodeToString(part)))) {
+      return refuse(Kind.HOST_KEY_REVOKED, shown + ", which " + file + " revokes. Tell the site.");
+    }
+    boolean forHosts = !(key instanceof Certificate<?> c) || c.getType() == HOST_CERTIFICATE;
+    if (forHosts && trusted.verify(host, port, key)) {
+      return true;
+    }
+    return findExistingAlgorithms(host, port).isEmpty()
+        ? refuse(
+            Kind.HOST_KEY_UNKNOWN,
+            shown + ", and " + file + " has no entry for " + login.knownHostsName() + "." + remedy)
+        : refuse(Kind.HOST_KEY_CHANGED, shown + ", but " + file + " has another." + remedy);
+  }
+
+  @Override
+  public List<String> findExistingAlgorithms(String host, int port) {
+    return trusted.findExistingAlgorithms(host, port);
+  }
+
+  static byte[] blob(PublicKey key) {
+    return new Buffer.PlainBuffer().putPublicKey(key).getCompactData();
+  }
+
+  /** As {@code ssh-keygen -l} prints it. */
+  static String fingerprint(PublicKey key) {
+    byte[] plain = blob(key instanceof Certificate<?> certificate ? certificate.getKey() : key);
+    return "SHA256:" + Base64.getEncoder().withoutPadding().encodeToString(Sha256.of(plain));
+  }
+
+  private static Stream<byte[]> parts(PublicKey key) {
+    return key instanceof Certificate<?> certificate
+        ? Stream.of(blob(key), blob(certificate.getKey()), certificate.getSignatureKey())
+        : Stream.of(blob(key));
+  }
+
+  private boolean applies(String patterns) {
+    boolean matched = false;
+    for (String pattern : patterns.split(",", -1)) {
+      if (!pattern.startsWith("!")) {
+        matched |= matches(pattern);
+      } else if (matches(pattern.substring(1))) {
+        return false;
+      }
+    }
+    return matched;
+  }
+
+  private boolean matches(String pattern) {
+    try {
+      String exact = pattern.startsWith("|") ? pattern : pattern.toLowerCase(Locale.ROOT);
+      return KnownHostMatchers.createMatcher(exact).match(login.knownHostsName());
+    } catch (IOException | RuntimeException malformed) {
+      return false;
+    }
+  }
+
+  private boolean refuse(Kind kind, String message) {
+    refusal = new LoginException(kind, message, null);
+    return false;
+  }
+}

@@ -1,0 +1,26 @@
+#!/bin/bash
+# Runs one Slurm command, bounded in time and free of the account's own preferences.
+# Arguments: seconds, directory, a count and that many files to create on success, the command.
+seconds=$1 directory=$2 records=("${@:4:$3}")
+shift $((3 + $3))
+
+unset SLURM_CLUSTERS SLURM_EXIT_ERROR
+if [[ $1 == sbatch ]]; then
+  # The job inherits this environment, so only what would defeat tracking goes. Sites set
+  # SBATCH_ACCOUNT and the like on purpose.
+  unset SBATCH_WAIT SBATCH_CLUSTERS SBATCH_ARRAY_INX SBATCH_OUTPUT SBATCH_ERROR
+else
+  unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SINFO_@}" "${!SCANCEL_@}" "${!SCONTROL_@}"
+  export LC_ALL=C SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0
+fi
+
+cd -- "$directory" 2>/dev/null || { echo "cannot enter the working directory $directory" >&2 && exit 1; }
+if type -P timeout >/dev/null && [[ $(type -t "$1") != function ]]; then
+  set -- timeout -k 2 "$seconds" "$@"
+fi
+"$@" 4>&- || exit
+for record in "${records[@]}"; do
+  : >"$record"
+done
+# Slurm did as asked, even if a full disk kept that from the record.
+exit 0
