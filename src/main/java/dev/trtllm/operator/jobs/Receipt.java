@@ -1,0 +1,29 @@
+package dev.trtllm.operator.jobs;
+
+import dev.trtllm.operator.text.Printable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one thing that an attempt ever became: a job, or a tombstone that keeps any job from running.
+ * It is the target of a symbolic link, because creating one is atomic and fails if it exists, on
+ * NFS too.
+ */
+public record Receipt(String text) {
+  static final Receipt WITHDRAWN = new Receipt("cancelled");
+  private static final String REJECTED = "rejected: ";
+
+  static Receipt rejected(String why) {
+    return new Receipt(REJECTED + Printable.clip(why, 900));
+  }
+
+  @Nullable String jobId() {
+    return text.matches("\\d{1,10}") ? text : null;
+  }
+
+  /** How a tombstone ends its attempt. */
+  Outcome tombstone() {
+    return text.startsWith(REJECTED)
+        ? Outcome.withoutJob(Outcome.REJECTED, Printable.of(text.substring(REJECTED.length())))
+        : Outcome.withoutJob(equals(WITHDRAWN) ? Outcome.WITHDRAWN : Outcome.UNKNOWN, "");
+  }
+}

@@ -1,0 +1,208 @@
+package dev.trtllm.operator.jobs;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import dev.trtllm.operator.ssh.Command;
+import dev.trtllm.operator.ssh.Reply;
+import dev.trtllm.operator.ssh.Shell;
+import dev.trtllm.operator.ssh.ShellException;
+import dev.trtllm.operator.text.KeyValues;
+import dev.trtllm.operator.text.Script;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The work directory as a login node sees it. Needs no SFTP. */
+public final class RemoteWorkDir implements WorkDir {
+  private static final Script WORKDIR = Script.load(RemoteWorkDir.class, "workdir.sh");
+  private static final Script JOB = Script.load(RemoteWorkDir.class, "job.sh");
+  private static final Pattern START = Pattern.compile("start\\.(\\d{1,7})\\.(\\d{1,9})");
+  private static final Pattern ENDING = Pattern.compile("(\\d{1,3})( terminated)?");
+
+  private final Shell shell;
+  private final String root;
+  private final String markers;
+
+  /** Only one tracker may use {@code markers}, as reading a marker removes it. */
+  public RemoteWorkDir(Shell shell, String root, String markers) {
+    this.shell = shell;
+    this.root = root;
+    this.markers = markers;
+  }
+
+  @Override
+  public boolean contains(String directory) {
+    return directory.startsWith(root + "/runs/");
+  }
+
+  @Override
+  public List<Ledger> read(List<String> directories) throws IOException {
+    List<Ledger> ledgers = new ArrayList<>();
+    for (Reply reply : each(directories, directory -> List.of("read_ledger", root, directory))) {
+      List<String> words = List.of(succeeded(reply).stdout().split("\0", -1));
+      ledgers.add(
+          new Ledger(
+              words.get(0).isEmpty() ? null : new Receipt(words.get(0)),
+              !words.get(1).isEmpty(),
+              !words.get(2).isEmpty(),
+              IntStream.iterate(4, i -> i < words.size(), i -> i + 2)
+                  .mapToObj(words::get)
+                  .toList()));
+    }
+    return ledgers;
+  }
+
+  @Override
+  public List<Optional<String>> prepare(List<Wish> wishes) throws IOException {
+    return each(wishes, wish -> preparation(wish.directory(), requireNonNull(wish.request())))
+        .stream()
+        .map(reply -> reply.ok() ? Optional.<String>empty() : Optional.of(reply.complaint()))
+        .toList();
+  }
+
+  @Override
+  public List<Claim> claim(List<Offer> offers) throws IOException {
+    return each(offers, offer -> List.of("claim", offer.directory(), offer.receipt().text()))
+        .stream()
+        .map(
+            reply ->
+                reply.ok()
+                    ? new Claim(new Receipt(reply.stdout().strip()), "")
+                    : new Claim(null, reply.complaint()))
+        .toList();
+  }
+
+  @Override
+  public void recordRelease(List<String> directories, boolean released) throws IOException {
+    each(
+        directories,
+        directory ->
+            released
+                ? List.of("record_release", directory)
+                : List.of("remove", directory + RELEASED));
+  }
+
+  @Override
+  public List<Traces> traces(List<String> directories) throws IOException {
+    return each(directories, directory -> List.of("traces", directory)).stream()
+        .map(reply -> traces(reply.stdout()))
+        .toList();
+  }
+
+  static Traces traces(String output) {
+    Survey.Findings found = Survey.Findings.of(output);
+    Map<Integer, Start> starts = new HashMap<>();
+    for (Map.Entry<String, String> line : found.values().entrySet()) {
+      Matcher name = START.matcher(line.getKey());
+      Matcher ending = ENDING.matcher(line.getValue());
+      if (name.matches()) {
+        int restart = Integer.parseInt(name.group(2));
+        starts.merge(
+            Integer.valueOf(name.group(1)),
+            ending.matches()
+                ? new Start(restart, Integer.valueOf(ending.group(1)), ending.group(2) != null)
+                : new Start(restart, null, false),
+            (one, other) -> one.restart() > other.restart() ? one : other);
+      }
+    }
+    return new Traces(starts, KeyValues.parse(found.text()));
+  }
+
+  @Override
+  public List<Optional<Chunk>> readLogs(List<Span> spans) throws IOException {
+    return each(
+            spans,
+            span ->
+                List.of(
+                    "read_log",
+                    span.file(),
+                    Long.toString(span.offset()),
+                    Integer.toString(span.length())))
+        .stream()
+        .map(reply -> new String(reply.bytes(), ISO_8859_1).split("\n", 2))
+        .map(
+            parts ->
+                parts.length == 2 && parts[0].matches("\\d{1,18}")
+                    ? Optional.of(new Chunk(parts[1], Long.parseLong(parts[0])))
+                    : Optional.<Chunk>empty())
+        .toList();
+  }
+
+  @Override
+  public Set<String> takeMarkers() throws IOException {
+    return shell
+        .run(new Command(WORKDIR, "take_markers", markers))
+        .stdout()
+        .lines()
+        .collect(Collectors.toSet());
+  }
+
+  @Override
+  public void remove(List<String> files) throws IOException {
+    each(files, file -> List.of("remove", file));
+  }
+
+  @Override
+  public void makeDirectories(List<String> directories) throws IOException {
+    if (!directories.isEmpty()) {
+      shell.run(
+          new Command(
+              WORKDIR,
+              Stream.concat(Stream.of("make_directories"), directories.stream()).toList()));
+    }
+  }
+
+  @Override
+  public List<Survey.Findings> survey(List<Survey> surveys) throws IOException {
+    return shell
+        .run(
+            surveys.stream()
+                .map(survey -> new Command(survey.script(), survey.arguments()))
+                .toList())
+        .stream()
+        .map(reply -> Survey.Findings.of(reply.stdout()))
+        .toList();
+  }
+
+  private String batchScript(String directory) {
+    return "#!/bin/bash\n"
+        + JOB.bind()
+            .set("trtllm_directory", directory)
+            .set("trtllm_started", markers + "/" + WorkDir.marker(directory, "start"))
+            .set("trtllm_ended", markers + "/" + WorkDir.marker(directory, "end"))
+            .include(JobRequest.SUPERVISE)
+            .text();
+  }
+
+  private List<String> preparation(String directory, JobRequest request) {
+    List<String> words = new ArrayList<>(List.of("prepare", directory, markers));
+    words.add(Integer.toString(2 * request.secrets().size()));
+    request.secrets().forEach((name, value) -> words.addAll(List.of(name, value)));
+    request.files().forEach((name, text) -> words.addAll(List.of(name, text)));
+    words.addAll(List.of(SCRIPT.substring(1), batchScript(directory)));
+    return words;
+  }
+
+  private <T> List<Reply> each(List<T> items, Function<T, List<String>> words)
+      throws ShellException {
+    return shell.run(items.stream().map(item -> new Command(WORKDIR, words.apply(item))).toList());
+  }
+
+  private static Reply succeeded(Reply reply) throws WorkDirException {
+    if (!reply.ok()) {
+      throw new WorkDirException(reply.complaint());
+    }
+    return reply;
+  }
+}

@@ -1,0 +1,29 @@
+package dev.trtllm.operator.site;
+
+import dev.trtllm.operator.slurm.Offerings;
+import dev.trtllm.operator.slurm.SlurmConfig;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a site is doing.
+ *
+ * @param checked whether the present settings have been tried yet
+ * @param trouble what keeps new runs from starting
+ * @param watching whether live jobs are being followed, which some trouble does not prevent
+ * @param config null until Slurm has answered once
+ */
+public record Health(
+    boolean checked,
+    @Nullable Trouble trouble,
+    boolean watching,
+    @Nullable SlurmConfig config,
+    Offerings offerings,
+    @Nullable Instant credentialExpiry) {
+  public static final Health UNCHECKED =
+      new Health(false, null, false, null, Offerings.UNKNOWN, null);
+
+  public boolean isReady() {
+    return checked && trouble == null && config != null;
+  }
+}

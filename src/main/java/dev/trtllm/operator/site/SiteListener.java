@@ -1,0 +1,8 @@
+package dev.trtllm.operator.site;
+
+import dev.trtllm.operator.slurm.CommandListener;
+
+/** Hears of the load that one site causes. */
+public interface SiteListener extends CommandListener {
+  void loggedIn(boolean succeeded);
+}

@@ -1,0 +1,31 @@
+#!/bin/bash
+# Runs a command and passes signals on to it. A signal ends `wait` but not the command, which must
+# get its chance to checkpoint. Sets trtllm_status, and trtllm_terminated if told to stop.
+# shellcheck disable=SC2034
+trtllm_supervise() {
+  local signal
+  trtllm_child='' trtllm_terminated=''
+  for signal in HUP INT QUIT USR1 USR2 TERM ALRM URG XCPU; do
+    # shellcheck disable=SC2064
+    trap "trtllm_forward $signal" "$signal"
+  done
+  (
+    # A background command would otherwise ignore these two for good.
+    trap - INT QUIT
+    exec "$@"
+  ) &
+  trtllm_child=$!
+  while
+    trtllm_signalled=''
+    wait "$trtllm_child"
+    trtllm_status=$?
+    [[ -n $trtllm_signalled ]]
+  do :; done
+  trtllm_child=''
+}
+
+trtllm_forward() {
+  trtllm_signalled=yes
+  [[ $1 != TERM ]] || trtllm_terminated=yes
+  [[ -z $trtllm_child ]] || kill -s "$1" "$trtllm_child" 2>/dev/null
+}

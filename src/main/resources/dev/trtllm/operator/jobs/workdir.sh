@@ -1,0 +1,85 @@
+#!/bin/bash
+# Reads and writes attempts' directories. The first argument picks the operation.
+
+# The receipt, then the marks of preparation and release, then any secrets; each ended by NUL.
+read_ledger() {
+  local directory=$2 receipt=''
+  [[ -d $1 ]] || { echo "$1 is not there" >&2 && return 1; }
+  [[ ! -L $directory/receipt ]] || receipt=$(readlink -- "$directory/receipt") || return
+  printf '%s\0' "$receipt"
+  [[ ! -e $directory/job.sh ]] || printf prepared
+  printf '\0'
+  [[ ! -e $directory/released ]] || printf released
+  printf '\0'
+  [[ ! -e $directory/secrets ]] || cat -- "$directory/secrets"
+}
+
+# Arguments: the directory, that of markers, a counted list of secrets, then file names with their
+# contents. job.sh comes last and each file appears whole, so that two operators can race here.
+prepare() {
+  local directory=$1 partial=$1/.partial.$HOSTNAME.$$
+  mkdir -p -- "$directory/starts" "$2" || return
+  shift 2
+  [[ ! -e $directory/job.sh ]] || return 0
+  if (($1 > 0)); then
+    (umask 077 && printf '%s\0' "${@:2:$1}" >"$partial") &&
+      mv -f -- "$partial" "$directory/secrets" || return
+  fi
+  shift $((1 + $1))
+  # Made here, so that NFS never caches its absence on this node.
+  : >>"$directory/outputs" || return
+  while (($#)); do
+    printf %s "$2" >"$partial" && mv -f -- "$partial" "$directory/$1" || return
+    shift 2
+  done
+}
+
+claim() {
+  [[ -d $1 ]] || mkdir -p -- "$1" || return
+  ln -sn -- "$2" "$1/receipt"
+  # Asked even after a success: a repeated NFS request can fail though it worked, and the reverse.
+  readlink -- "$1/receipt"
+}
+
+record_release() {
+  local directory
+  for directory; do
+    : >"$directory/released" || return
+  done
+}
+
+traces() {
+  local file ending
+  for file in "$1"/starts/*; do
+    [[ -f $file ]] || continue
+    read -r ending <"$file" || ending=''
+    echo "start.${file##*/}=${ending:-running}"
+  done
+  echo ---
+  [[ ! -s $1/outputs ]] || head -c 65536 -- "$1/outputs"
+}
+
+# The size on a line, then the bytes. Opening the file, unlike stat, refreshes NFS's view of it.
+read_log() {
+  local size
+  [[ -f $1 ]] && size=$(wc -c <"$1") || return 1
+  echo $((size))
+  ((size <= $2)) || tail -c "+$(($2 + 1))" -- "$1" | head -c "$3"
+}
+
+take_markers() {
+  set -- "$1"/*
+  [[ -e $1 ]] || return 0
+  rm -f -- "$@"
+  printf '%s\n' "${@##*/}"
+}
+
+make_directories() {
+  printf '%s\0' "$@" | xargs -0 mkdir -p --
+}
+
+remove() {
+  rm -f -- "$@"
+}
+
+"$@"
