@@ -1,0 +1,45 @@
+package dev.trtllm.operator.api;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Names that the resources share. */
+public final class Api {
+  public static final String GROUP = "trtllm-operator.dev";
+  public static final String VERSION = "v1alpha1";
+  public static final String CATEGORY = "slurm";
+  public static final String FINALIZER = GROUP + "/slurm-jobs";
+
+  /** Names a run's directory, so that a resource restored from a backup finds its jobs. */
+  public static final String RUN_ID = GROUP + "/run-id";
+
+  /** Set to "true" to give a run up without hearing from Slurm. */
+  public static final String ABANDON = GROUP + "/abandon";
+
+  private Api() {}
+
+  static <T> List<T> orEmpty(@Nullable List<T> list) {
+    return list == null ? List.of() : List.copyOf(list);
+  }
+
+  static Map<String, String> orEmpty(@Nullable Map<String, String> map) {
+    return map == null ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(map));
+  }
+
+  /** The first of two optional values. */
+  static <T> @Nullable T either(@Nullable T own, @Nullable T inherited) {
+    return own != null ? own : inherited;
+  }
+
+  static <T> List<T> either(List<T> own, List<T> inherited) {
+    return own.isEmpty() ? inherited : own;
+  }
+
+  static <T> List<T> both(List<T> first, List<T> second) {
+    return Stream.concat(first.stream(), second.stream()).toList();
+  }
+}

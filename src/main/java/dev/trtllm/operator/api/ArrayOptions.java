@@ -1,0 +1,20 @@
+package dev.trtllm.operator.api;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code array} block. */
+@Part
+public record ArrayOptions(
+    @JsonPropertyDescription(
+            "The tasks' indices, such as 0-99, 1,5,9 or 0-90:10. Unset, the script's own --array"
+                + " applies.")
+        @Spelled(Spelling.ARRAY_INDICES)
+        @Nullable String indices,
+    @JsonPropertyDescription("The most tasks that run at once. Can be changed while they run.")
+        @Editable
+        @Min(1)
+        @Max(1000000)
+        @Nullable Integer maxRunning) {}

@@ -1,0 +1,52 @@
+package dev.trtllm.operator.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a run took from its SlurmCluster when it started. */
+@Part
+public record Inherited(
+    @JsonPropertyDescription("The account that runs the jobs.") String user,
+    @JsonPropertyDescription("The cluster's workDir.") String workDir,
+    @JsonPropertyDescription("The cluster's scratchDir.") @Nullable String scratchDir,
+    @JsonPropertyDescription("The cluster's defaults.")
+        SlurmClusterSpec.@Nullable Defaults defaults,
+    @JsonPropertyDescription("The cluster's transfer block.") @Nullable SlurmOptions transfer) {
+  public static Inherited from(SlurmClusterSpec cluster) {
+    return new Inherited(
+        cluster.ssh().user(),
+        normal(cluster.workDir()),
+        cluster.scratchDir(),
+        cluster.defaults(),
+        cluster.transfer());
+  }
+
+  /** The path without doubled or trailing slashes, so that equal paths are equal text. */
+  public static String normal(String path) {
+    String plain = path.replaceAll("/(\\.?/)+", "/").replaceFirst("/\\.?\\z", "");
+    return plain.isEmpty() ? "/" : plain;
+  }
+
+  public SlurmOptions slurm() {
+    return requireNonNullElse(all().slurm(), SlurmOptions.NONE);
+  }
+
+  public ContainerOptions container() {
+    return requireNonNullElse(all().container(), ContainerOptions.NONE);
+  }
+
+  public BuildOptions build() {
+    return requireNonNullElse(all().build(), BuildOptions.NONE);
+  }
+
+  public List<EnvVar> env() {
+    return all().env();
+  }
+
+  private SlurmClusterSpec.Defaults all() {
+    return requireNonNullElse(defaults, SlurmClusterSpec.Defaults.NONE);
+  }
+}

@@ -1,0 +1,94 @@
+package dev.trtllm.operator.api;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One attempt at one step. It is written before anything is submitted. */
+@Part
+public record JobStatus(
+    @JsonPropertyDescription("Fetch, Import, Reuse or Compile; for a SlurmJob, Import or Run.")
+        String step,
+    @JsonPropertyDescription("Which try of that step this is, from 1.") int attempt,
+    @JsonPropertyDescription("Its directory on the cluster.") String directory,
+    @JsonPropertyDescription("Slurm's name for the cluster that it belongs to.") String cluster,
+    @JsonPropertyDescription("What earlier steps and tries settled for it.")
+        Map<String, String> inputs,
+    @JsonPropertyDescription("What this try does differently from the one before.")
+        @Nullable String note,
+    @JsonPropertyDescription("The Slurm job's id.") @Nullable String id,
+    @JsonPropertyDescription(
+            "Slurm's state for the job. REJECTED, WITHDRAWN and UNKNOWN are the operator's own.")
+        @Nullable String state,
+    @JsonPropertyDescription(
+            "Set once it is over: Succeeded, Cancelled, or the reason for which it failed.")
+        @Nullable String outcome,
+    @JsonPropertyDescription("The nodes that it runs or ran on.") @Nullable String nodes,
+    @JsonPropertyDescription("When Slurm accepted it, by the cluster's clock.")
+        @Nullable Instant submitTime,
+    @JsonPropertyDescription("When it first started, by the cluster's clock.")
+        @Nullable Instant startTime,
+    @JsonPropertyDescription("When it ended, by the cluster's clock.") @Nullable Instant endTime,
+    @JsonPropertyDescription("Its exit code; 128 plus the signal's number if a signal ended it.")
+        @Nullable Integer exitCode,
+    @JsonPropertyDescription("How often Slurm started it again under the same id.")
+        @Nullable Integer restarts,
+    @JsonPropertyDescription("Its log. For an array, %a stands for the index.")
+        @Nullable String logPath,
+    @JsonPropertyDescription("Its standard error, if that goes to a file of its own.")
+        @Nullable String errorLogPath,
+    @JsonPropertyDescription("An array's tasks in this try.") @Nullable TaskCounts tasks,
+    @JsonPropertyDescription("The editable settings that Slurm was last asked for.")
+        Map<String, String> requested,
+    @JsonPropertyDescription("Slurm's refusal of the last edit, if it refused.")
+        @Nullable String refusal,
+    @JsonPropertyDescription("What it used. Filled in some seconds after its end.")
+        @Nullable Usage usage,
+    @JsonPropertyDescription("What the job reported.") Map<String, String> outputs) {
+  public static final String SUCCEEDED = "Succeeded";
+  public static final String CANCELLED = "Cancelled";
+
+  /** What a job used. */
+  @Part
+  public record Usage(
+      @JsonPropertyDescription("The most memory that any one task held.")
+          @Nullable Long peakMemoryBytes,
+      @JsonPropertyDescription("That peak as a share of the memory allocated on a node.")
+          @Nullable Integer memoryEfficiencyPercent,
+      @JsonPropertyDescription("CPU time used as a share of that allocated.")
+          @Nullable Integer cpuEfficiencyPercent,
+      @JsonPropertyDescription("GPUs allocated times seconds run.") long gpuSeconds,
+      @JsonPropertyDescription("Mean GPU use, where the site's accounting gathers it.")
+          @Nullable Integer gpuUtilizationPercent) {}
+
+  public JobStatus {
+    inputs = Api.orEmpty(inputs);
+    requested = Api.orEmpty(requested);
+    outputs = Api.orEmpty(outputs);
+  }
+
+  public boolean hasEnded() {
+    return outcome != null;
+  }
+
+  public boolean succeeded() {
+    return SUCCEEDED.equals(outcome);
+  }
+
+  /** An input that the step always has. */
+  public String input(String name) {
+    return requireNonNull(inputs.get(name), name);
+  }
+
+  /** From its first start to its end. */
+  public Optional<Duration> runTime() {
+    return startTime == null || endTime == null || endTime.isBefore(startTime)
+        ? Optional.empty()
+        : Optional.of(Duration.between(startTime, endTime));
+  }
+}

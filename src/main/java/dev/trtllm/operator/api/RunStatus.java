@@ -1,0 +1,138 @@
+package dev.trtllm.operator.api;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The status of both kinds of run. */
+@Part
+public record RunStatus(
+    @JsonPropertyDescription(
+            "Pending or Running, as the current job is; then for good Succeeded, Failed, Cancelled"
+                + " or Skipped.")
+        @Nullable Phase phase,
+    @JsonPropertyDescription("Why it waits or failed, as one stable word.") @Nullable String reason,
+    @JsonPropertyDescription("What is going on, and what to do about it.") @Nullable String message,
+    @JsonPropertyDescription(
+            "Succeeded (Unknown until the end), Finished (True after any end), and Stalled (True"
+                + " while it needs a person).")
+        List<Condition> conditions,
+    @JsonPropertyDescription("The generation of the spec that this status describes.")
+        @Nullable Long observedGeneration,
+    @JsonPropertyDescription("The id in the name of the run's directory.") @Nullable String runId,
+    @JsonPropertyDescription("The id of the current Slurm job.") @Nullable String jobId,
+    @JsonPropertyDescription("The current job's log on the cluster.") @Nullable String logPath,
+    @JsonPropertyDescription("When the first job started.") @Nullable Instant startTime,
+    @JsonPropertyDescription("When the run ended.") @Nullable Instant completionTime,
+    @JsonPropertyDescription("When Slurm expects the pending job to start.")
+        @Nullable Instant estimatedStartTime,
+    @JsonPropertyDescription("From start to end, such as 1h2m. Set at the end.")
+        @Nullable String duration,
+    @JsonPropertyDescription("Each Slurm job of the run, oldest first.") List<JobStatus> jobs,
+    @JsonPropertyDescription("How far the run has come.") @Nullable Progress progress,
+    @JsonPropertyDescription("The container image that was chosen.") @Nullable Image image,
+    @JsonPropertyDescription("What explains a failure.") @Nullable Failure failure,
+    @JsonPropertyDescription("What a build made.") @Nullable Result result,
+    @JsonPropertyDescription("The SlurmCluster's settings as they were when the run started.")
+        @Nullable Inherited inherited) {
+  public static final String SUCCEEDED = "Succeeded";
+  public static final String FINISHED = "Finished";
+  public static final String STALLED = "Stalled";
+
+  public static final RunStatus NEW =
+      new RunStatus(
+          null, null, null, List.of(), null, null, null, null, null, null, null, null, List.of(),
+          null, null, null, null, null);
+
+  /** How far a run has come. */
+  @Part
+  public record Progress(
+      @JsonPropertyDescription("The stage, such as Fetching, Configuring, Compiling or Packaging.")
+          @Nullable String stage,
+      @JsonPropertyDescription(
+              "Make's or Ninja's count. It never falls within a stage, and says little of the time"
+                  + " left.")
+          @Nullable Integer percent,
+      @JsonPropertyDescription("The progress in a few words.") String summary,
+      @JsonPropertyDescription("When the log last grew, once that is more than five minutes ago.")
+          @Nullable Instant silentSince,
+      @JsonPropertyDescription("An array's tasks, over all tries.") @Nullable TaskCounts tasks) {}
+
+  /** An image, and how it was arrived at. */
+  @Part
+  public record Image(
+      @JsonPropertyDescription("The file or registry reference.") String reference,
+      @JsonPropertyDescription("Why this one.") String reason) {}
+
+  /** What explains a failure. */
+  @Part
+  public record Failure(
+      @JsonPropertyDescription("The lines of the log that explain it: at most 4 KiB.")
+          @Nullable String excerpt,
+      @JsonPropertyDescription("What to change.") String hint) {}
+
+  /** What a build made. */
+  @Part
+  public record Result(
+      @JsonPropertyDescription("The wheel's path on the cluster.") @Nullable String wheel,
+      @JsonPropertyDescription("Its SHA-256.") @Nullable String sha256,
+      @JsonPropertyDescription("Its size.") @Nullable Long sizeBytes,
+      @JsonPropertyDescription("The commit that was built, if the source is a git checkout.")
+          @Nullable String commit,
+      @JsonPropertyDescription("Whether tracked files differed from that commit.")
+          @Nullable Boolean dirty,
+      @JsonPropertyDescription("The image that it was built in, as the runtime was given it.")
+          @Nullable String image,
+      @JsonPropertyDescription("The GPU architectures that were asked for.")
+          List<String> cudaArchitectures,
+      @JsonPropertyDescription("The share of compiler calls that ccache answered.")
+          @Nullable Integer ccacheHitPercent,
+      @JsonPropertyDescription("The namespace and name of the build whose wheel was taken.")
+          @Nullable String reusedFrom) {
+    public Result {
+      cudaArchitectures = Api.orEmpty(cudaArchitectures);
+    }
+  }
+
+  public RunStatus {
+    conditions = Api.orEmpty(conditions);
+    jobs = Api.orEmpty(jobs);
+  }
+
+  public boolean hasFinished() {
+    return phase != null && phase.isFinal();
+  }
+
+  public Optional<JobStatus> lastJob() {
+    return jobs.isEmpty() ? Optional.empty() : Optional.of(jobs.get(jobs.size() - 1));
+  }
+
+  /** The job that is not over yet. There is at most one. */
+  public Optional<JobStatus> currentJob() {
+    return hasFinished() ? Optional.empty() : lastJob().filter(job -> !job.hasEnded());
+  }
+
+  public RunStatus withJobs(List<JobStatus> others) {
+    return new RunStatus(
+        phase,
+        reason,
+        message,
+        conditions,
+        observedGeneration,
+        runId,
+        jobId,
+        logPath,
+        startTime,
+        completionTime,
+        estimatedStartTime,
+        duration,
+        others,
+        progress,
+        image,
+        failure,
+        result,
+        inherited);
+  }
+}

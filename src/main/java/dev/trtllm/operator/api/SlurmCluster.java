@@ -1,0 +1,14 @@
+package dev.trtllm.operator.api;
+
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.model.annotation.Categories;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Version;
+
+/** How to reach a site. */
+@Group(Api.GROUP)
+@Version(Api.VERSION)
+@Categories(Api.CATEGORY)
+public final class SlurmCluster extends CustomResource<SlurmClusterSpec, SlurmClusterStatus>
+    implements Namespaced {}

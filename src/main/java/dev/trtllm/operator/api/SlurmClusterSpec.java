@@ -1,0 +1,134 @@
+package dev.trtllm.operator.api;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An SSH account on a login node, and what runs there should assume. */
+@Part
+@ValidationRule(
+    value = "self.workDir == oldSelf.workDir",
+    message =
+        "workDir cannot be changed, because runs keep their records there. Create another"
+            + " SlurmCluster")
+@ValidationRule(
+    value = "self.ssh.user == oldSelf.ssh.user",
+    message =
+        "ssh.user cannot be changed, because its jobs could no longer be followed. Create another"
+            + " SlurmCluster")
+public record SlurmClusterSpec(
+    @JsonPropertyDescription("How to log in.") @Required Ssh ssh,
+    @JsonPropertyDescription(
+            "Shell commands to run after the account's bash profile, such as: module load slurm."
+                + " Jobs inherit the environment that they leave.")
+        @Size(max = 16384)
+        @Nullable String setup,
+    @JsonPropertyDescription(
+            "A directory that login and compute nodes share, for scripts, logs, wheels, images and"
+                + " caches. It is created if missing, and cannot be changed.")
+        @Required
+        @Spelled(Spelling.PATH)
+        String workDir,
+    @JsonPropertyDescription(
+            "Node-local disk for temporary files, such as $SLURM_TMPDIR. Only $NAME is expanded, on"
+                + " the node.")
+        @Spelled(Spelling.SCRATCH_PATH)
+        @Nullable String scratchDir,
+    @JsonPropertyDescription(
+            "Settings for runs that do not give their own. A run keeps those that it started with.")
+        @Nullable Defaults defaults,
+    @JsonPropertyDescription(
+            "What to ask of Slurm for jobs that fetch sources and import images. They default to no"
+                + " GPUs, 1 hour, and the run's own account.")
+        @Without({"nodes", "tasksPerNode"})
+        @Nullable SlurmOptions transfer,
+    @JsonPropertyDescription("How much the operator may ask of this cluster.")
+        @Nullable LoadLimits limits) {
+  /** The login. */
+  @Part
+  public record Ssh(
+      @JsonPropertyDescription("The login node.") @Required @Spelled(Spelling.HOST) String host,
+      @JsonPropertyDescription("Its SSH port.") @Default("22") @Min(1) @Max(65535)
+          @Nullable Integer port,
+      @JsonPropertyDescription("The account that runs the jobs. It cannot be changed.")
+          @Required
+          @Spelled(Spelling.USER)
+          String user,
+      @JsonPropertyDescription(
+              "A Secret with the keys ssh-privatekey and known_hosts, and perhaps ssh-certificate"
+                  + " and passphrase.")
+          @Required
+          @Spelled(Spelling.RESOURCE_NAME)
+          String secretName,
+      @JsonPropertyDescription(
+              "Other login nodes of the same cluster, tried in order when host is down or closed.")
+          @Size(max = 16)
+          @Spelled(Spelling.HOST)
+          List<String> fallbackHosts,
+      @JsonPropertyDescription("A gateway to go through, as with ssh -J.")
+          @Nullable JumpHost jumpHost) {
+    public Ssh {
+      fallbackHosts = Api.orEmpty(fallbackHosts);
+    }
+  }
+
+  /** A gateway. */
+  @Part
+  public record JumpHost(
+      @JsonPropertyDescription("The gateway.") @Required @Spelled(Spelling.HOST) String host,
+      @JsonPropertyDescription("Its SSH port.") @Default("22") @Min(1) @Max(65535)
+          @Nullable Integer port,
+      @JsonPropertyDescription("The account on it. Defaults to ssh.user.") @Spelled(Spelling.USER)
+          @Nullable String user,
+      @JsonPropertyDescription("Its Secret. Defaults to ssh.secretName.")
+          @Spelled(Spelling.RESOURCE_NAME)
+          @Nullable String secretName) {}
+
+  /** What runs inherit. */
+  @Part
+  public record Defaults(
+      @JsonPropertyDescription(
+              "Defaults for the slurm block. Memory fields are inherited as one group, and GPU"
+                  + " fields as another.")
+          @Without({"nodes", "tasksPerNode"})
+          @Nullable SlurmOptions slurm,
+      @JsonPropertyDescription("Defaults for the container block.")
+          @Nullable ContainerOptions container,
+      @JsonPropertyDescription("Defaults for the build block.") @Nullable BuildOptions build,
+      @JsonPropertyDescription("Environment variables for every job, such as a proxy.")
+          @Size(max = 256)
+          List<EnvVar> env) {
+    public static final Defaults NONE = new Defaults(null, null, null, List.of());
+
+    public Defaults {
+      env = Api.orEmpty(env);
+    }
+  }
+
+  /** Bounds on the load that we cause. */
+  @Part
+  public record LoadLimits(
+      @JsonPropertyDescription(
+              "The most jobs in Slurm at once; an array counts as one. Further runs wait their"
+                  + " turn, oldest first. Defaults to 1000.")
+          @Min(1)
+          @Max(100000)
+          @Nullable Integer maxJobs,
+      @JsonPropertyDescription(
+              "The most sbatch calls a minute, after a burst of 15. Defaults to 120.")
+          @Min(1)
+          @Max(1000000)
+          @Nullable Integer submitsPerMinute,
+      @JsonPropertyDescription(
+              "Seconds between squeue calls while there are jobs. A job's own start and end are"
+                  + " noticed sooner. Defaults to 30.")
+          @Min(1)
+          @Max(3600)
+          @Nullable Integer queuePollSeconds) {}
+}

@@ -1,0 +1,55 @@
+package dev.trtllm.operator.api;
+
+import java.lang.reflect.RecordComponent;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies each {@link Spelling} to a spec. The API server does so too, but these rules keep text
+ * from being run as code, so they do not rest on the installed CRDs being current.
+ */
+public final class Spellcheck {
+  private Spellcheck() {}
+
+  /** The first fault, as a sentence that names the field. */
+  public static Optional<String> objection(Object spec) {
+    return objections("spec", spec, null).findFirst();
+  }
+
+  private static Stream<String> objections(
+      String path, @Nullable Object value, @Nullable Spelled spelled) {
+    if (value instanceof String text) {
+      Optional<String> objection =
+          text.indexOf(0) >= 0
+              ? Optional.of("must not contain a NUL character")
+              : Optional.ofNullable(spelled).flatMap(field -> field.value().objection(text));
+      return objection.map(message -> path + ": " + message + ".").stream();
+    }
+    if (value instanceof List<?> items) {
+      return IntStream.range(0, items.size())
+          .boxed()
+          .flatMap(i -> objections(path + "[" + i + "]", items.get(i), spelled));
+    }
+    if (value instanceof Record) {
+      return Stream.of(value.getClass().getRecordComponents())
+          .flatMap(
+              field ->
+                  objections(
+                      path + "." + field.getName(),
+                      read(field, value),
+                      field.getAnnotation(Spelled.class)));
+    }
+    return Stream.empty();
+  }
+
+  static @Nullable Object read(RecordComponent field, Object record) {
+    try {
+      return field.getAccessor().invoke(record);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("cannot read " + field, e);
+    }
+  }
+}

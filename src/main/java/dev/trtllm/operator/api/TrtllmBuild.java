@@ -1,0 +1,16 @@
+package dev.trtllm.operator.api;
+
+import io.fabric8.kubernetes.model.annotation.Categories;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Version;
+
+/** One compile of TensorRT-LLM. */
+@Group(Api.GROUP)
+@Version(Api.VERSION)
+@Categories(Api.CATEGORY)
+public final class TrtllmBuild extends Run<TrtllmBuildSpec> {
+  @Override
+  public RunName runName() {
+    return new RunName(RunKind.TRTLLM_BUILD, getMetadata().getName());
+  }
+}

@@ -1,0 +1,88 @@
+package dev.trtllm.operator.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What to compile, and how. */
+@Part
+@ValidationRule(value = RunSpec.CANCEL_IS_FINAL, message = RunSpec.CANCEL_IS_FINAL_MESSAGE)
+public record TrtllmBuildSpec(
+    @JsonPropertyDescription(CLUSTER_NAME) @Default("default") @Spelled(Spelling.RESOURCE_NAME)
+        @Nullable String clusterName,
+    @JsonPropertyDescription("Where the TensorRT-LLM source is: path or git.") @Required
+        Source source,
+    @JsonPropertyDescription(
+            "The container to compile in. Unset fields come from the cluster's defaults.")
+        @Nullable ContainerOptions container,
+    @JsonPropertyDescription(
+            "Flags of scripts/build_wheel.py. Unset fields come from the cluster's defaults.")
+        @Nullable BuildOptions build,
+    @JsonPropertyDescription(SLURM) @Without({"nodes", "tasksPerNode"})
+        @Nullable SlurmOptions slurm,
+    @JsonPropertyDescription(ENV) @Size(max = 256) List<EnvVar> env,
+    @JsonPropertyDescription(AFTER) @Size(max = 64) List<After> after,
+    @JsonPropertyDescription(
+            "Further tries after what another try can mend: a node failure, preemption, a network"
+                + " error, running out of memory, a stale build directory. Defaults to 2.")
+        @Min(0)
+        @Max(20)
+        @Nullable Integer retryLimit,
+    @JsonPropertyDescription(HOLD) @Editable @Nullable Boolean hold,
+    @JsonPropertyDescription(CANCEL) @Editable @Nullable Boolean cancel,
+    @JsonPropertyDescription(TTL) @Editable @Min(0) @Max(Integer.MAX_VALUE)
+        @Nullable Integer ttlSecondsAfterFinished)
+    implements RunSpec {
+  /** A checkout, or a revision to fetch. */
+  @Part
+  @ValidationRule(
+      value = "has(self.path) != has(self.git)",
+      message =
+          "set either path, such as /shared/users/alice/TensorRT-LLM, or git, such as {url:"
+              + " https://github.com/NVIDIA/TensorRT-LLM.git, revision: main}")
+  public record Source(
+      @JsonPropertyDescription(
+              "A checkout on the cluster, which is built in place. Builds of one checkout take"
+                  + " turns.")
+          @Spelled(Spelling.PATH)
+          @Nullable String path,
+      @JsonPropertyDescription("A revision to fetch, with its submodules and Git LFS files.")
+          @Nullable Git git) {}
+
+  /** A revision of a repository. */
+  @Part
+  public record Git(
+      @JsonPropertyDescription(
+              "An https, ssh or file URL that the cluster's transfer partition can reach.")
+          @Required
+          @Spelled(Spelling.GIT_URL)
+          String url,
+      @JsonPropertyDescription(
+              "A branch, tag, commit or ref such as pull/123/head. It is resolved once. Defaults to"
+                  + " the repository's default branch.")
+          @Spelled(Spelling.GIT_REVISION)
+          @Nullable String revision,
+      @JsonPropertyDescription(
+              "A Secret with the key token, or username and password, or ssh-privatekey and"
+                  + " known_hosts. Unset, the account's own credentials on the cluster apply.")
+          @Spelled(Spelling.RESOURCE_NAME)
+          @Nullable String secretName) {}
+
+  public TrtllmBuildSpec {
+    env = Api.orEmpty(env);
+    after = Api.orEmpty(after);
+  }
+
+  @Override
+  public int retriesAllowed() {
+    return requireNonNullElse(retryLimit, 2);
+  }
+}
