@@ -1,0 +1,37 @@
+package dev.trtllm.operator.container;
+
+import dev.trtllm.operator.text.Script;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Apptainer. */
+public final class Apptainer implements ContainerRuntime {
+  private static final Script PULL = Script.load(Apptainer.class, "apptainer-pull.sh");
+  private static final Script EXEC = Script.load(Apptainer.class, "apptainer-exec.sh");
+
+  @Override
+  public Start start(Container container) {
+    List<String> prefix =
+        new ArrayList<>(
+            List.of("bash", container.directory() + "/apptainer.sh", "--pwd", container.workDir()));
+    container.mounts().forEach(mount -> prefix.addAll(List.of("--bind", mount.toString())));
+    prefix.addAll(List.of(container.image(), "bash"));
+    return new Start(List.of(), prefix, Map.of("apptainer.sh", EXEC.text()));
+  }
+
+  @Override
+  public Optional<Importer> importer() {
+    return Optional.of(
+        new Importer(
+            "sif",
+            (image, cpuArchitecture) ->
+                PULL.bind()
+                    .set("trtllm_uri", "docker://" + image)
+                    .set(
+                        "trtllm_architecture",
+                        cpuArchitecture.equals("aarch64") ? "arm64" : "amd64")
+                    .text()));
+  }
+}

@@ -1,0 +1,39 @@
+package dev.trtllm.operator.container;
+
+import dev.trtllm.operator.text.Script;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Docker on the compute nodes. Each node keeps its own images, so nothing is imported. */
+public final class Docker implements ContainerRuntime {
+  private static final Script RUN = Script.load(Docker.class, "docker-run.sh");
+
+  @Override
+  public Start start(Container container) {
+    List<String> prefix =
+        new ArrayList<>(
+            List.of(
+                "bash", container.directory() + "/docker.sh", "--workdir", container.workDir()));
+    container.mounts().forEach(mount -> prefix.addAll(List.of("--volume", mount.toString())));
+    String registry =
+        ImageReference.parse(container.image())
+            .map(ImageReference::registry)
+            .filter(name -> !name.equals(ImageReference.DOCKER_HUB))
+            .orElse("https://index.docker.io/v1/");
+    String script =
+        RUN.bind()
+            .set("image", container.image())
+            .set("registry", registry)
+            .set("pull", container.pull())
+            .set("directory", container.directory())
+            .text();
+    return new Start(List.of(), prefix, Map.of("docker.sh", script));
+  }
+
+  @Override
+  public Optional<Importer> importer() {
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,51 @@
+package dev.trtllm.operator.container;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * An image in a registry.
+ *
+ * @param version {@code :tag} or {@code @sha256:digest}
+ */
+public record ImageReference(String registry, String repository, String version) {
+  static final String DOCKER_HUB = "docker.io";
+
+  private static final Pattern REFERENCE =
+      Pattern.compile(
+          "(?:([A-Za-z0-9][\\w.-]*+(?::\\d{1,5})?)#|(localhost(?::\\d{1,5})?|[\\w-]++(?:\\.[\\w.-]++(?::\\d{1,5})?|:\\d{1,5}))/)?([a-z0-9][a-z0-9._/-]*+)(:\\w[\\w.-]{0,127})?(@sha256:[0-9a-f]{64})?");
+
+  /** Takes Docker's form and enroot's, with or without a scheme. */
+  public static Optional<ImageReference> parse(String text) {
+    Matcher parts = REFERENCE.matcher(text.replaceFirst("\\A(https?|docker)://", ""));
+    if (!parts.matches()) {
+      return Optional.empty();
+    }
+    String registry =
+        requireNonNullElse(parts.group(1), requireNonNullElse(parts.group(2), DOCKER_HUB));
+    String version =
+        requireNonNullElse(parts.group(5), requireNonNullElse(parts.group(4), ":latest"));
+    return Optional.of(
+        new ImageReference(registry.toLowerCase(Locale.ROOT), parts.group(3), version));
+  }
+
+  /** The same image at a mirror, which may have a path of its own. */
+  public Optional<ImageReference> at(String mirror) {
+    String host = mirror.replaceFirst("\\Ahttps?://", "").replaceFirst("/+\\z", "");
+    return parse((host + "/").replaceFirst("/", "#") + repository + version);
+  }
+
+  public String host() {
+    return registry.replaceFirst(":\\d+\\z", "");
+  }
+
+  /** Docker's form. A bare name stays bare, as it may be an image that exists only on a node. */
+  @Override
+  public String toString() {
+    return (registry.equals(DOCKER_HUB) ? "" : registry + "/") + repository + version;
+  }
+}

@@ -1,0 +1,20 @@
+package dev.trtllm.operator.run;
+
+import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.SlurmClusterStatus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a run's SlurmCluster is doing.
+ *
+ * @param settings null if there is no such SlurmCluster
+ * @param slurmName Slurm's name for the cluster if new runs may start, else null
+ * @param trouble why they may not; null while that is still being found out
+ * @param watching whether live jobs are being followed all the same
+ */
+public record ClusterFacts(
+    @Nullable Inherited settings,
+    @Nullable String slurmName,
+    @Nullable Standing trouble,
+    boolean watching,
+    SlurmClusterStatus offers) {}

@@ -1,0 +1,65 @@
+package dev.trtllm.operator.run;
+
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.RunName;
+import dev.trtllm.operator.api.RunSpec;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.jobs.Observation;
+import dev.trtllm.operator.jobs.Survey;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a decision may depend on besides the resource itself.
+ *
+ * @param observations by attempt directory
+ * @param secrets the data of those Secrets that the plan named and that exist
+ * @param runs the other runs of the namespace
+ * @param turn the answer to the last {@link Decision#lock}, if there was one
+ */
+public record Facts(
+    RunIdentity run,
+    boolean deleting,
+    boolean abandoned,
+    ClusterFacts cluster,
+    Map<String, Observation> observations,
+    Map<Survey, Survey.Findings> findings,
+    Map<String, Map<String, String>> secrets,
+    Function<RunName, Optional<Peer>> runs,
+    @Nullable Turn turn) {
+  /** Another run. */
+  public record Peer(RunSpec spec, RunStatus status) {}
+
+  /** Whether it is this run's turn on the lock that it is in line for. */
+  public record Turn(String lock, boolean granted) {}
+
+  public Facts with(Turn answer) {
+    return new Facts(
+        run, deleting, abandoned, cluster, observations, findings, secrets, runs, answer);
+  }
+
+  public Observation observed(JobStatus job) {
+    return observations.getOrDefault(job.directory(), Observation.NOTHING);
+  }
+
+  /** The survey's findings. If it has not been made yet, planning stops here until it has. */
+  public Survey.Findings look(Survey survey) throws Halt {
+    Survey.Findings found = findings.get(survey);
+    if (found == null) {
+      throw Halt.toSurvey(survey);
+    }
+    return found;
+  }
+
+  /** A Secret's data. If there is no such Secret, the run waits for it, as a Pod would. */
+  public Map<String, String> secret(String name) throws Halt {
+    Map<String, String> data = secrets.get(name);
+    if (data == null) {
+      throw Halt.forSecret(
+          "There is no Secret " + name + " in this namespace, or the operator may not read it.");
+    }
+    return data;
+  }
+}

@@ -1,0 +1,251 @@
+package dev.trtllm.operator.run;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.trtllm.operator.api.Condition;
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.RunSpec;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.Spellcheck;
+import dev.trtllm.operator.jobs.JobRequest;
+import dev.trtllm.operator.jobs.Observation;
+import dev.trtllm.operator.jobs.Outcome;
+import dev.trtllm.operator.jobs.Wish;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Decides the next status of a run, and what should become of its job. */
+public final class Lifecycle {
+  /** A safety net under events, which can be missed. */
+  private static final Duration RESYNC = Duration.ofMinutes(2);
+
+  /** Secrets are not watched. */
+  private static final Duration SECRET_POLL = Duration.ofSeconds(5);
+
+  private final RunSpec spec;
+  private final RunStatus before;
+  private final Facts facts;
+  private final Instant now;
+  private final StatusDraft draft;
+  private final boolean cancelling;
+
+  private Lifecycle(RunSpec spec, RunStatus before, Facts facts, Instant now) {
+    this.spec = spec;
+    this.before = before;
+    this.facts = facts;
+    this.now = now;
+    this.draft = new StatusDraft(before, facts, now);
+    this.cancelling = facts.deleting() || Boolean.TRUE.equals(spec.cancel());
+  }
+
+  /** The plan is null only while the run has never seen its SlurmCluster. */
+  public static Decision decide(
+      RunSpec spec, @Nullable Plan plan, RunStatus status, Facts facts, Instant now) {
+    return new Lifecycle(spec, status, facts, now).decide(plan);
+  }
+
+  private Decision decide(@Nullable Plan plan) {
+    if (before.hasFinished()) {
+      return over(draft.afterTheEnd());
+    }
+    Optional<JobStatus> current = before.currentJob();
+    if (plan != null && current.isPresent() && facts.observed(current.get()).outcome() != null) {
+      return conclude(plan, current.get());
+    }
+    if (facts.abandoned()) {
+      return over(draft.fail(Reports.abandoned(before)));
+    }
+    if (plan != null && current.isPresent()) {
+      return follow(plan, JobRecords.observed(current.get(), facts.observed(current.get())));
+    }
+    return advance(plan, before.lastJob().orElse(null));
+  }
+
+  /** The job is, or is about to be, in Slurm's hands. */
+  private Decision follow(Plan plan, JobStatus job) {
+    Step step = plan.step(job);
+    Observation seen = facts.observed(job);
+    Wish.Goal goal =
+        cancelling
+            ? Wish.Goal.CANCEL
+            : Boolean.TRUE.equals(spec.hold()) ? Wish.Goal.HOLD : Wish.Goal.RUN;
+    JobRequest request = null;
+    Halt halt = null;
+    if (job.id() == null && goal == Wish.Goal.RUN) {
+      try {
+        request = JobRecords.withRecord(step.request(job, facts), job);
+      } catch (Halt h) {
+        halt = h;
+      }
+    }
+    Standing standing = Reports.ofLiveJob(job, seen, goal, halt, before, facts.cluster());
+    draft.record(job);
+    Wish wish =
+        new Wish(
+            job.directory(),
+            goal,
+            job.cluster(),
+            job.id(),
+            JobRecords.since(job, facts.run()),
+            request,
+            step.watch(job),
+            step.isMain() ? Edits.owed(spec, job) : Map.of());
+    return new Decision(
+        draft.live(standing, step),
+        wish,
+        halt == null ? null : halt.survey(),
+        step.lock(job).map(lock -> key(job, lock)).orElse(null),
+        recheck(standing),
+        false);
+  }
+
+  private Decision conclude(Plan plan, JobStatus live) {
+    Observation seen = facts.observed(live);
+    Outcome outcome = requireNonNull(seen.outcome());
+    JobStatus job = JobRecords.observed(live, seen);
+    Step step = plan.step(job);
+    boolean cancelledByUser =
+        (cancelling && !outcome.completed()) || outcome.state().equals(Outcome.WITHDRAWN);
+    Verdict verdict = cancelledByUser ? new Verdict.Cancelled() : step.judge(job, outcome, facts);
+    JobStatus ended = JobRecords.ended(job, outcome, verdict, facts.cluster().offers());
+    draft.record(ended);
+    draft.measure(step);
+
+    if (verdict instanceof Verdict.Succeed success) {
+      return over(draft.succeed(success));
+    }
+    if (verdict instanceof Verdict.Cancelled) {
+      return over(draft.end(Reports.cancelled(ended, cancelledByUser)));
+    }
+    if (verdict instanceof Verdict.Fail failed) {
+      Verdict.Remedy remedy = failed.remedy();
+      if (remedy == null || cancelling || JobRecords.retries(ended) >= spec.retriesAllowed()) {
+        return over(draft.fail(Reports.lastTry(failed, JobRecords.retries(ended))));
+      }
+      return follow(
+          plan,
+          JobRecords.retry(
+              ended, failed.failure(), remedy, step.isMain() ? Edits.wanted(spec) : Map.of(), now));
+    }
+    return advance(plan, ended);
+  }
+
+  /** Between jobs: checks all that must hold, then settles on the next one. */
+  private Decision advance(@Nullable Plan plan, @Nullable JobStatus last) {
+    try {
+      if (last == null && facts.run().restored() && plan != null) {
+        requireCluster();
+        Optional<JobStatus> found = Restoration.lastJob(runDirectory(), facts);
+        if (found.isPresent()) {
+          return follow(plan, found.get());
+        }
+      }
+      if (cancelling) {
+        return over(draft.end(Reports.cancelled(null, true)));
+      }
+      Optional<String> misspelled = Spellcheck.objection(spec);
+      if (misspelled.isPresent()) {
+        throw Halt.invalid(misspelled.get());
+      }
+      if (plan != null) {
+        plan.validate();
+      }
+      if (last == null) {
+        Dependencies.check(spec, facts);
+      }
+      if (Boolean.TRUE.equals(spec.hold())) {
+        throw Halt.at(Reports.HELD);
+      }
+      String cluster = requireCluster();
+      return launch(requireNonNull(plan), last, cluster);
+    } catch (Halt halt) {
+      return halted(halt);
+    }
+  }
+
+  private Decision launch(Plan plan, @Nullable JobStatus last, String cluster) throws Halt {
+    if (last != null && !last.cluster().equals(cluster)) {
+      throw Halt.at(Reports.otherCluster(last, cluster));
+    }
+    JobStatus job = JobRecords.first(plan.next(last, facts, now), runDirectory(), cluster, last);
+    Step step = plan.step(job);
+    // Tried out now, so that a run never takes its turn only to wait for a Secret.
+    step.request(job, facts);
+    Optional<Step.Lock> lock = step.lock(job);
+    if (lock.isPresent()) {
+      String key = key(job, lock.get());
+      if (!new Facts.Turn(key, true).equals(facts.turn())) {
+        Standing standing = Reports.awaitingTurn(lock.get());
+        return new Decision(draft.idle(standing), null, null, key, RESYNC, false);
+      }
+    }
+    return follow(plan, step.isMain() ? JobRecords.requesting(job, Edits.wanted(spec)) : job);
+  }
+
+  private Decision halted(Halt halt) {
+    Failure failure = halt.failure();
+    Standing standing = halt.standing();
+    if (failure != null) {
+      return over(draft.fail(failure));
+    }
+    if (standing != null && standing.phase().isFinal()) {
+      return over(draft.end(standing));
+    }
+    if (standing != null) {
+      return new Decision(draft.idle(standing), null, null, null, recheck(standing), false);
+    }
+    // A survey takes a moment, which is not worth a write; nor must a run lose its place for it.
+    Facts.Turn turn = facts.turn();
+    return new Decision(
+        draft.unchangedButForJobs(),
+        null,
+        halt.survey(),
+        turn == null ? null : turn.lock(),
+        RESYNC,
+        false);
+  }
+
+  private String requireCluster() throws Halt {
+    ClusterFacts cluster = facts.cluster();
+    String name = cluster.slurmName();
+    if (name == null) {
+      throw Halt.at(requireNonNullElse(cluster.trouble(), Reports.CONNECTING.unlessKnown(before)));
+    }
+    return name;
+  }
+
+  private Decision over(RunStatus status) {
+    Integer ttl = spec.ttlSecondsAfterFinished();
+    // By our own clock: the completion time is by the cluster's, which can be minutes off.
+    Optional<Duration> left =
+        Condition.find(status.conditions(), RunStatus.FINISHED)
+            .filter(finished -> ttl != null)
+            .map(
+                finished ->
+                    Duration.between(
+                        now, finished.lastTransitionTime().plusSeconds(requireNonNull(ttl))));
+    boolean expired = left.filter(time -> time.isNegative() || time.isZero()).isPresent();
+    return new Decision(status, null, null, null, expired ? RESYNC : left.orElse(null), expired);
+  }
+
+  private String runDirectory() {
+    return facts.run().directory(requireNonNull(draft.inherited()).workDir());
+  }
+
+  /** The lock that a run with this status holds, for a process that has just started. */
+  public static Optional<String> heldLock(Plan plan, RunStatus status) {
+    return status.currentJob().flatMap(job -> plan.step(job).lock(job).map(lock -> key(job, lock)));
+  }
+
+  private static String key(JobStatus job, Step.Lock lock) {
+    return job.cluster() + ":" + lock.key();
+  }
+
+  private static Duration recheck(Standing standing) {
+    return Halt.SECRET_MISSING.equals(standing.reason()) ? SECRET_POLL : RESYNC;
+  }
+}

@@ -1,0 +1,62 @@
+package dev.trtllm.operator.run;
+
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.jobs.Survey;
+import dev.trtllm.operator.text.KeyValues;
+import dev.trtllm.operator.text.Script;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Finds the job of a resource that came back from a backup without its status. */
+final class Restoration {
+  /** In each attempt's directory. */
+  static final String FILE = "attempt";
+
+  private static final Script LAST_ATTEMPT = Script.load(Restoration.class, "last-attempt.sh");
+  private static final String INPUT = "input.";
+
+  private Restoration() {}
+
+  static String record(JobStatus job) {
+    Map<String, String> values =
+        new TreeMap<>(
+            Map.of(
+                "format",
+                "1",
+                "step",
+                job.step(),
+                "attempt",
+                Integer.toString(job.attempt()),
+                "cluster",
+                job.cluster()));
+    job.inputs().forEach((name, value) -> values.put(INPUT + name, value));
+    return KeyValues.format(values);
+  }
+
+  static Optional<JobStatus> lastJob(String runDirectory, Facts facts) throws Halt {
+    Survey.Findings found = facts.look(new Survey(LAST_ATTEMPT, List.of(runDirectory)));
+    Long attempt = KeyValues.number(found.values(), "attempt");
+    if (attempt == null || !found.get("step").matches("[A-Z][a-z]+") || !found.has("cluster")) {
+      return Optional.empty();
+    }
+    Map<String, String> inputs = new TreeMap<>();
+    found
+        .values()
+        .forEach(
+            (key, value) -> {
+              if (key.startsWith(INPUT)) {
+                inputs.put(key.substring(INPUT.length()), value);
+              }
+            });
+    return Optional.of(
+        JobRecords.intent(
+            found.get("step"),
+            attempt.intValue(),
+            runDirectory,
+            found.get("cluster"),
+            inputs,
+            null));
+  }
+}

@@ -1,0 +1,217 @@
+package dev.trtllm.operator.run;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.trtllm.operator.api.Condition;
+import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.Phase;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.TaskCounts;
+import dev.trtllm.operator.jobs.Observation;
+import dev.trtllm.operator.text.Printable;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a status together. Every derived field is derived here, from the jobs and the standing. */
+final class StatusDraft {
+  private static final int MAX_EXCERPT = 4096;
+  private static final int MAX_MESSAGE = 2048;
+
+  private final RunStatus before;
+  private final Facts facts;
+  private final Instant now;
+  private final List<JobStatus> jobs;
+  private RunStatus.@Nullable Progress progress;
+
+  StatusDraft(RunStatus before, Facts facts, Instant now) {
+    this.before = before;
+    this.facts = facts;
+    this.now = now.truncatedTo(ChronoUnit.SECONDS);
+    this.jobs =
+        new ArrayList<>(
+            before.jobs().stream()
+                .map(job -> JobRecords.measured(job, facts.observed(job)))
+                .toList());
+    this.progress = before.progress();
+  }
+
+  /** The settings that the run started with, or else those that it would start with now. */
+  @Nullable Inherited inherited() {
+    return before.inherited() != null ? before.inherited() : facts.cluster().settings();
+  }
+
+  /** Updates the last job, or adds a new one. */
+  void record(JobStatus job) {
+    if (!jobs.isEmpty() && last().directory().equals(job.directory())) {
+      jobs.set(jobs.size() - 1, job);
+    } else {
+      jobs.add(job);
+      progress = null;
+    }
+  }
+
+  /** Brings the progress up to date with the last job. */
+  void measure(Step step) {
+    JobStatus job = last();
+    Observation seen = facts.observed(job);
+    TaskCounts tasks = TaskTally.overall(job);
+    String stage = seen.progress().stage();
+    Integer percent = seen.progress().percent();
+    if (tasks != null) {
+      progress = new RunStatus.Progress(null, null, TaskTally.summary(tasks), null, tasks);
+    } else if (seen.job() != null && seen.job().waiting()) {
+      progress = null;
+    } else if (stage != null) {
+      progress =
+          new RunStatus.Progress(
+              stage,
+              percent,
+              percent == null ? stage : stage + " " + percent + "%",
+              job.hasEnded() ? null : seen.silentSince(),
+              null);
+    } else if (progress == null && job.startTime() != null && !step.stage().isEmpty()) {
+      progress = new RunStatus.Progress(step.stage(), null, step.stage(), null, null);
+    }
+  }
+
+  RunStatus live(Standing standing, Step step) {
+    measure(step);
+    return build(standing, null, null);
+  }
+
+  RunStatus idle(Standing standing) {
+    progress = null;
+    return build(standing, null, null);
+  }
+
+  RunStatus unchangedButForJobs() {
+    return jobs.equals(before.jobs())
+        ? before
+        : idle(Standing.waiting("Preparing", "Checking what the next step needs."));
+  }
+
+  RunStatus succeed(Verdict.Succeed success) {
+    progress = progress != null && progress.tasks() != null ? progress : null;
+    return build(
+        new Standing(Phase.SUCCEEDED, null, success.message(), false), null, success.result());
+  }
+
+  RunStatus fail(Failure failure) {
+    String excerpt = failure.excerpt();
+    return build(
+        new Standing(
+            Phase.FAILED,
+            failure.reason().toString(),
+            failure.summary() + " " + failure.hint(),
+            false),
+        new RunStatus.Failure(
+            excerpt == null || excerpt.isBlank() ? null : Printable.clip(excerpt, MAX_EXCERPT),
+            failure.hint()),
+        null);
+  }
+
+  RunStatus end(Standing standing) {
+    return build(standing, null, null);
+  }
+
+  /** Only usage can still arrive; and an edit, such as of the time to live, is acknowledged. */
+  RunStatus afterTheEnd() {
+    return build(
+        new Standing(Phase.FAILED, null, "", false).unlessKnown(before),
+        before.failure(),
+        before.result());
+  }
+
+  private RunStatus build(
+      Standing standing, RunStatus.@Nullable Failure failure, RunStatus.@Nullable Result result) {
+    Optional<JobStatus> last = jobs.isEmpty() ? Optional.empty() : Optional.of(last());
+    boolean over = standing.phase().isFinal();
+    Instant start =
+        jobs.stream().flatMap(job -> Stream.ofNullable(job.startTime())).findFirst().orElse(null);
+    Instant end =
+        !over
+            ? null
+            : requireNonNullElse(before.completionTime(), last.map(JobStatus::endTime).orElse(now));
+    String message = Printable.clip(standing.message(), MAX_MESSAGE);
+    return new RunStatus(
+        standing.phase(),
+        standing.reason(),
+        message,
+        conditions(standing, message),
+        facts.run().generation(),
+        facts.run().id(),
+        last.map(JobStatus::id).orElse(null),
+        last.map(JobStatus::logPath).orElse(null),
+        start,
+        end,
+        over
+            ? null
+            : last.map(facts::observed)
+                .map(Observation::job)
+                .map(job -> Optional.ofNullable(job.estimatedStartTime()))
+                .orElse(Optional.ofNullable(before.estimatedStartTime()))
+                .orElse(null),
+        start == null || end == null ? null : shortly(Duration.between(start, end)),
+        jobs,
+        progress,
+        last.map(JobStatus::inputs)
+            .filter(inputs -> inputs.containsKey(Step.IMAGE))
+            .map(
+                inputs ->
+                    new RunStatus.Image(
+                        inputs.getOrDefault(Step.IMAGE, ""),
+                        inputs.getOrDefault(Step.IMAGE_REASON, "given")))
+            .orElse(null),
+        failure,
+        result,
+        jobs.isEmpty() ? null : inherited());
+  }
+
+  private List<Condition> conditions(Standing standing, String message) {
+    Phase phase = standing.phase();
+    String reason = requireNonNullElse(standing.reason(), phase.toString());
+    String succeeded =
+        phase == Phase.SUCCEEDED
+            ? Condition.TRUE
+            : phase.isFinal() ? Condition.FALSE : Condition.UNKNOWN;
+    long generation = facts.run().generation();
+    return Stream.of(
+            new Condition(RunStatus.SUCCEEDED, succeeded, reason, message, now, generation),
+            new Condition(
+                RunStatus.FINISHED,
+                phase.isFinal() ? Condition.TRUE : Condition.FALSE,
+                phase.toString(),
+                null,
+                now,
+                generation),
+            standing.stalled()
+                ? new Condition(RunStatus.STALLED, Condition.TRUE, reason, message, now, generation)
+                : new Condition(
+                    RunStatus.STALLED, Condition.FALSE, phase.toString(), null, now, generation))
+        .map(condition -> condition.following(before.conditions()))
+        .toList();
+  }
+
+  /** Such as 45s, 3m20s, 52m or 1h2m. */
+  static String shortly(Duration time) {
+    long seconds = Math.max(0, time.toSeconds());
+    if (seconds < 60) {
+      return seconds + "s";
+    }
+    if (seconds < 3600) {
+      return seconds / 60 + "m" + (seconds < 600 && seconds % 60 > 0 ? seconds % 60 + "s" : "");
+    }
+    return seconds / 3600 + "h" + (seconds / 60 % 60 > 0 ? seconds / 60 % 60 + "m" : "");
+  }
+
+  private JobStatus last() {
+    return jobs.get(jobs.size() - 1);
+  }
+}

@@ -1,0 +1,83 @@
+package dev.trtllm.operator.run;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.TaskCounts;
+import dev.trtllm.operator.jobs.Indices;
+import dev.trtllm.operator.jobs.Observation;
+import dev.trtllm.operator.text.KeyValues;
+import dev.trtllm.operator.text.Printable;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Counts an array's tasks, within one try and over all of them. */
+public final class TaskTally {
+  /** Inputs of a retry: how the tasks that it does not run again had ended. */
+  public static final String EARLIER_SUCCEEDED = "earlierSucceeded";
+
+  public static final String EARLIER_FAILED = "earlierFailed";
+
+  private TaskTally() {}
+
+  /** Keeps the earlier counts while a new process has yet to learn of tasks that were purged. */
+  static TaskCounts of(Observation.Tasks tasks, @Nullable TaskCounts before) {
+    boolean whole =
+        tasks.pending() + tasks.running() + tasks.succeeded() + tasks.failed().size()
+            == tasks.total();
+    return whole || before == null
+        ? counts(tasks.total(), tasks.pending(), tasks.running(), tasks.succeeded(), tasks.failed())
+        : before;
+  }
+
+  /** The job's tasks together with those that earlier tries settled. */
+  public static @Nullable TaskCounts overall(JobStatus job) {
+    TaskCounts own = job.tasks();
+    if (own == null) {
+      return null;
+    }
+    int succeeded =
+        requireNonNullElse(KeyValues.number(job.inputs(), EARLIER_SUCCEEDED), 0L).intValue();
+    Indices earlier = indices(job.inputs().get(EARLIER_FAILED));
+    if (succeeded == 0 && earlier.isEmpty()) {
+      return own;
+    }
+    Indices failed =
+        Indices.of(IntStream.concat(earlier.stream(), indices(own.failedIndices()).stream()));
+    return new TaskCounts(
+        own.total() + succeeded + earlier.size(),
+        own.pending(),
+        own.running(),
+        own.succeeded() + succeeded,
+        own.failed() + earlier.size(),
+        text(failed));
+  }
+
+  /** The indices in a status field, less any that its limit cut off. */
+  public static Indices indices(@Nullable String text) {
+    return Optional.ofNullable(text)
+        .map(list -> list.replaceFirst(",[^,]*\\.\\.\\.\\z", ""))
+        .flatMap(Indices::parse)
+        .orElse(Indices.of(IntStream.empty()));
+  }
+
+  static String summary(TaskCounts tasks) {
+    return (tasks.succeeded() + tasks.failed())
+        + "/"
+        + tasks.total()
+        + " done"
+        + (tasks.failed() > 0 ? ", " + tasks.failed() + " failed" : "");
+  }
+
+  private static TaskCounts counts(
+      int total, int pending, int running, int succeeded, Indices failed) {
+    return new TaskCounts(total, pending, running, succeeded, failed.size(), text(failed));
+  }
+
+  private static @Nullable String text(Indices indices) {
+    return indices.isEmpty()
+        ? null
+        : Printable.clip(indices.toString(), TaskCounts.MAX_INDICES_BYTES);
+  }
+}

@@ -1,0 +1,29 @@
+package dev.trtllm.operator.run;
+
+import dev.trtllm.operator.api.RunStatus;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What the end of a job means for its run. */
+public sealed interface Verdict {
+  /** The step is done, and more follow. */
+  record Proceed() implements Verdict {}
+
+  /** The run is done. */
+  record Succeed(String message, RunStatus.@Nullable Result result) implements Verdict {}
+
+  /** Someone cancelled the job in Slurm. */
+  record Cancelled() implements Verdict {}
+
+  /** The try failed. With a remedy, another may do better. */
+  record Fail(Failure failure, @Nullable Remedy remedy) implements Verdict {}
+
+  /**
+   * What another try changes.
+   *
+   * @param changes inputs that replace those of the failed try
+   * @param note completes "Trying again ..."
+   */
+  record Remedy(Map<String, String> changes, String note, Duration delay) {}
+}

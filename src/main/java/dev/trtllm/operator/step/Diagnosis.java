@@ -1,0 +1,215 @@
+package dev.trtllm.operator.step;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.trtllm.operator.api.FailureReason;
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.SlurmClusterStatus;
+import dev.trtllm.operator.jobs.LogReader;
+import dev.trtllm.operator.jobs.Outcome;
+import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Failure;
+import dev.trtllm.operator.run.Verdict;
+import dev.trtllm.operator.text.Printable;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Explains a job that did not complete: by Slurm's word first, then the job's own, then its log.
+ *
+ * @param otherwise the reason when nothing says more
+ * @param block where the job's Slurm settings are, for hints
+ */
+public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block) {
+  public static final String OWN = "slurm";
+  public static final String TRANSFER = "the SlurmCluster's transfer";
+
+  private static final Duration NETWORK_DELAY = Duration.ofSeconds(30);
+  private static final int NO_LOG = 128 + 53;
+
+  public Verdict of(JobStatus job, Outcome outcome, Facts facts) {
+    Optional<LogReader.Clue> clue = outcome.clues().stream().findFirst();
+    boolean outOfMemory =
+        clue.filter(found -> rules.get(found.rule()).reason() == FailureReason.OUT_OF_MEMORY)
+            .isPresent();
+    // Without cgroups, Slurm cancels a job that is over its memory.
+    if (outcome.state().equals("CANCELLED")
+        && !(outOfMemory && clue.get().line().contains("xceeded"))) {
+      return new Verdict.Cancelled();
+    }
+    String name = "Job " + job.id();
+    String excerpt = clue.map(LogReader.Clue::excerpt).orElse(outcome.tail());
+    Failure failure =
+        switch (outcome.state()) {
+          case Outcome.REJECTED -> rejection(outcome.detail(), facts.cluster().offers());
+          case Outcome.UNKNOWN ->
+              failure(
+                  FailureReason.OUTCOME_UNKNOWN,
+                  "Slurm no longer knows "
+                      + name.toLowerCase(Locale.ROOT)
+                      + ", which left no record of its end.",
+                  outcome.tail());
+          case "TIMEOUT", "DEADLINE" ->
+              failure(FailureReason.TIME_LIMIT, name + " reached its time limit.", outcome.tail());
+          case "NODE_FAIL", "BOOT_FAIL" ->
+              failure(
+                  FailureReason.NODE_FAILURE,
+                  name + " lost its node" + (job.nodes() == null ? "." : " (" + job.nodes() + ")."),
+                  outcome.tail());
+          case "PREEMPTED" ->
+              failure(
+                  FailureReason.PREEMPTED,
+                  name + " was preempted, and Slurm did not requeue it.",
+                  outcome.tail());
+          case "OUT_OF_MEMORY" ->
+              failure(
+                  FailureReason.OUT_OF_MEMORY,
+                  name + " ran out of memory.",
+                  outOfMemory ? excerpt : outcome.tail());
+          default -> ownFailure(name, job, outcome, clue);
+        };
+    return new Verdict.Fail(
+        failure.hinting(failure.hint().replace("%s", block)), remedy(job, failure));
+  }
+
+  private Failure ownFailure(
+      String name, JobStatus job, Outcome outcome, Optional<LogReader.Clue> clue) {
+    Optional<FailureReason> reported = FailureReason.named(outcome.outputs().get("failure"));
+    if (reported.isPresent()) {
+      return failure(
+          reported.get(),
+          outcome.outputs().getOrDefault("problem", name + " failed."),
+          outcome.tail());
+    }
+    if (clue.isPresent()) {
+      Rule rule = rules.get(clue.get().rule());
+      return new Failure(
+          rule.reason(),
+          name + " failed: " + sentence(Printable.clip(clue.get().line(), 300)),
+          rule.hint(),
+          clue.get().excerpt());
+    }
+    Integer code = outcome.exitCode();
+    if (outcome.tail() == null
+        && !outcome.reported()
+        && (code == null || code == NO_LOG || code == 0)) {
+      return failure(
+          FailureReason.LAUNCH_FAILED,
+          name
+              + " failed before it could write its log"
+              + (job.logPath() == null ? "." : ", " + job.logPath() + "."),
+          null);
+    }
+    String how =
+        code == null || code == 0
+            ? "failed."
+            : code > 128 && code < 128 + 65
+                ? "was ended by signal " + (code - 128) + "."
+                : "exited with code " + code + ".";
+    return failure(
+        code != null && code == 127 && otherwise == FailureReason.NON_ZERO_EXIT
+            ? FailureReason.COMMAND_NOT_FOUND
+            : otherwise,
+        name + " " + how,
+        outcome.tail());
+  }
+
+  private static Failure rejection(String words, SlurmClusterStatus offers) {
+    String summary = "Slurm rejected the job: " + sentence(words);
+    if (words.contains("Invalid partition name") || words.contains("No partition specified or")) {
+      return offering(
+          failure(FailureReason.INVALID_PARTITION, summary, null),
+          "Partitions",
+          offers.partitions().stream().map(SlurmClusterStatus.Partition::name));
+    }
+    if (words.contains("Invalid account")) {
+      return offering(
+          failure(FailureReason.INVALID_ACCOUNT, summary, null),
+          "Accounts",
+          offers.accounts().stream());
+    }
+    Failure failure = failure(FailureReason.SUBMIT_REJECTED, summary, null);
+    if (words.contains("Invalid qos")) {
+      return offering(
+          failure.hinting("Set %s.qos to one that this account may use."),
+          "QoS",
+          offers.qos().stream());
+    }
+    if (words.contains("job array") && offers.maxArraySize() != null) {
+      return failure.hinting(
+          "Indices in array.indices must be below " + offers.maxArraySize() + " here.");
+    }
+    if (words.contains("working directory")) {
+      return failure.hinting("Set workingDir to a directory that exists on the cluster.");
+    }
+    return words.contains("gres") || words.contains("node configuration")
+        ? offering(
+            failure.hinting(
+                "No node has all that %s asks for: check gpusPerNode, gpuType, cpusPerTask, memory"
+                    + " and constraint."),
+            "GPU types",
+            offers.partitions().stream().flatMap(p -> p.gpuTypes().stream()))
+        : failure;
+  }
+
+  private static Failure offering(Failure failure, String what, Stream<String> names) {
+    String list = names.distinct().limit(30).collect(Collectors.joining(", "));
+    return list.isEmpty()
+        ? failure
+        : failure.hinting(failure.hint() + " " + what + " here: " + list + ".");
+  }
+
+  private static Verdict.@Nullable Remedy remedy(JobStatus job, Failure failure) {
+    return switch (failure.reason()) {
+      case NODE_FAILURE -> {
+        String failed = failedNodes(job, failure);
+        yield failed == null
+            ? new Verdict.Remedy(Map.of(), "unchanged", Duration.ZERO)
+            : new Verdict.Remedy(
+                Map.of(
+                    Setting.AVOID,
+                    Stream.of(job.inputs().get(Setting.AVOID), failed)
+                        .filter(Objects::nonNull)
+                        .collect(Collectors.joining(","))),
+                "avoiding " + failed,
+                Duration.ZERO);
+      }
+      case PREEMPTED -> new Verdict.Remedy(Map.of(), "unchanged", Duration.ZERO);
+      case NETWORK_UNAVAILABLE ->
+          new Verdict.Remedy(
+              Map.of(),
+              "after a pause",
+              NETWORK_DELAY.multipliedBy((long) job.attempt() * job.attempt()));
+      default -> null;
+    };
+  }
+
+  /** Of several nodes only one failed, and excluding them all could leave too few. */
+  private static @Nullable String failedNodes(JobStatus job, Failure failure) {
+    String nodes = job.nodes();
+    if (nodes == null || nodes.matches("[\\w.-]+")) {
+      return nodes;
+    }
+    Matcher named =
+        Pattern.compile("(?i)node failure on ([\\w.-]*\\w)")
+            .matcher(requireNonNullElse(failure.excerpt(), ""));
+    return named.find() ? named.group(1) : null;
+  }
+
+  private static Failure failure(FailureReason reason, String summary, @Nullable String excerpt) {
+    return new Failure(reason, summary, CommonRules.hint(reason), excerpt);
+  }
+
+  private static String sentence(String text) {
+    return text.endsWith(".") ? text : text + ".";
+  }
+}

@@ -1,0 +1,49 @@
+package dev.trtllm.operator.step;
+
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.container.ContainerRuntime;
+import dev.trtllm.operator.container.Mount;
+import dev.trtllm.operator.jobs.JobRequest;
+import dev.trtllm.operator.text.Script;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Starts a bash script on each task of a job: through srun, in the run's container if it has one.
+ */
+public record Launcher(Setting setting, ImageSupply images) {
+  private static final Script LAUNCH = Script.load(Launcher.class, "launch.sh");
+
+  /** The script that runs in the container. */
+  public static final String TASK = "task.sh";
+
+  /**
+   * Gives a step's script the function {@code trtllm_launch}, and adds the files that it needs.
+   *
+   * @param mounts besides the user's own and the job's directory
+   */
+  public Script.Bound launching(
+      Script script, JobStatus job, List<Mount> mounts, String workDir, Map<String, String> files) {
+    List<Mount> all = new ArrayList<>(images.mounts());
+    all.addAll(mounts);
+    all.add(Mount.of(job.directory()));
+    ContainerRuntime.Start start =
+        images
+            .runtime()
+            .start(
+                new ContainerRuntime.Container(
+                    ImageSupply.startable(job.inputs()),
+                    Mount.arrange(all),
+                    workDir,
+                    images.pull(),
+                    job.directory()));
+    files.putAll(start.files());
+    return setting
+        .script(script, job)
+        .set("trtllm_srun_flags", start.srunFlags())
+        .set("trtllm_prefix", start.prefix())
+        .include(JobRequest.SUPERVISE)
+        .include(LAUNCH);
+  }
+}

@@ -1,0 +1,77 @@
+package dev.trtllm.operator.trtllm;
+
+import dev.trtllm.operator.api.FailureReason;
+import dev.trtllm.operator.api.Spelling;
+import dev.trtllm.operator.jobs.Survey;
+import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.step.CommonRules;
+import dev.trtllm.operator.step.ImageSupply;
+import dev.trtllm.operator.text.KeyValues;
+import dev.trtllm.operator.text.Script;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What a source tree looks like from the login node. Anything but the path may be unknown, and then
+ * the build goes on without it.
+ *
+ * @param flags the long options that its build_wheel.py declares; empty if they could not be read
+ * @param properties those of jenkins/current_image_tags.properties
+ */
+record Checkout(
+    String path, Set<String> flags, Optional<String> version, Map<String, String> properties) {
+  private static final Script SURVEY =
+      new Script(ImageSupply.withChecks(Script.load(Checkout.class, "survey-source.sh")).text());
+
+  /**
+   * Any build_wheel.py has this, so without it the flags were declared in a way that we cannot
+   * read.
+   */
+  private static final String CERTAIN_FLAG = "--cuda_architectures";
+
+  static Checkout inspect(String path, Build build, Facts facts) throws Halt {
+    Survey.Findings found = facts.look(new Survey(SURVEY, List.of(build.workDir(), path)));
+    if (found.has("missing")) {
+      throw failing(
+          FailureReason.SOURCE_NOT_FOUND,
+          "There is no " + found.get("missing") + " on the cluster, or it cannot be read.");
+    }
+    if (found.has("lfsPointer")) {
+      throw failing(
+          FailureReason.GIT_LFS_MISSING,
+          found.get("lfsPointer") + " is a Git LFS pointer, not the file itself.");
+    }
+    if (found.has("readOnly") && !build.options().extraArgs().contains("--out-of-tree")) {
+      throw failing(
+          FailureReason.PERMISSION_DENIED,
+          "The build writes into "
+              + path
+              + ", where "
+              + build.setting().inherited().user()
+              + " may not.");
+    }
+    // Two names for one checkout must take turns too.
+    String real = found.has("real") ? found.get("real") : path;
+    if (Spelling.PATH.objection(real).isPresent()) {
+      throw Halt.invalid(
+          "source.path leads to "
+              + real
+              + ", which build_wheel.py cannot handle: the path "
+              + Spelling.PATH.objection(real).get()
+              + ".");
+    }
+    Set<String> flags = Set.copyOf(List.of(found.get("flags").split(" ", -1)));
+    return new Checkout(
+        real,
+        flags.contains(CERTAIN_FLAG) ? flags : Set.of(),
+        Optional.of(found.get("version")).filter(text -> text.matches("\\w[\\w.-]{0,63}")),
+        KeyValues.parse(found.text()));
+  }
+
+  private static Halt failing(FailureReason reason, String summary) {
+    return Halt.failing(reason, summary, CommonRules.hint(reason));
+  }
+}

@@ -1,0 +1,179 @@
+package dev.trtllm.operator.trtllm;
+
+import static dev.trtllm.operator.step.CommonRules.rule;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.trtllm.operator.api.FailureReason;
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.TrtllmBuildSpec;
+import dev.trtllm.operator.jobs.JobRequest;
+import dev.trtllm.operator.jobs.Outcome;
+import dev.trtllm.operator.jobs.Watch;
+import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Failure;
+import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.Step;
+import dev.trtllm.operator.run.Verdict;
+import dev.trtllm.operator.step.ClueFinder;
+import dev.trtllm.operator.step.CommonRules;
+import dev.trtllm.operator.step.Diagnosis;
+import dev.trtllm.operator.step.Environment;
+import dev.trtllm.operator.step.Rule;
+import dev.trtllm.operator.step.Setting;
+import dev.trtllm.operator.text.Script;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * Checks a revision out, with submodules and Git LFS files, through mirrors that all runs share.
+ */
+record FetchStep(Build build) implements Step {
+  static final String NAME = "Fetch";
+
+  private static final Script FETCH = Script.load(FetchStep.class, "fetch.sh");
+
+  /** The keys of the Secret, and the variables in which the script gets them. */
+  private static final Map<String, String> CREDENTIALS =
+      Map.of(
+          "token",
+          "TRTLLM_GIT_TOKEN",
+          "username",
+          "TRTLLM_GIT_USER",
+          "password",
+          "TRTLLM_GIT_PASSWORD",
+          "ssh-privatekey",
+          "TRTLLM_GIT_KEY",
+          "known_hosts",
+          "TRTLLM_GIT_KNOWN_HOSTS");
+
+  private static final List<Rule> RULES =
+      CommonRules.concat(
+          CommonRules.KILLED,
+          List.of(
+              rule(
+                  FailureReason.GIT_AUTH_FAILED,
+                  "Authentication failed",
+                  "could not read Username",
+                  "could not read Password",
+                  "Permission denied (publickey",
+                  "Host key verification failed",
+                  "returned error: 401",
+                  "returned error: 403",
+                  "Invalid username or"),
+              rule(FailureReason.PERMISSION_DENIED, "detected dubious ownership")),
+          CommonRules.NETWORK,
+          List.of(
+              rule(
+                  FailureReason.SOURCE_NOT_FOUND,
+                  "does not appear to be a git repository",
+                  "Repository not found",
+                  "' not found",
+                  "returned error: 404"),
+              rule(FailureReason.SOURCE_INCOMPLETE, "not our ref", "transport '"),
+              Rule.of(
+                  FailureReason.GIT_LFS_MISSING,
+                  "The server does not have, or will not give, this revision's Git LFS files. Check"
+                      + " source.git.url and its Secret.",
+                  "Failed to fetch some objects",
+                  "failed to fetch some objects",
+                  "batch response:",
+                  "batch request:"),
+              rule(FailureReason.COMMAND_NOT_FOUND, "command not found")));
+
+  @Override
+  public JobRequest request(JobStatus job, Facts facts) throws Halt {
+    Setting setting = build.setting();
+    TrtllmBuildSpec.Git git = requireNonNull(build.source().git());
+    String script =
+        setting
+            .script(FETCH, job)
+            .set("trtllm_url", git.url())
+            .set(
+                "trtllm_revision",
+                job.inputs().getOrDefault(Build.COMMIT, requireNonNullElse(git.revision(), "HEAD")))
+            .set("trtllm_work_dir", build.workDir())
+            .set("trtllm_pin", pin())
+            .set("trtllm_env", setting.environment().plain())
+            .text();
+    Map<String, String> secrets = setting.environment().secrets(facts);
+    if (git.secretName() != null) {
+      secrets.putAll(credentials(git.secretName(), facts.secret(git.secretName())));
+    }
+    return setting.request(
+        job,
+        setting.transferOptions("fetch", build.compileOptions()),
+        Map.of(JobRequest.ENTRY, script),
+        secrets);
+  }
+
+  private static Map<String, String> credentials(String name, Map<String, String> data)
+      throws Halt {
+    if (!data.containsKey("token")
+        && !data.containsKey("password")
+        && !data.containsKey("ssh-privatekey")) {
+      throw Halt.forSecret(
+          "Secret " + name + " has none of the keys token, password and ssh-privatekey.");
+    }
+    Map<String, String> variables = new TreeMap<>();
+    for (Map.Entry<String, String> credential : CREDENTIALS.entrySet()) {
+      String value = data.get(credential.getKey());
+      if (value != null) {
+        // Files bring line ends with them, which neither a token nor OpenSSH will have.
+        variables.put(
+            credential.getValue(),
+            Environment.usable(value.replace("\r", "").strip(), name, credential.getKey()));
+      }
+    }
+    return variables;
+  }
+
+  /** While this file names a checkout, that checkout is not pruned. */
+  String pin() {
+    return build.workDir() + "/checkouts/.pins/" + build.setting().run().id();
+  }
+
+  @Override
+  public Watch watch(JobStatus job) {
+    return Setting.watch(job, false, () -> new ClueFinder(RULES));
+  }
+
+  @Override
+  public Verdict judge(JobStatus job, Outcome outcome, Facts facts) {
+    String commit = outcome.outputs().getOrDefault(Build.COMMIT, "");
+    boolean resolved = commit.matches("[0-9a-f]{40,64}");
+    if (outcome.completed()) {
+      return resolved
+              && outcome
+                  .outputs()
+                  .getOrDefault(Build.SOURCE, "")
+                  .startsWith(build.workDir() + "/checkouts/")
+          ? new Verdict.Proceed()
+          : new Verdict.Fail(
+              new Failure(
+                  FailureReason.OUTCOME_UNKNOWN,
+                  "Job " + job.id() + " completed without reporting a checkout.",
+                  CommonRules.hint(FailureReason.OUTCOME_UNKNOWN),
+                  null),
+              null);
+    }
+    Verdict verdict =
+        new Diagnosis(RULES, FailureReason.NON_ZERO_EXIT, Diagnosis.TRANSFER)
+            .of(job, outcome, facts);
+    if (resolved && verdict instanceof Verdict.Fail failed && failed.remedy() != null) {
+      // The branch may move before the next try.
+      Verdict.Remedy remedy = failed.remedy();
+      Map<String, String> changes = new TreeMap<>(remedy.changes());
+      changes.put(Build.COMMIT, commit);
+      return new Verdict.Fail(
+          failed.failure(), new Verdict.Remedy(changes, remedy.note(), remedy.delay()));
+    }
+    return verdict;
+  }
+
+  @Override
+  public String stage() {
+    return "Fetching";
+  }
+}

@@ -1,0 +1,65 @@
+package dev.trtllm.operator.trtllm;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.trtllm.operator.api.FailureReason;
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.jobs.Outcome;
+import dev.trtllm.operator.run.Failure;
+import dev.trtllm.operator.run.Verdict;
+import dev.trtllm.operator.step.CommonRules;
+import dev.trtllm.operator.step.ImageSupply;
+import dev.trtllm.operator.text.KeyValues;
+import java.util.Map;
+
+/** The last word on whether a build succeeded. Log text has no say in it. */
+final class Wheel {
+  private Wheel() {}
+
+  /** Judges a job that Slurm calls completed by what the job itself reported. */
+  static Verdict verdict(JobStatus job, Outcome outcome, Build build) {
+    Map<String, String> outputs = outcome.outputs();
+    if (!outcome.reported()) {
+      return fail(
+          FailureReason.OUTCOME_UNKNOWN,
+          "Slurm calls job "
+              + job.id()
+              + " completed, but its own record of that is not in "
+              + job.directory()
+              + ".");
+    }
+    boolean wanted = build.flags().makesWheel();
+    String wheel = outputs.getOrDefault("wheel", "");
+    if (wanted
+        && !(wheel.startsWith(job.directory() + "/")
+            && outputs.getOrDefault("sha256", "").matches("[0-9a-f]{64}"))) {
+      return fail(
+          FailureReason.WHEEL_MISSING, "Job " + job.id() + " completed without reporting a wheel.");
+    }
+    long hits = requireNonNullElse(KeyValues.number(outputs, "ccacheHits"), 0L);
+    long calls = hits + requireNonNullElse(KeyValues.number(outputs, "ccacheMisses"), 0L);
+    String image = ImageSupply.startable(job.inputs());
+    String reusedFrom = outputs.get("reusedFrom");
+    return new Verdict.Succeed(
+        !wanted
+            ? "Compiled, with no wheel as build.skipWheel asks."
+            : reusedFrom == null
+                ? "Built " + wheel + "."
+                : "Took the wheel of " + reusedFrom + " as " + wheel + ".",
+        new RunStatus.Result(
+            wanted ? wheel : null,
+            outputs.get("sha256"),
+            KeyValues.number(outputs, "sizeBytes"),
+            outputs.get(Build.COMMIT),
+            outputs.containsKey("dirty") ? Boolean.valueOf(outputs.get("dirty")) : null,
+            image.isEmpty() ? null : image,
+            build.flags().architectures(),
+            calls == 0 ? null : (int) (100 * hits / calls),
+            reusedFrom));
+  }
+
+  private static Verdict fail(FailureReason reason, String summary) {
+    return new Verdict.Fail(new Failure(reason, summary, CommonRules.hint(reason), null), null);
+  }
+}

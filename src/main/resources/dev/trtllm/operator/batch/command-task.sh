@@ -1,0 +1,31 @@
+#!/bin/bash
+# One task of a command, in its container if it has one.
+# shellcheck disable=SC2154
+export NODE_RANK=$SLURM_NODEID
+if ((SLURM_JOB_NUM_NODES > 1)); then
+  # torchrun reads its options from these.
+  export PET_NNODES=$SLURM_JOB_NUM_NODES PET_NODE_RANK=$NODE_RANK
+  export PET_MASTER_ADDR=$MASTER_ADDR PET_MASTER_PORT=$MASTER_PORT
+fi
+[[ -z ${SLURM_GPUS_ON_NODE-} ]] || export PET_NPROC_PER_NODE=$SLURM_GPUS_ON_NODE
+trtllm_export "${trtllm_env[@]}"
+[[ -n $trtllm_staged ]] || exec "${trtllm_command[@]}"
+
+# The task copies back, because at the time limit no further step can start.
+trtllm_origin=$PWD trtllm_copy=$TRTLLM_SCRATCH/$SLURMD_NODENAME
+cd -- "$trtllm_copy" || exit
+trtllm_supervise "${trtllm_command[@]}"
+
+exec 9>"$trtllm_copy.lock" && flock 9 2>/dev/null
+IFS=
+for trtllm_pattern in "${trtllm_outputs[@]}"; do
+  # Unquoted so that it globs. With IFS empty it is not split, and nothing else is expanded.
+  for trtllm_output in ./$trtllm_pattern; do
+    [[ ! -e $trtllm_output ]] || cp -a --parents -- "$trtllm_output" "$trtllm_origin" ||
+      ((trtllm_status)) || trtllm_status=1
+  done
+done
+if [[ -n $trtllm_terminated ]] && ((${SLURM_NTASKS:-1} == SLURM_JOB_NUM_NODES)); then
+  cd / && rm -rf -- "$trtllm_copy" "$trtllm_copy.lock"
+fi
+exit "$trtllm_status"

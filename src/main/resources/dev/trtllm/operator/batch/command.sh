@@ -1,0 +1,28 @@
+#!/bin/bash
+# Starts the command on every task, after telling the tasks where to meet.
+# shellcheck disable=SC2154
+if [[ -z ${MASTER_ADDR-} ]]; then
+  export MASTER_ADDR=$SLURMD_NODENAME
+  if ! getent hosts "$MASTER_ADDR" >/dev/null &&
+    [[ $(scontrol show node "$MASTER_ADDR") =~ NodeAddr=([^[:space:]]+) ]]; then
+    MASTER_ADDR=${BASH_REMATCH[1]}
+  fi
+fi
+# Below the ports that the kernel hands out, and different for jobs that share a node.
+export MASTER_PORT=${MASTER_PORT:-$((20000 + SLURM_JOB_ID % 10000))}
+
+on_each_node() {
+  srun --export=ALL --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 --overlap bash -c "$1"
+}
+
+# shellcheck disable=SC2016
+if [[ -n $trtllm_staged ]]; then
+  trtllm_make_scratch
+  on_each_node 'copy=$TRTLLM_SCRATCH/$SLURMD_NODENAME
+    rm -rf -- "$copy" && mkdir -p -- "$copy" && cp -a -- ./. "$copy"' || exit
+  trtllm_launch
+  [[ -n $trtllm_terminated ]] || on_each_node 'rm -rf -- "$TRTLLM_SCRATCH"'
+else
+  trtllm_launch
+fi
+exit "$trtllm_status"

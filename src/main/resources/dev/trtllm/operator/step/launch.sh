@@ -1,0 +1,13 @@
+#!/bin/bash
+# Runs task.sh on every task, and sets trtllm_status. Arguments: further options for srun.
+# shellcheck disable=SC2154
+trtllm_launch() {
+  # An image's own value would make enroot look for a GPU driver on a node that has none.
+  [[ -n ${SLURM_JOB_GPUS-}${SLURM_GPUS_ON_NODE-}${CUDA_VISIBLE_DEVICES-} ]] ||
+    export NVIDIA_VISIBLE_DEVICES=void
+  # srun in 22.05 does not inherit the CPUs per task.
+  trtllm_supervise srun --export=ALL --kill-on-bad-exit=1 \
+    ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} "$@" \
+    "${trtllm_srun_flags[@]//\{scratch\}/${TRTLLM_SCRATCH-}}" \
+    "${trtllm_prefix[@]//\{scratch\}/${TRTLLM_SCRATCH-}}" "$trtllm_directory/task.sh"
+}
