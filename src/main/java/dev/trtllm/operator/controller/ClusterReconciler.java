@@ -1,0 +1,157 @@
+package dev.trtllm.operator.controller;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.trtllm.operator.api.Condition;
+import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.SlurmCluster;
+import dev.trtllm.operator.api.SlurmClusterStatus;
+import dev.trtllm.operator.site.Health;
+import dev.trtllm.operator.site.Site;
+import dev.trtllm.operator.site.SiteSettings;
+import dev.trtllm.operator.site.Sites;
+import dev.trtllm.operator.site.Trouble;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import io.javaoperatorsdk.operator.processing.event.ResourceID;
+import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import io.javaoperatorsdk.operator.processing.event.source.inbound.SimpleInboundEventSource;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a site for each SlurmCluster, for as long as any run needs it, and reports on it. */
+final class ClusterReconciler implements Reconciler<SlurmCluster> {
+  /** Secrets are read, not watched: often while one may be being mended, seldom otherwise. */
+  private static final Duration WHILE_NOT_READY = Duration.ofSeconds(3);
+
+  private static final Duration WHILE_READY = Duration.ofMinutes(1);
+  private static final Duration WHILE_DELETING = Duration.ofSeconds(1);
+
+  private final Shared shared;
+  private final Duration fileLag;
+  private final SimpleInboundEventSource<SlurmCluster> health =
+      new SimpleInboundEventSource<>("health");
+
+  ClusterReconciler(Shared shared, Duration fileLag) {
+    this.shared = shared;
+    this.fileLag = fileLag;
+  }
+
+  @Override
+  public List<EventSource<?, SlurmCluster>> prepareEventSources(
+      EventSourceContext<SlurmCluster> context) {
+    shared.clusters().register(context.getPrimaryCache()::get);
+    return List.of(health);
+  }
+
+  @Override
+  public UpdateControl<SlurmCluster> reconcile(SlurmCluster cluster, Context<SlurmCluster> context)
+      throws InterruptedException {
+    shared.cachesFull().await();
+    Sites.Key key =
+        new Sites.Key(cluster.getMetadata().getNamespace(), cluster.getMetadata().getName());
+    try {
+      if (context.isPrimaryResourceDeleted()) {
+        shared.sites().remove(key);
+        shared.clusters().update(key, null);
+        shared.listener().clusterGone(key);
+        return UpdateControl.noUpdate();
+      }
+      boolean deleting = cluster.isMarkedForDeletion();
+      if (deleting && startedRuns(key).isEmpty()) {
+        Writes.metadata(cluster, false, Map.of(), context);
+        return UpdateControl.noUpdate();
+      }
+      boolean ready =
+          report(
+              key, deleting ? cluster : Writes.metadata(cluster, true, Map.of(), context), context);
+      return UpdateControl.<SlurmCluster>noUpdate()
+          .rescheduleAfter(deleting ? WHILE_DELETING : ready ? WHILE_READY : WHILE_NOT_READY);
+    } catch (KubernetesClientException e) {
+      return Writes.afterFailure(e);
+    }
+  }
+
+  private boolean report(Sites.Key key, SlurmCluster cluster, Context<SlurmCluster> context) {
+    Trouble objection = configure(key, cluster);
+    if (cluster.isMarkedForDeletion()) {
+      String names =
+          startedRuns(key).stream()
+              .limit(5)
+              .map(run -> run.runName().toString())
+              .collect(Collectors.joining(", "));
+      objection =
+          new Trouble(
+              "Deleting",
+              "It is being deleted, which waits for the runs that have started: "
+                  + names
+                  + ". Cancel or delete them to hurry.",
+              true);
+    }
+    Optional<Site> site = shared.sites().find(key);
+    Health state = site.map(Site::health).orElse(Health.UNCHECKED);
+    ClusterReport report = new ClusterReport(cluster, state, objection);
+    SlurmClusterStatus before = requireNonNullElse(cluster.getStatus(), SlurmClusterStatus.NEW);
+    SlurmClusterStatus status = report.status(Instant.now());
+    shared.clusters().update(key, report.forRuns(status));
+    shared
+        .listener()
+        .clusterSeen(
+            key,
+            (state.checked() || site.isEmpty()) ? Boolean.valueOf(state.watching()) : null,
+            status.credentialExpiryTime());
+
+    Condition ready = status.conditions().get(0);
+    if (!status.equals(before)) {
+      cluster.setStatus(status);
+      Writes.status(cluster, context);
+      boolean news =
+          Condition.find(before.conditions(), ready.type())
+              .filter(old -> old.reason().equals(ready.reason()))
+              .isEmpty();
+      if (news && !ready.status().equals(Condition.UNKNOWN)) {
+        shared
+            .events()
+            .record(
+                cluster,
+                new Events.Notice(
+                    ready.status().equals(Condition.FALSE),
+                    ready.reason(),
+                    requireNonNullElse(ready.message(), "")));
+      }
+    }
+    return ready.status().equals(Condition.TRUE);
+  }
+
+  /** If the Secret is unusable, the site goes on with the last credentials that it was given. */
+  private @Nullable Trouble configure(Sites.Key key, SlurmCluster cluster) {
+    try {
+      SiteSettings settings =
+          ClusterSettings.of(
+              cluster, name -> shared.secrets().read(key.namespace(), name), fileLag);
+      shared
+          .sites()
+          .configure(
+              key,
+              settings,
+              () -> health.propagateEvent(new ResourceID(key.name(), key.namespace())));
+      return null;
+    } catch (ClusterSettings.Unusable e) {
+      return e.trouble();
+    }
+  }
+
+  private List<Run<?>> startedRuns(Sites.Key key) {
+    return shared.runs().on(key).stream()
+        .filter(run -> !run.statusOrNew().jobs().isEmpty())
+        .toList();
+  }
+}

@@ -1,0 +1,134 @@
+package dev.trtllm.operator.controller;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.trtllm.operator.api.Condition;
+import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.Phase;
+import dev.trtllm.operator.api.SlurmCluster;
+import dev.trtllm.operator.api.SlurmClusterStatus;
+import dev.trtllm.operator.run.ClusterFacts;
+import dev.trtllm.operator.run.Standing;
+import dev.trtllm.operator.site.Health;
+import dev.trtllm.operator.site.Trouble;
+import dev.trtllm.operator.slurm.Offerings;
+import dev.trtllm.operator.slurm.SlurmConfig;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known of a SlurmCluster, as its status and its runs see it.
+ *
+ * @param objection what keeps new runs away whatever the site's health: a Secret, or deletion
+ */
+record ClusterReport(SlurmCluster cluster, Health health, @Nullable Trouble objection) {
+  SlurmClusterStatus status(Instant now) {
+    SlurmClusterStatus before = requireNonNullElse(cluster.getStatus(), SlurmClusterStatus.NEW);
+    long generation = cluster.getMetadata().getGeneration();
+    Trouble trouble = objection != null ? objection : health.trouble();
+    SlurmConfig config = health.config();
+    if (trouble == null
+        && !health.isReady()
+        && Objects.equals(before.observedGeneration(), generation)) {
+      // A restart or a rotated key is no news until it has been tried.
+      return before;
+    }
+    Condition ready =
+        trouble != null
+            ? new Condition(
+                SlurmClusterStatus.READY,
+                Condition.FALSE,
+                trouble.reason(),
+                trouble.message(),
+                now,
+                generation)
+            : health.isReady() && config != null
+                ? new Condition(
+                    SlurmClusterStatus.READY,
+                    Condition.TRUE,
+                    "Connected",
+                    "Slurm "
+                        + config.version()
+                        + " answers as cluster "
+                        + config.clusterName()
+                        + ".",
+                    now,
+                    generation)
+                : new Condition(
+                    SlurmClusterStatus.READY,
+                    Condition.UNKNOWN,
+                    "Connecting",
+                    "Logging in.",
+                    now,
+                    generation);
+    List<Condition> conditions = List.of(ready.following(before.conditions()));
+    Offerings offerings = health.offerings();
+    Instant expiry = health.checked() ? health.credentialExpiry() : before.credentialExpiryTime();
+    return config == null
+        ? new SlurmClusterStatus(
+            conditions,
+            generation,
+            before.clusterName(),
+            before.slurmVersion(),
+            before.accounting(),
+            before.maxArraySize(),
+            before.partitions(),
+            before.accounts(),
+            before.qos(),
+            expiry)
+        : new SlurmClusterStatus(
+            conditions,
+            generation,
+            config.clusterName(),
+            config.version().isEmpty() ? null : config.version(),
+            config.accounting(),
+            config.maxArraySize() > 0 ? config.maxArraySize() : null,
+            offerings.partitions().stream()
+                .map(
+                    p ->
+                        new SlurmClusterStatus.Partition(
+                            p.name(),
+                            p.isDefault() ? true : null,
+                            p.timeLimit().isEmpty() ? null : p.timeLimit(),
+                            p.nodes(),
+                            p.gpuTypes(),
+                            p.cpuArchitecture()))
+                .toList(),
+            offerings.accounts(),
+            offerings.qos(),
+            expiry);
+  }
+
+  Clusters.Entry forRuns(SlurmClusterStatus status) {
+    ObjectMeta meta = cluster.getMetadata();
+    Trouble ofSite = health.trouble();
+    // With no site at all, the objection is all that there is to say.
+    Trouble forStarted = ofSite != null || health.config() != null ? ofSite : objection;
+    return new Clusters.Entry(
+        meta.getUid(),
+        meta.getGeneration(),
+        facts(objection != null ? objection : ofSite, status),
+        facts(forStarted, status));
+  }
+
+  private ClusterFacts facts(@Nullable Trouble trouble, SlurmClusterStatus status) {
+    SlurmConfig config = health.config();
+    return new ClusterFacts(
+        Inherited.from(cluster.getSpec()),
+        trouble == null && health.isReady() && config != null ? config.clusterName() : null,
+        trouble == null
+            ? null
+            : new Standing(
+                Phase.PENDING,
+                "ClusterNotReady",
+                "SlurmCluster %s is not ready (%s): %s"
+                    .formatted(
+                        cluster.getMetadata().getName(), trouble.reason(), trouble.message()),
+                trouble.needsPerson()),
+        health.watching(),
+        status);
+  }
+}

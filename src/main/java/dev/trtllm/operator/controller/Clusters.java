@@ -1,0 +1,81 @@
+package dev.trtllm.operator.controller;
+
+import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.SlurmCluster;
+import dev.trtllm.operator.api.SlurmClusterStatus;
+import dev.trtllm.operator.run.ClusterFacts;
+import dev.trtllm.operator.run.Standing;
+import dev.trtllm.operator.site.Sites;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.javaoperatorsdk.operator.processing.event.ResourceID;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What the SlurmCluster reconciler last found, for the runs to read. */
+final class Clusters {
+  private final Map<Sites.Key, Entry> entries = new ConcurrentHashMap<>();
+  private final RunIndex runs;
+  private Function<ResourceID, Optional<SlurmCluster>> cache = id -> Optional.empty();
+
+  /**
+   * One cluster. A run that has started may go on where a new one may not, as after the Secret is
+   * deleted.
+   */
+  record Entry(String uid, long generation, ClusterFacts forNewRuns, ClusterFacts forStartedRuns) {}
+
+  Clusters(RunIndex runs) {
+    this.runs = runs;
+  }
+
+  void register(Function<ResourceID, Optional<SlurmCluster>> informer) {
+    cache = informer;
+  }
+
+  void update(Sites.Key key, @Nullable Entry entry) {
+    Entry before = entry == null ? entries.remove(key) : entries.put(key, entry);
+    if (entry == null || !entry.equals(before)) {
+      runs.wake(runs.on(key));
+    }
+  }
+
+  ClusterFacts factsFor(Run<?> run) {
+    Sites.Key key = RunIndex.clusterOf(run);
+    Optional<SlurmCluster> resource = cache.apply(new ResourceID(key.name(), key.namespace()));
+    if (resource.isEmpty()) {
+      return unusable(
+          null,
+          Standing.stuck(
+              "ClusterNotFound",
+              "There is no SlurmCluster "
+                  + key.name()
+                  + " in this namespace. The run goes on once it is created."));
+    }
+    Inherited settings = Inherited.from(resource.get().getSpec());
+    Inherited own = run.statusOrNew().inherited();
+    if (own != null
+        && !(own.user().equals(settings.user()) && own.workDir().equals(settings.workDir()))) {
+      return unusable(
+          null,
+          Standing.stuck(
+              "OtherCluster",
+              "This run started as %s in %s, but SlurmCluster %s has been created anew with another user or workDir. Create it as it was."
+                  .formatted(own.user(), own.workDir(), key.name())));
+    }
+    ObjectMeta meta = resource.get().getMetadata();
+    Entry entry = entries.get(key);
+    if (entry == null
+        || !entry.uid().equals(meta.getUid())
+        || (own == null && entry.generation() != meta.getGeneration())) {
+      return unusable(settings, null);
+    }
+    return own == null ? entry.forNewRuns() : entry.forStartedRuns();
+  }
+
+  private static ClusterFacts unusable(@Nullable Inherited settings, @Nullable Standing trouble) {
+    return new ClusterFacts(settings, null, trouble, false, SlurmClusterStatus.NEW);
+  }
+}

@@ -1,0 +1,93 @@
+package dev.trtllm.operator.controller;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunKind;
+import dev.trtllm.operator.site.Sites;
+import io.javaoperatorsdk.operator.processing.event.ResourceID;
+import io.javaoperatorsdk.operator.processing.event.source.IndexerResourceCache;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
+/** Finds runs of both kinds in the informers' caches, and wakes their reconcilers. */
+final class RunIndex {
+  private static final String BY_CLUSTER = "cluster";
+  private static final String BY_PARENT = "parent";
+
+  private final Map<RunKind, Source<?>> sources = new ConcurrentHashMap<>();
+
+  private record Source<P extends Run<?>>(
+      IndexerResourceCache<P> cache, Consumer<ResourceID> wake) {}
+
+  <P extends Run<?>> void register(
+      RunKind kind, IndexerResourceCache<P> cache, Consumer<ResourceID> wake) {
+    cache.addIndexer(
+        BY_CLUSTER, run -> isOpen(run) ? List.of(clusterOf(run).toString()) : List.of());
+    cache.addIndexer(
+        BY_PARENT,
+        run ->
+            isOpen(run)
+                ? run.getSpec().after().stream()
+                    .map(
+                        after ->
+                            new RunKey(run.getMetadata().getNamespace(), after.parent()).toString())
+                    .distinct()
+                    .toList()
+                : List.of());
+    sources.put(kind, new Source<>(cache, wake));
+  }
+
+  static Sites.Key clusterOf(Run<?> run) {
+    return new Sites.Key(run.getMetadata().getNamespace(), run.getSpec().cluster());
+  }
+
+  Optional<Run<?>> find(RunKey key) {
+    return source(key).cache().get(key.resourceId()).map(run -> run);
+  }
+
+  /** The unfinished runs on a cluster. */
+  List<Run<?>> on(Sites.Key cluster) {
+    return lookUp(BY_CLUSTER, cluster.toString());
+  }
+
+  /** The unfinished runs that come after this one. */
+  List<Run<?>> after(RunKey parent) {
+    return lookUp(BY_PARENT, parent.toString());
+  }
+
+  List<Run<?>> unfinished() {
+    return sources.values().stream()
+        .<Run<?>>flatMap(source -> source.cache().list())
+        .filter(RunIndex::isOpen)
+        .toList();
+  }
+
+  void wake(RunKey key) {
+    source(key).wake().accept(key.resourceId());
+  }
+
+  void wake(List<Run<?>> runs) {
+    runs.forEach(run -> wake(RunKey.of(run)));
+  }
+
+  /** An index lags behind our own writes, which a look-up by name does not. */
+  private List<Run<?>> lookUp(String index, String value) {
+    return sources.values().stream()
+        .<Run<?>>flatMap(source -> source.cache().byIndex(index, value).stream())
+        .flatMap(run -> find(RunKey.of(run)).stream())
+        .filter(RunIndex::isOpen)
+        .toList();
+  }
+
+  private Source<?> source(RunKey key) {
+    return requireNonNull(sources.get(key.name().kind()));
+  }
+
+  private static boolean isOpen(Run<?> run) {
+    return !run.statusOrNew().hasFinished();
+  }
+}

@@ -1,0 +1,258 @@
+package dev.trtllm.operator.controller;
+
+import dev.trtllm.operator.api.Api;
+import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunKind;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.Spelling;
+import dev.trtllm.operator.jobs.JobTracker;
+import dev.trtllm.operator.jobs.Observation;
+import dev.trtllm.operator.jobs.Survey;
+import dev.trtllm.operator.jobs.Wish;
+import dev.trtllm.operator.run.ClusterFacts;
+import dev.trtllm.operator.run.Decision;
+import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Lifecycle;
+import dev.trtllm.operator.run.Plan;
+import dev.trtllm.operator.run.RunIdentity;
+import dev.trtllm.operator.site.Site;
+import dev.trtllm.operator.site.Sites;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import io.javaoperatorsdk.operator.processing.event.source.inbound.SimpleInboundEventSource;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.MDC;
+
+/** Reconciles runs of one kind. It never waits on SSH: the site's tracker wakes it with news. */
+class RunReconciler<P extends Run<?>> implements Reconciler<P> {
+  private final RunKind kind;
+  private final Shared shared;
+  private final SimpleInboundEventSource<P> news = new SimpleInboundEventSource<>("slurm");
+
+  /**
+   * Each unfinished run as last seen, to let go of its job should it vanish in spite of its
+   * finalizer.
+   */
+  private final Map<RunKey, Engagement> engaged = new ConcurrentHashMap<>();
+
+  private record Engagement(String uid, Sites.Key cluster, Optional<String> directory) {}
+
+  RunReconciler(RunKind kind, Shared shared) {
+    this.kind = kind;
+    this.shared = shared;
+  }
+
+  @Override
+  public List<EventSource<?, P>> prepareEventSources(EventSourceContext<P> context) {
+    shared.runs().register(kind, context.getPrimaryCache(), news::propagateEvent);
+    return List.of(news);
+  }
+
+  @Override
+  public UpdateControl<P> reconcile(P run, Context<P> context) throws InterruptedException {
+    shared.cachesFull().await();
+    RunKey key = RunKey.of(run);
+    Engagement earlier = engaged.get(key);
+    if (context.isPrimaryResourceDeleted()
+        || (earlier != null && !earlier.uid().equals(run.getMetadata().getUid()))) {
+      letGo(key, run);
+    }
+    if (context.isPrimaryResourceDeleted()) {
+      return UpdateControl.noUpdate();
+    }
+    try (MDC.MDCCloseable job = MDC.putCloseable("jobId", run.statusOrNew().jobId())) {
+      Duration recheck = advance(key, run, context);
+      return recheck == null
+          ? UpdateControl.noUpdate()
+          : UpdateControl.<P>noUpdate().rescheduleAfter(recheck);
+    } catch (KubernetesClientException e) {
+      return Writes.afterFailure(e);
+    }
+  }
+
+  private @Nullable Duration advance(RunKey key, P seen, Context<P> context) {
+    RunStatus before = seen.statusOrNew();
+    RunIdentity identity = RunIdentity.of(seen);
+    P run =
+        before.hasFinished() || seen.isMarkedForDeletion()
+            ? seen
+            : Writes.metadata(seen, true, Map.of(Api.RUN_ID, identity.id()), context);
+    ClusterFacts cluster = shared.clusters().factsFor(run);
+    Optional<JobTracker> tracker =
+        cluster.settings() == null
+            ? Optional.empty()
+            : shared.sites().find(RunIndex.clusterOf(run)).map(Site::tracker);
+    Inherited inherited = before.inherited() != null ? before.inherited() : cluster.settings();
+    Plan plan = inherited == null ? null : Planner.plan(run.getSpec(), identity, inherited);
+
+    Decision decision = decide(key, run, plan, gather(key, run, identity, cluster, plan, tracker));
+    if (!decision.status().equals(before) && !decision.status().equals(RunStatus.NEW)) {
+      run.setStatus(decision.status());
+      run = Writes.status(run, context);
+      announce(key, run, before);
+    }
+    shared.listener().runSeen(key, run);
+
+    // Only now, with the intent on record, may anything happen on the cluster.
+    takeTurn(key, decision);
+    tracker.ifPresent(jobs -> instruct(jobs, key, decision));
+    if (!decision.status().hasFinished()) {
+      engaged.put(
+          key,
+          new Engagement(
+              run.getMetadata().getUid(),
+              RunIndex.clusterOf(run),
+              decision.status().currentJob().map(JobStatus::directory)));
+      return decision.recheck();
+    }
+    engaged.remove(key);
+    if (plan != null && !before.hasFinished()) {
+      tracker.ifPresent(
+          jobs -> decision.status().lastJob().map(plan::leftovers).ifPresent(jobs::discard));
+    }
+    run = Writes.metadata(run, false, Map.of(), context);
+    if (decision.expired() && !run.isMarkedForDeletion() && shared.runs().after(key).isEmpty()) {
+      Writes.delete(run, context);
+    }
+    return decision.recheck();
+  }
+
+  private Facts gather(
+      RunKey key,
+      P run,
+      RunIdentity identity,
+      ClusterFacts cluster,
+      @Nullable Plan plan,
+      Optional<JobTracker> tracker) {
+    RunStatus status = run.statusOrNew();
+    Map<String, Observation> observations = new HashMap<>();
+    tracker.ifPresent(
+        jobs ->
+            status
+                .jobs()
+                .forEach(job -> observations.put(job.directory(), jobs.observe(job.directory()))));
+    boolean inSlurm =
+        status
+                .currentJob()
+                .map(job -> observations.getOrDefault(job.directory(), Observation.NOTHING))
+                .filter(job -> job.outcome() == null)
+                .isPresent()
+            && status.jobId() != null;
+    Map<String, Map<String, String>> secrets = new HashMap<>();
+    if (plan != null && !status.hasFinished() && !inSlurm) {
+      plan.secretNames().stream()
+          .filter(name -> Spelling.RESOURCE_NAME.objection(name).isEmpty())
+          .forEach(
+              name ->
+                  shared
+                      .secrets()
+                      .read(key.namespace(), name)
+                      .ifPresent(data -> secrets.put(name, data)));
+    }
+    return new Facts(
+        identity,
+        run.isMarkedForDeletion(),
+        Boolean.parseBoolean(run.getMetadata().getAnnotations().get(Api.ABANDON)),
+        cluster,
+        observations,
+        tracker.map(jobs -> jobs.findings(key.toString())).orElse(Map.of()),
+        secrets,
+        name ->
+            shared
+                .runs()
+                .find(new RunKey(key.namespace(), name))
+                .map(peer -> new Facts.Peer(peer.getSpec(), peer.statusOrNew())),
+        shared.turns().of(key));
+  }
+
+  /** A run that needs a turn asks for it, and if that is granted at once, decides again. */
+  private Decision decide(RunKey key, P run, @Nullable Plan plan, Facts facts) {
+    Instant now = Instant.now();
+    Decision decision = Lifecycle.decide(run.getSpec(), plan, run.statusOrNew(), facts, now);
+    String lock = decision.lock();
+    if (lock == null || decision.wish() != null) {
+      return decision;
+    }
+    Facts.Turn turn = shared.turns().ask(key, lock, facts.run().created());
+    return turn.equals(facts.turn())
+        ? decision
+        : Lifecycle.decide(run.getSpec(), plan, run.statusOrNew(), facts.with(turn), now);
+  }
+
+  private void takeTurn(RunKey key, Decision decision) {
+    String lock = decision.lock();
+    if (lock == null) {
+      shared.turns().leave(key);
+    } else if (decision.wish() != null) {
+      shared.turns().hold(key, lock);
+    }
+  }
+
+  private void instruct(JobTracker tracker, RunKey key, Decision decision) {
+    Runnable wake = () -> shared.runs().wake(key);
+    RunStatus status = decision.status();
+    status.jobs().stream()
+        .filter(job -> job.hasEnded() || status.hasFinished())
+        .forEach(job -> tracker.forget(job.directory()));
+    Wish wish = decision.wish();
+    if (wish != null) {
+      tracker.want(wish, wake);
+    }
+    Survey survey = decision.survey();
+    if (survey != null) {
+      tracker.survey(key.toString(), survey, wake);
+    } else if (wish == null || wish.knownId() != null) {
+      tracker.discardFindings(key.toString());
+    }
+  }
+
+  private void announce(RunKey key, P run, RunStatus before) {
+    RunStatus after = run.statusOrNew();
+    MDC.put("jobId", after.jobId());
+    shared.listener().runChanged(run, before);
+    Transitions.between(before, after).forEach(notice -> shared.events().record(run, notice));
+    shared.runs().wake(shared.runs().after(key));
+    if (after.hasFinished() && !before.hasFinished()) {
+      wakeParents(key, run);
+    }
+  }
+
+  /** Their time to live may have been waiting for this run. */
+  private void wakeParents(RunKey key, P run) {
+    run.getSpec()
+        .after()
+        .forEach(after -> shared.runs().wake(new RunKey(key.namespace(), after.parent())));
+  }
+
+  private void letGo(RunKey key, P run) {
+    Engagement engagement = engaged.remove(key);
+    if (engagement != null) {
+      shared
+          .sites()
+          .find(engagement.cluster())
+          .map(Site::tracker)
+          .ifPresent(
+              tracker -> {
+                engagement.directory().ifPresent(tracker::disown);
+                tracker.discardFindings(key.toString());
+              });
+    }
+    shared.turns().leave(key);
+    shared.listener().runGone(key);
+    shared.runs().wake(shared.runs().after(key));
+    wakeParents(key, run);
+  }
+}

@@ -1,0 +1,78 @@
+package dev.trtllm.operator.metrics;
+
+import dev.trtllm.operator.site.SiteListener;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Whether one SlurmCluster answers, and the load that we put on it. */
+final class ClusterMeters implements SiteListener {
+  private final Series series;
+  private volatile boolean up;
+  private volatile long expiry;
+  private @Nullable Gauge upGauge;
+  private @Nullable Gauge expiryGauge;
+
+  ClusterMeters(Series series) {
+    this.series = series;
+    for (boolean succeeded : List.of(true, false)) {
+      logins(succeeded);
+      COMMANDS.forEach(command -> commands(command, succeeded));
+    }
+  }
+
+  /** A gauge exists only while its value is known, so that no alert fires on a guess. */
+  synchronized void seen(@Nullable Boolean answers, @Nullable Instant credentialExpiry) {
+    if (answers != null) {
+      up = answers;
+      if (upGauge == null) {
+        upGauge =
+            series.gauge(
+                "trtllm.slurm.up",
+                "Whether Slurm answered when it was last asked",
+                () -> up ? 1 : 0);
+      }
+    }
+    expiry = credentialExpiry == null ? 0 : credentialExpiry.getEpochSecond();
+    if (credentialExpiry != null && expiryGauge == null) {
+      expiryGauge =
+          series.gauge(
+              "trtllm.slurm.credential.expiry.timestamp.seconds",
+              "When the SSH certificate expires",
+              () -> expiry);
+    } else if (credentialExpiry == null && expiryGauge != null) {
+      series.remove(expiryGauge);
+      expiryGauge = null;
+    }
+  }
+
+  @Override
+  public void ran(String command, boolean succeeded) {
+    commands(command, succeeded).increment();
+  }
+
+  @Override
+  public void loggedIn(boolean succeeded) {
+    logins(succeeded).increment();
+  }
+
+  private Counter commands(String command, boolean succeeded) {
+    return series.counter(
+        "trtllm.slurm.commands",
+        "Slurm commands run",
+        "command",
+        command,
+        "result",
+        result(succeeded));
+  }
+
+  private Counter logins(boolean succeeded) {
+    return series.counter("trtllm.slurm.logins", "SSH logins tried", "result", result(succeeded));
+  }
+
+  private static String result(boolean succeeded) {
+    return succeeded ? "success" : "error";
+  }
+}

@@ -1,0 +1,5 @@
+/** Starts the operator and wires its packages together. */
+@NullMarked
+package dev.trtllm.operator;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,16 @@
+<configuration>
+  <appender name="console" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder>
+      <pattern>%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level %replace([%X{resource.kind} %X{resource.namespace}/%X{resource.name} job=%X{jobId}] ){'\[ / job=\] | job=(?=\])', ''}%msg%n</pattern>
+    </encoder>
+  </appender>
+  <!-- What these would say of a failed login is in the SlurmCluster's status, in better words. -->
+  <logger name="net.schmizz" level="OFF"/>
+  <logger name="com.hierynomus" level="OFF"/>
+  <logger name="Default ConfigurationService implementation" level="WARN"/>
+  <logger name="io.javaoperatorsdk" level="WARN"/>
+  <logger name="io.fabric8.kubernetes.client.dsl.internal.VersionUsageUtils" level="ERROR"/>
+  <root level="INFO">
+    <appender-ref ref="console"/>
+  </root>
+</configuration>
