@@ -175,7 +175,8 @@ public final class RemoteWorkDir implements WorkDir {
         .toList();
   }
 
-  private String batchScript(String directory) {
+  /** The text of an attempt's {@code job.sh}. */
+  public String batchScript(String directory) {
     return "#!/bin/bash\n"
         + JOB.bind()
             .set("trtllm_directory", directory)

@@ -111,16 +111,29 @@ public final class SlurmCommands implements Slurm {
   public List<Submission> submitHeld(List<Batch> batches) throws IOException {
     List<Command> commands = new ArrayList<>();
     for (Batch batch : batches) {
-      List<String> sbatch = new ArrayList<>(List.of("sbatch"));
-      sbatch.addAll(batch.options());
-      sbatch.addAll(List.of("--hold", "--parsable", "--ignore-pbs", batch.script()));
-      commands.add(command(sbatch, batch.workingDir(), List.of()));
+      commands.add(command(sbatch(batch), batch.workingDir(), List.of()));
     }
     List<Submission> answers =
         run("sbatch", commands).stream().map(reply -> Submission.of(reply, cluster)).toList();
     answers.forEach(
         answer -> listener.ran("sbatch", answer.verdict() == Submission.Verdict.ACCEPTED));
     return answers;
+  }
+
+  /** The command line that submits a batch. */
+  public static List<String> sbatch(Batch batch) {
+    List<String> words = new ArrayList<>(List.of("sbatch"));
+    words.addAll(batch.options());
+    words.addAll(List.of("--hold", "--parsable", "--ignore-pbs", batch.script()));
+    return words;
+  }
+
+  /** What Slurm would say to a job with these options. Nothing is submitted. */
+  public Reply testOnly(List<String> options, String workingDir) throws ShellException {
+    List<String> words = new ArrayList<>(List.of("sbatch"));
+    words.addAll(options);
+    words.addAll(List.of("--test-only", "--wrap=true"));
+    return shell.run(command(words, workingDir, List.of()));
   }
 
   @Override

@@ -13,9 +13,9 @@ import java.util.Map;
 import java.util.UUID;
 
 /** Our side of the conversation with {@code serve.sh}, over any pair of streams. */
-final class FramedShell {
+public final class FramedShell {
   /** All that the account's own shell sees. It means the same to bash, tcsh, zsh and fish. */
-  static final String COMMAND = "exec bash --norc -s";
+  public static final String COMMAND = "exec bash --norc -s";
 
   private static final Script ENTER = Script.load(FramedShell.class, "enter.sh");
   private static final Script LOGIN = Script.load(FramedShell.class, "login.sh");
@@ -26,13 +26,13 @@ final class FramedShell {
   private final Frames frames;
   private final Map<Script, String> defined = new HashMap<>();
 
-  FramedShell(InputStream in, OutputStream out) {
+  public FramedShell(InputStream in, OutputStream out) {
     this.out = out;
     this.frames = new Frames(in, mark);
   }
 
   /** Loads the profile, runs {@code setup}, and returns whatever they printed. */
-  String start(String setup) throws IOException {
+  public String start(String setup) throws IOException {
     String login = LOGIN.bind().set("trtllm_setup", setup).set("trtllm_serve", SERVE.text()).text();
     send(ENTER.text() + login + '\0' + mark + '\0');
     return new String(frames.next(), UTF_8);
@@ -43,7 +43,7 @@ final class FramedShell {
     return frames.unfinished();
   }
 
-  List<Reply> exchange(List<Command> commands, Runnable onReply) throws IOException {
+  public List<Reply> exchange(List<Command> commands, Runnable onReply) throws IOException {
     StringBuilder requests = new StringBuilder();
     for (Command command : commands) {
       String function = defined.get(command.script());

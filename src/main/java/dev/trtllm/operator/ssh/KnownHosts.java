@@ -75,11 +75,17 @@ final class KnownHosts implements HostKeyVerifier {
     if (forHosts && trusted.verify(host, port, key)) {
       return true;
     }
-    return findExistingAlgorithms(host, port).isEmpty()
-        ? refuse(
-            Kind.HOST_KEY_UNKNOWN,
-            shown + ", and " + file + " has no entry for " + login.knownHostsName() + "." + remedy)
-        : refuse(Kind.HOST_KEY_CHANGED, shown + ", but " + file + " has another." + remedy);
+    if (!findExistingAlgorithms(host, port).isEmpty()) {
+      return refuse(Kind.HOST_KEY_CHANGED, shown + ", but " + file + " has another." + remedy);
+    }
+    PublicKey plain = key instanceof Certificate<?> certificate ? certificate.getKey() : key;
+    String message =
+        shown + ", and " + file + " has no entry for " + login.knownHostsName() + "." + remedy;
+    refusal =
+        new LoginException(Kind.HOST_KEY_UNKNOWN, message, null)
+            .presenting(
+                KeyType.fromKey(plain) + " " + Base64.getEncoder().encodeToString(blob(plain)));
+    return false;
   }
 
   @Override

@@ -32,6 +32,7 @@ public final class LoginException extends IOException {
 
   private final Kind kind;
   private final transient @Nullable Login rejected;
+  private @Nullable String hostKey;
 
   LoginException(Kind kind, String message, @Nullable Throwable cause) {
     this(kind, message, cause, null);
@@ -46,6 +47,16 @@ public final class LoginException extends IOException {
   /** The login that the site's log shows as a failure, which counts towards a ban. */
   public @Nullable Login rejected() {
     return rejected;
+  }
+
+  /** The key that an unknown host presented, as {@code TYPE BASE64}, for a person to confirm. */
+  public @Nullable String hostKey() {
+    return hostKey;
+  }
+
+  LoginException presenting(String key) {
+    hostKey = key;
+    return this;
   }
 
   public Kind kind() {
