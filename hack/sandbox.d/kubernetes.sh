@@ -34,6 +34,7 @@ launch_apiserver() {
     --endpoint-reconciler-type none --service-cluster-ip-range 10.96.0.0/16 \
     --cert-dir "${SERVING_CERTIFICATE%/*}" --token-auth-file "$SANDBOX_DIR/etc/tokens.csv" \
     --authorization-mode RBAC --enable-admission-plugins PodSecurity \
+    --audit-policy-file "$PARTS/templates/audit-policy.yaml" --audit-log-path "$SANDBOX_DIR/log/audit.log" \
     --service-account-issuer https://kubernetes.default.svc \
     --service-account-key-file "$SERVICE_ACCOUNT_KEY" --service-account-signing-key-file "$SERVICE_ACCOUNT_KEY"
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The order in which services start and end.
 
-STOPPABLE=(sshd slurmctld slurmdbd apiserver node1 node2 registry git)
+STOPPABLE=(sshd slurmctld slurmdbd apiserver node1 node2 registry git prometheus)
 
 sandbox_up() {
   install_tools
@@ -50,7 +50,8 @@ sandbox_down() {
   kill_service sshd
   cancel_jobs
   # The nodes go first, so that no slurmd outlives the controller's state.
-  for service in node1 node2 slurmctld slurmdbd mariadb munged controller-manager apiserver etcd registry git; do
+  for service in node1 node2 slurmctld slurmdbd mariadb munged controller-manager apiserver etcd registry git \
+    prometheus; do
     kill_service "$service"
   done
   kill_session_orphans

@@ -13,7 +13,7 @@ export SANDBOX_SSH_USER
 MARKER=$SANDBOX_DIR/.trtllm-sandbox
 PORTS=(
   SANDBOX_SSH_PORT ETCD_PORT ETCD_PEER_PORT APISERVER_PORT SLURMDBD_PORT SLURMCTLD_PORT NODE1_PORT NODE2_PORT
-  REGISTRY_PORT GIT_PORT
+  REGISTRY_PORT GIT_PORT PROMETHEUS_PORT
 )
 
 is_sandbox() { [[ -O $SANDBOX_DIR && -O $MARKER ]]; }
@@ -77,5 +77,6 @@ configure_sandbox() {
   configure_storage
   configure_docker
   configure_git
+  configure_prometheus
   write_environment
 }

@@ -1,48 +1,49 @@
 package dev.trtllm.operator;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.trtllm.operator.controller.Controllers;
 import dev.trtllm.operator.metrics.Endpoints;
 import dev.trtllm.operator.metrics.Meters;
+import dev.trtllm.operator.metrics.ProcessMeters;
 import dev.trtllm.operator.site.Sites;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.Operator;
-import io.javaoperatorsdk.operator.RuntimeInfo;
 import io.javaoperatorsdk.operator.monitoring.micrometer.MicrometerMetricsV2;
-import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
-import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
-import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
-import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
-import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The running operator: everything, wired together. */
 final class Application implements Closeable {
   /** Reconciles wait on the API server only. */
   private static final int RECONCILE_THREADS = 10;
 
+  private enum Stage {
+    STARTING,
+    STANDING_BY,
+    LEADING
+  }
+
   private final Flags flags;
+  private final Preflight preflight;
   private final Sites sites;
   private final Controllers controllers;
   private final Operator operator;
+  private final @Nullable Leadership leadership;
   private final Endpoints endpoints;
+  private volatile Stage stage = Stage.STARTING;
 
-  Application(KubernetesClient client, Flags flags) throws IOException {
+  Application(KubernetesClient client, Flags flags, Runnable onDeposed) {
     PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    Stream.of(
-            new JvmMemoryMetrics(),
-            new JvmThreadMetrics(),
-            new ProcessorMetrics(),
-            new UptimeMetrics(),
-            new FileDescriptorMetrics())
-        .forEach(binder -> binder.bindTo(registry));
+    ProcessMeters.register(registry, () -> stage == Stage.LEADING);
     Meters meters = new Meters(registry);
     this.flags = flags;
+    this.preflight = new Preflight(client);
     this.sites = new Sites(meters::site, flags.slurmTimeout);
     this.controllers = new Controllers(client, sites, meters, flags.fileLag);
     this.operator =
@@ -50,20 +51,52 @@ final class Application implements Closeable {
             configuration ->
                 configuration
                     .withKubernetesClient(client)
+                    // The Lease is handed back after the reconcilers have stopped.
+                    .withCloseClientOnStop(false)
                     .withMetrics(MicrometerMetricsV2.newBuilder(registry).build())
                     .withConcurrentReconciliationThreads(RECONCILE_THREADS)
                     .withReconciliationTerminationTimeout(Duration.ofSeconds(5)));
-    RuntimeInfo state = operator.getRuntimeInfo();
-    this.endpoints =
-        new Endpoints(
-            flags.metricsAddress,
-            registry,
-            () -> !state.isStarted() || isWatching(state),
-            () -> state.isStarted() && isWatching(state));
+    this.leadership =
+        flags.leaderElect
+            ? new Leadership(
+                client,
+                requireNonNullElse(
+                    flags.leaseNamespace, requireNonNullElse(client.getNamespace(), "default")),
+                flags.leaseName,
+                flags.leaseDuration,
+                onDeposed)
+            : null;
+    try {
+      this.endpoints =
+          new Endpoints(
+              flags.metricsAddress,
+              registry,
+              this::isLive,
+              () -> stage != Stage.STARTING && isLive());
+    } catch (IOException e) {
+      throw new CannotStart(
+          "Cannot listen on %s:%d (%s). Choose another address with --metrics-bind-address."
+              .formatted(
+                  flags.metricsAddress.getHostString(),
+                  flags.metricsAddress.getPort(),
+                  e.getMessage()));
+    }
   }
 
-  void start() {
-    controllers.start(operator, flags.namespaces);
+  /** Returns once this process reconciles. {@code onReady} runs then, or when it stands by. */
+  void run(Runnable onReady) throws InterruptedException {
+    if (leadership == null) {
+      lead();
+      onReady.run();
+      return;
+    }
+    // A replica that could not take over must not pass for ready.
+    preflight.watchable(flags.namespaces);
+    leadership.campaign();
+    stage = Stage.STANDING_BY;
+    onReady.run();
+    leadership.awaitElection();
+    lead();
   }
 
   int metricsPort() {
@@ -76,11 +109,24 @@ final class Application implements Closeable {
     operator.stop();
     sites.close();
     controllers.close();
+    if (leadership != null) {
+      leadership.close();
+    }
     endpoints.close();
   }
 
-  private static boolean isWatching(RuntimeInfo state) {
-    return state.unhealthyInformerWrappingEventSourceHealthIndicator().values().stream()
-        .allMatch(Map::isEmpty);
+  private void lead() {
+    controllers.start(operator, preflight.watchable(flags.namespaces));
+    stage = Stage.LEADING;
+  }
+
+  private boolean isLive() {
+    return stage != Stage.LEADING
+        || operator
+            .getRuntimeInfo()
+            .unhealthyInformerWrappingEventSourceHealthIndicator()
+            .values()
+            .stream()
+            .allMatch(Map::isEmpty);
   }
 }

@@ -2,13 +2,22 @@ package dev.trtllm.operator;
 
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Help.Visibility;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.TypeConversionException;
 
 /** The operator's command line. */
@@ -17,7 +26,14 @@ import picocli.CommandLine.TypeConversionException;
     mixinStandardHelpOptions = true,
     sortOptions = false,
     showDefaultValues = true,
-    description = "Runs TrtllmBuilds and SlurmJobs on Slurm clusters, for the current kubeconfig.")
+    usageHelpWidth = 100,
+    versionProvider = Flags.Version.class,
+    description = "Runs TrtllmBuilds and SlurmJobs on Slurm clusters, for the current kubeconfig.",
+    footer = {
+      "",
+      "Each flag has an environment variable, which the flag overrides: for --log-format it is",
+      "TRTLLM_OPERATOR_LOG_FORMAT. JAVA_OPTS goes to the JVM."
+    })
 final class Flags {
   @Option(
       names = "--metrics-bind-address",
@@ -31,6 +47,8 @@ final class Flags {
       names = "--namespaces",
       paramLabel = "NAME",
       split = ",",
+      converter = Name.class,
+      showDefaultValue = Visibility.NEVER,
       description = "The namespaces to watch. Without this, all.")
   Set<String> namespaces = new TreeSet<>();
 
@@ -49,6 +67,98 @@ final class Flags {
       converter = Seconds.class,
       description = "How long shared storage and accounting may take to show how a job ended.")
   Duration fileLag = Duration.ZERO;
+
+  @Option(
+      names = "--leader-elect",
+      showDefaultValue = Visibility.NEVER,
+      description = "Act only while holding a Lease, so that several replicas can run.")
+  boolean leaderElect;
+
+  @Option(
+      names = "--lease-namespace",
+      paramLabel = "NAME",
+      converter = Name.class,
+      showDefaultValue = Visibility.NEVER,
+      description = "The Lease's namespace. Without this, the pod's or the kubeconfig's.")
+  @Nullable String leaseNamespace;
+
+  @Option(
+      names = "--lease-name",
+      paramLabel = "NAME",
+      defaultValue = "trtllm-operator",
+      converter = Name.class,
+      description = "The Lease's name.")
+  String leaseName = "";
+
+  @Option(
+      names = "--lease-seconds",
+      paramLabel = "N",
+      defaultValue = "15",
+      converter = Seconds.class,
+      description = "How long after the leader's last sign of life another replica takes over.")
+  Duration leaseDuration = Duration.ZERO;
+
+  @Option(
+      names = "--log-format",
+      paramLabel = "FORMAT",
+      defaultValue = "text",
+      description = "text or json.")
+  Logging.Format logFormat = Logging.Format.TEXT;
+
+  @Option(
+      names = "--log-level",
+      paramLabel = "LEVEL",
+      defaultValue = "info",
+      description = "debug, info, warn or error.")
+  Logging.Threshold logLevel = Logging.Threshold.INFO;
+
+  /** A parser that fills in these flags, from the environment where the arguments are silent. */
+  CommandLine parser(Map<String, String> environment) {
+    return new CommandLine(this)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setOverwrittenOptionsAllowed(true)
+        .setDefaultValueProvider(
+            argument -> {
+              OptionSpec option = (OptionSpec) argument;
+              String value = environment.getOrDefault(variable(option), "");
+              return value.isEmpty() || option.usageHelp() || option.versionHelp() ? null : value;
+            });
+  }
+
+  /** What is wrong, and where the value came from if it was not typed. */
+  static String explain(ParameterException e, Map<String, String> environment) {
+    ArgSpec argument = e.getArgSpec();
+    return e.getMessage()
+        + (argument != null && environment.containsKey(variable(argument))
+            ? "\nNote that " + variable(argument) + " is set."
+            : "")
+        + "\nSee --help.";
+  }
+
+  private static String variable(ArgSpec argument) {
+    String flag = ((OptionSpec) argument).longestName().substring("--".length());
+    return "TRTLLM_OPERATOR_" + flag.toUpperCase(Locale.ROOT).replace('-', '_');
+  }
+
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {
+        "trtllm-operator " + Flags.class.getPackage().getImplementationVersion()
+      };
+    }
+  }
+
+  static final class Name implements ITypeConverter<String> {
+    @Override
+    public String convert(String text) {
+      if (!text.matches("[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?")) {
+        throw new TypeConversionException(
+            "'" + text + "' is not a Kubernetes name, in lower case, such as team-a");
+      }
+      return text;
+    }
+  }
 
   static final class Address implements ITypeConverter<InetSocketAddress> {
     @Override

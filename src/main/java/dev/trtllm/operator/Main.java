@@ -1,7 +1,6 @@
 package dev.trtllm.operator;
 
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
-import java.io.IOException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -12,29 +11,41 @@ public final class Main {
 
   private Main() {}
 
-  public static void main(String[] args) {
+  public static void main(String[] args) throws InterruptedException {
     Flags flags = new Flags();
-    CommandLine command = new CommandLine(flags);
     try {
-      if (CommandLine.printHelpIfRequested(command.parseArgs(args))) {
+      if (CommandLine.printHelpIfRequested(flags.parser(System.getenv()).parseArgs(args))) {
         return;
       }
     } catch (CommandLine.ParameterException e) {
-      System.err.println(e.getMessage() + "\nSee --help.");
+      System.err.println(Flags.explain(e, System.getenv()));
       System.exit(CommandLine.ExitCode.USAGE);
     }
+    Logging.configure(flags.logFormat, flags.logLevel);
     try {
-      Application application = new Application(new KubernetesClientBuilder().build(), flags);
-      application.start();
-      Runtime.getRuntime().addShutdownHook(new Thread(application::close, "shutdown"));
-      LOG.info("Started; metrics are on port {}", application.metricsPort());
-    } catch (IOException | RuntimeException e) {
-      LOG.error(
-          "Cannot start. Check that the kubeconfig leads to an API server, that crds/ is applied,"
-              + " and that {} is free.",
-          flags.metricsAddress,
-          e);
+      run(flags);
+    } catch (CannotStart e) {
+      LOG.error("Cannot start. {}", e.getMessage());
+      System.exit(1);
+    } catch (RuntimeException e) {
+      LOG.error("Cannot start.", e);
       System.exit(1);
     }
+  }
+
+  private static void run(Flags flags) throws InterruptedException {
+    // Halting skips the orderly stop, during which a deposed leader would still act.
+    Application application =
+        new Application(
+            new KubernetesClientBuilder().build(), flags, () -> Runtime.getRuntime().halt(1));
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(
+                () -> {
+                  application.close();
+                  LOG.info("Stopped; Slurm jobs go on, and the next operator adopts them");
+                },
+                "shutdown"));
+    application.run(() -> LOG.info("Started; metrics are on port {}", application.metricsPort()));
   }
 }

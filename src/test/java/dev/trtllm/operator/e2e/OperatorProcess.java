@@ -12,42 +12,81 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The packaged operator, as a process of its own that watches one namespace. */
+/**
+ * The packaged operator as a process of its own, started by its launcher with the chart's
+ * ServiceAccount, roles and arguments.
+ */
 public final class OperatorProcess implements AutoCloseable {
   private static final Pattern PORT = Pattern.compile("metrics are on port (\\d+)");
   private static final HttpClient HTTP = HttpClient.newHttpClient();
+  private static final Path LAUNCHER = Path.of("bin/trtllm-operator");
+
+  /** No kubelet would restart an operator that had lost its Lease to an outage. */
+  private static final String ALONE = "{replicas: 1, leaderElection: {enabled: false}}";
+
+  private static final Map<Tenant, Installation> INSTALLED = new ConcurrentHashMap<>();
 
   private final Process process;
   private final Path log;
 
-  private OperatorProcess(String namespace, List<String> flags) throws IOException {
+  private OperatorProcess(Path launcher, Installation chart, String name, List<String> flags)
+      throws IOException {
     log =
         Files.createDirectories(Path.of("target", "operator-logs"))
-            .resolve(Sandbox.unique(namespace) + ".log");
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx192m",
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-jar",
-                "target/trtllm-operator.jar",
-                "--metrics-bind-address=127.0.0.1:0",
-                "--namespaces=" + namespace));
+            .resolve(Sandbox.unique(name) + ".log");
+    List<String> command = new ArrayList<>(List.of(launcher.toAbsolutePath().toString()));
+    command.addAll(chart.arguments());
+    command.add("--metrics-bind-address=127.0.0.1:0");
     command.addAll(flags);
-    process =
-        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
+    ProcessBuilder builder =
+        new ProcessBuilder(command)
+            .directory(Sandbox.DIRECTORY.toFile())
+            .redirectErrorStream(true)
+            .redirectOutput(log.toAbsolutePath().toFile());
+    builder.environment().put("KUBECONFIG", chart.kubeconfig().toString());
+    builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
+    // As if under the chart's memory limit.
+    builder.environment().put("JAVA_OPTS", "-XX:MaxRAM=768m");
+    process = builder.start();
     Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
   }
 
-  /** Returns once it has started. */
+  /** With Roles in the tenant's namespace. Returns once it has started. */
   public static OperatorProcess start(Tenant tenant, String... flags) {
+    return start(LAUNCHER, tenant, flags);
+  }
+
+  public static OperatorProcess start(Path launcher, Tenant tenant, String... flags) {
+    Installation chart =
+        INSTALLED.computeIfAbsent(
+            tenant,
+            absent -> Installation.create("operators", Installation.watching(tenant), ALONE));
+    return start(launcher, chart, tenant.namespace(), List.of(flags));
+  }
+
+  /** With the chart's ClusterRole, which unlike a Role survives the deletion of the namespace. */
+  public static OperatorProcess startWithClusterRole(Tenant tenant, String... flags) {
+    return start(
+        LAUNCHER,
+        Installation.create("operators", "rbac: {aggregate: false}", ALONE),
+        tenant.namespace(),
+        Stream.concat(Stream.of("--namespaces=" + tenant.namespace()), Stream.of(flags)).toList());
+  }
+
+  /** One replica of an installation. Returns once it leads or stands by. */
+  public static OperatorProcess start(Installation chart, String... flags) {
+    return start(LAUNCHER, chart, chart.name(), List.of(flags));
+  }
+
+  private static OperatorProcess start(
+      Path launcher, Installation chart, String name, List<String> flags) {
     try {
-      OperatorProcess operator = new OperatorProcess(tenant.namespace(), List.of(flags));
+      OperatorProcess operator = new OperatorProcess(launcher, chart, name, flags);
       Sandbox.eventually("the operator's start")
           .failFast(() -> assertThat(operator.process.isAlive()).as(operator::log).isTrue())
           .until(() -> PORT.matcher(operator.log()).find());
@@ -65,11 +104,15 @@ public final class OperatorProcess implements AutoCloseable {
     return Sandbox.read(log);
   }
 
+  /** Where it serves its metrics, as host:port. */
+  public String address() {
+    return "127.0.0.1:" + PORT.matcher(log()).results().findFirst().orElseThrow().group(1);
+  }
+
   public HttpResponse<String> get(String path) {
-    String port = PORT.matcher(log()).results().findFirst().orElseThrow().group(1);
     try {
       return HTTP.send(
-          HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path)).build(),
+          HttpRequest.newBuilder(URI.create("http://" + address() + path)).build(),
           HttpResponse.BodyHandlers.ofString());
     } catch (IOException | InterruptedException e) {
       throw new IllegalStateException(e);
@@ -91,6 +134,16 @@ public final class OperatorProcess implements AutoCloseable {
     return series.stream()
         .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
         .sum();
+  }
+
+  /** Sends a signal such as TERM, STOP or CONT. */
+  public void signal(String name) {
+    Program.output("sh", "-c", "kill -" + name + " " + pid());
+  }
+
+  public int awaitExit() {
+    Sandbox.eventually("the operator's exit").until(() -> !process.isAlive());
+    return process.exitValue();
   }
 
   /** As kill -9. */

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.awaitility.Awaitility.await;
 
+import io.fabric8.kubernetes.api.model.NamespaceBuilder;
+import io.fabric8.kubernetes.api.model.authentication.TokenRequestBuilder;
 import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
@@ -78,6 +80,32 @@ public final class Sandbox {
             row -> row.length == 4 && row[3].contains(directory + "/") && row[2].startsWith("node"))
         .map(row -> row[0] + " " + row[1])
         .toList();
+  }
+
+  public static void ensureNamespace(String name) {
+    API.resource(new NamespaceBuilder().withNewMetadata().withName(name).endMetadata().build())
+        .serverSideApply();
+  }
+
+  /** A kubeconfig with a token of this ServiceAccount, as its pods would have. */
+  public static Path kubeconfigOf(String namespace, String account) {
+    String token =
+        API.serviceAccounts()
+            .inNamespace(namespace)
+            .withName(account)
+            .tokenRequest(
+                new TokenRequestBuilder()
+                    .withNewSpec()
+                    .withExpirationSeconds(Duration.ofDays(1).toSeconds())
+                    .endSpec()
+                    .build())
+            .getStatus()
+            .getToken();
+    return write(
+        DIRECTORY.resolve("var/kubeconfigs").resolve(unique(account)),
+        read(Path.of(variable("KUBECONFIG")))
+            .replaceFirst("token: .*", "token: " + token)
+            .replaceFirst("namespace: .*", "namespace: " + namespace));
   }
 
   public static String read(Path file) {
