@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.processing.MDCUtils;
 import java.io.Closeable;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -40,6 +41,8 @@ final class Events implements Closeable {
   }
 
   void record(HasMetadata about, Notice notice) {
+    // The SDK clears this context when it handles an event on our thread, as it may after a write.
+    MDCUtils.addResourceInfo(about);
     LOG.info("{}: {}", notice.reason(), notice.message());
     ObjectMeta meta = about.getMetadata();
     String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
