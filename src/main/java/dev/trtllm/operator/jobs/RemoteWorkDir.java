@@ -95,9 +95,11 @@ public final class RemoteWorkDir implements WorkDir {
 
   @Override
   public List<Traces> traces(List<String> directories) throws IOException {
-    return each(directories, directory -> List.of("traces", directory)).stream()
-        .map(reply -> traces(reply.stdout()))
-        .toList();
+    List<Traces> traces = new ArrayList<>();
+    for (Reply reply : each(directories, directory -> List.of("traces", root, directory))) {
+      traces.add(traces(succeeded(reply).stdout()));
+    }
+    return traces;
   }
 
   static Traces traces(String output) {

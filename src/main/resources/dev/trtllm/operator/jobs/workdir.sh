@@ -1,10 +1,15 @@
 #!/bin/bash
 # Reads and writes attempts' directories. The first argument picks the operation.
 
+# With the storage away, a missing file would pass for one that was never written.
+require_root() {
+  [[ -d $1 ]] || { echo "$1 is not there" >&2 && return 1; }
+}
+
 # The receipt, then the marks of preparation and release, then any secrets; each ended by NUL.
 read_ledger() {
   local directory=$2 receipt=''
-  [[ -d $1 ]] || { echo "$1 is not there" >&2 && return 1; }
+  require_root "$1" || return
   [[ ! -L $directory/receipt ]] || receipt=$(readlink -- "$directory/receipt") || return
   printf '%s\0' "$receipt"
   [[ ! -e $directory/job.sh ]] || printf prepared
@@ -50,13 +55,15 @@ record_release() {
 
 traces() {
   local file ending
-  for file in "$1"/starts/*; do
+  for file in "$2"/starts/*; do
     [[ -f $file ]] || continue
     read -r ending <"$file" || ending=''
     echo "start.${file##*/}=${ending:-running}"
   done
   echo ---
-  [[ ! -s $1/outputs ]] || head -c 65536 -- "$1/outputs"
+  # Opened whatever its size: NFS can go on reporting the 0 that it was created with.
+  [[ ! -f $2/outputs ]] || head -c 65536 -- "$2/outputs"
+  require_root "$1"
 }
 
 # The size on a line, then the bytes. Opening the file, unlike stat, refreshes NFS's view of it.
