@@ -116,6 +116,10 @@ final class Upkeep {
                   "SlurmUnavailable",
                   "Slurm does not answer: " + e.getMessage() + ". The operator keeps asking.",
                   false);
+      if (e instanceof WorkDirException) {
+        // A site's clean-up may have removed it, and the probe makes it anew.
+        probeDue = Instant.MIN;
+      }
       slurmPause.fail(Instant.now());
       return slurmPause.until();
     }
