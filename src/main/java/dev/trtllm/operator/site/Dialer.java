@@ -49,6 +49,7 @@ final class Dialer {
         Connection connection =
             access.equals(proven) ? open(login, access) : tryUnproven(login, access);
         proven = access;
+        startShell(connection);
         return connection;
       } catch (LoginException e) {
         boolean thisNodeOnly =
@@ -90,10 +91,7 @@ final class Dialer {
       }
     }
     try {
-      Connection connection =
-          Connection.open(login, access.route().jump(), access.setup(), timeout);
-      listener.loggedIn(true);
-      return connection;
+      return Connection.authenticate(login, access.route().jump(), access.setup(), timeout);
     } catch (LoginException e) {
       listener.loggedIn(false);
       Login rejected = e.rejected();
@@ -101,6 +99,17 @@ final class Dialer {
         rejections.add(rejected, e, Instant.now());
         proven = null;
       }
+      throw e;
+    }
+  }
+
+  /** Outside the gate, where a profile or setup that hangs holds up no other site. */
+  private void startShell(Connection connection) throws LoginException {
+    try {
+      connection.startShell();
+      listener.loggedIn(true);
+    } catch (LoginException e) {
+      listener.loggedIn(false);
       throw e;
     }
   }

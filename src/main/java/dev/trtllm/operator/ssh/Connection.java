@@ -41,9 +41,17 @@ public final class Connection implements Closeable {
    */
   public static Connection open(Login login, @Nullable Login jump, String setup, Duration timeout)
       throws LoginException {
+    Connection connection = authenticate(login, jump, setup, timeout);
+    connection.startShell();
+    return connection;
+  }
+
+  /** The first half of {@link #open}, which runs nothing of the account's. */
+  public static Connection authenticate(
+      Login login, @Nullable Login jump, String setup, Duration timeout) throws LoginException {
     Connection connection = new Connection(login, jump, setup, timeout);
     try {
-      connection.start();
+      connection.openHops();
       return connection;
     } catch (LoginException | RuntimeException e) {
       connection.close();
@@ -103,7 +111,7 @@ public final class Connection implements Closeable {
     }
   }
 
-  private void start() throws LoginException {
+  private void openHops() throws LoginException {
     // A third leaves time to try further addresses of the same name.
     Duration step = timeout.dividedBy(3);
     try (Deadline deadline = new Deadline(timeout, this::abort)) {
@@ -113,9 +121,14 @@ public final class Connection implements Closeable {
       }
       hop.open(jump, step);
     }
+  }
+
+  /** The second half of {@link #open}. Closes the connection if it fails. */
+  public void startShell() throws LoginException {
     try {
       first.ensureStarted();
     } catch (ShellException e) {
+      close();
       throw new LoginException(
           Kind.SHELL_UNAVAILABLE,
           "Logged in as %s, but bash did not start: %s. Logins may be closed for maintenance, the key may be tied to a forced command, or the profile or spec.setup may exit or wait for input. `ssh %s bash -lc true` must work."
