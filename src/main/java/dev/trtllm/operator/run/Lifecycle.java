@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Decides the next status of a run, and what should become of its job. */
@@ -78,9 +79,14 @@ public final class Lifecycle {
     if (job.id() == null && goal == Wish.Goal.RUN) {
       try {
         request = JobRecords.withRecord(step.request(job, facts), job);
+        job = Avoidance.noted(job, request);
       } catch (Halt h) {
         halt = h;
       }
+    }
+    Map<String, String> amendments = new TreeMap<>(Avoidance.owed(job, seen));
+    if (step.isMain()) {
+      amendments.putAll(Edits.owed(spec, job));
     }
     Standing standing = Reports.ofLiveJob(job, seen, goal, halt, before, facts.cluster());
     draft.record(job);
@@ -93,12 +99,12 @@ public final class Lifecycle {
             JobRecords.since(job, facts.run()),
             request,
             step.watch(job),
-            step.isMain() ? Edits.owed(spec, job) : Map.of());
+            amendments);
     return new Decision(
         draft.live(standing, step),
         wish,
         halt == null ? null : halt.survey(),
-        step.lock(job).map(lock -> key(job, lock)).orElse(null),
+        lockKey(step, job).orElse(null),
         recheck(standing),
         false);
   }
@@ -238,7 +244,11 @@ public final class Lifecycle {
 
   /** The lock that a run with this status holds, for a process that has just started. */
   public static Optional<String> heldLock(Plan plan, RunStatus status) {
-    return status.currentJob().flatMap(job -> plan.step(job).lock(job).map(lock -> key(job, lock)));
+    return status.currentJob().flatMap(job -> lockKey(plan.step(job), job));
+  }
+
+  private static Optional<String> lockKey(Step step, JobStatus job) {
+    return step.lock(job).map(lock -> key(job, lock));
   }
 
   private static String key(JobStatus job, Step.Lock lock) {

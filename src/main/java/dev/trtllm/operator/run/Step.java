@@ -14,6 +14,9 @@ public interface Step {
   String IMAGE_REASON = "imageReason";
   String GPUS = "gpus";
 
+  /** Nodes that failed under earlier tries. */
+  String AVOID = "avoidNodes";
+
   /** What to submit. It depends on the facts only for Secrets and for files that it copies. */
   JobRequest request(JobStatus job, Facts facts) throws Halt;
 

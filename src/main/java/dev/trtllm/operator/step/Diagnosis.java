@@ -9,6 +9,7 @@ import dev.trtllm.operator.jobs.LogReader;
 import dev.trtllm.operator.jobs.Outcome;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Failure;
+import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.text.Printable;
 import java.time.Duration;
@@ -176,8 +177,8 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
             ? new Verdict.Remedy(Map.of(), "unchanged", Duration.ZERO)
             : new Verdict.Remedy(
                 Map.of(
-                    Setting.AVOID,
-                    Stream.of(job.inputs().get(Setting.AVOID), failed)
+                    Step.AVOID,
+                    Stream.of(job.inputs().get(Step.AVOID), failed)
                         .filter(Objects::nonNull)
                         .collect(Collectors.joining(","))),
                 "avoiding " + failed,

@@ -82,7 +82,7 @@ public record ImportStep(ImageSupply images, MainOptions main) implements Step {
   public static Map<String, String> imported(JobStatus job) {
     Map<String, String> inputs = new TreeMap<>(job.inputs());
     inputs.put(ImageSupply.STAMP, job.outputs().getOrDefault("stamp", ""));
-    inputs.remove(Setting.AVOID);
+    inputs.remove(Step.AVOID);
     return inputs;
   }
 }

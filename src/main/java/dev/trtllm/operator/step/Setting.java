@@ -12,6 +12,7 @@ import dev.trtllm.operator.jobs.LogReader;
 import dev.trtllm.operator.jobs.Watch;
 import dev.trtllm.operator.run.Halt;
 import dev.trtllm.operator.run.RunIdentity;
+import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.text.Script;
 import java.util.List;
 import java.util.Map;
@@ -20,9 +21,6 @@ import java.util.function.Supplier;
 
 /** What every step of one run is given: the run, and what it took from its cluster. */
 public record Setting(RunIdentity run, RunSpec spec, Inherited inherited) {
-  /** An input: nodes that failed under earlier tries. */
-  static final String AVOID = "avoidNodes";
-
   private static final String LOG = "/slurm.log";
   private static final Script PRELUDE = Script.load(Setting.class, "prelude.sh");
 
@@ -80,7 +78,7 @@ public record Setting(RunIdentity run, RunSpec spec, Inherited inherited) {
 
   public static SbatchOptions avoidingFailedNodes(SbatchOptions options, JobStatus job) {
     // Slurm refuses a node that is both required and excluded.
-    return options.has("nodelist") ? options : options.adding("exclude", job.inputs().get(AVOID));
+    return options.has("nodelist") ? options : options.adding("exclude", job.inputs().get(Step.AVOID));
   }
 
   public static String log(JobStatus job) {
