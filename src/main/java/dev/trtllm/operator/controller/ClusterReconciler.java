@@ -66,7 +66,12 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
         return UpdateControl.noUpdate();
       }
       boolean deleting = cluster.isMarkedForDeletion();
+      // Read first, so that a run which starts meanwhile shows in one of the two.
+      boolean unsettled = deleting && shared.clusters().mayBeStartingOn(key);
       if (deleting && startedRuns(key).isEmpty()) {
+        if (unsettled) {
+          return UpdateControl.<SlurmCluster>noUpdate().rescheduleAfter(WHILE_DELETING);
+        }
         Writes.metadata(cluster, false, Map.of(), context);
         return UpdateControl.noUpdate();
       }

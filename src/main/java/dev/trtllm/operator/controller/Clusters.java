@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** What the SlurmCluster reconciler last found, for the runs to read. */
 final class Clusters {
   private final Map<Sites.Key, Entry> entries = new ConcurrentHashMap<>();
+  private final Map<RunKey, Sites.Key> starting = new ConcurrentHashMap<>();
   private final RunIndex runs;
   private Function<ResourceID, Optional<SlurmCluster>> cache = id -> Optional.empty();
 
@@ -40,6 +41,21 @@ final class Clusters {
     if (entry == null || !entry.equals(before)) {
       runs.wake(runs.on(key));
     }
+  }
+
+  /** Brackets a reconcile that may record a run's first job on facts from before a deletion. */
+  void enter(Run<?> run) {
+    if (run.statusOrNew().jobs().isEmpty()) {
+      starting.put(RunKey.of(run), RunIndex.clusterOf(run));
+    }
+  }
+
+  void leave(RunKey run) {
+    starting.remove(run);
+  }
+
+  boolean mayBeStartingOn(Sites.Key key) {
+    return starting.containsValue(key);
   }
 
   ClusterFacts factsFor(Run<?> run) {

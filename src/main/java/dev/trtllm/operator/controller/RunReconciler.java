@@ -74,12 +74,15 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
       return UpdateControl.noUpdate();
     }
     try (MDC.MDCCloseable job = MDC.putCloseable("jobId", run.statusOrNew().jobId())) {
+      shared.clusters().enter(run);
       Duration recheck = advance(key, run, context);
       return recheck == null
           ? UpdateControl.noUpdate()
           : UpdateControl.<P>noUpdate().rescheduleAfter(recheck);
     } catch (KubernetesClientException e) {
       return Writes.afterFailure(e);
+    } finally {
+      shared.clusters().leave(key);
     }
   }
 
