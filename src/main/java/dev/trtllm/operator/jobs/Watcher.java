@@ -46,8 +46,11 @@ final class Watcher {
   }
 
   Instant step(Cluster cluster, Limits limits) throws IOException {
-    markStrangers(cluster);
     List<Instant> due = new ArrayList<>();
+    if (markStrangers(cluster)) {
+      // There is nothing to ask about them, but the caller must notice if this link dies.
+      due.add(clock.instant().plus(limits.queuePoll()));
+    }
     due.add(readLedgers(cluster));
     due.add(withdraw(cluster));
     due.add(takeMarkers(cluster));
@@ -75,7 +78,7 @@ final class Watcher {
   }
 
   /** The host now leads to another cluster than some attempts belong to, or leads back. */
-  private void markStrangers(Cluster cluster) {
+  private boolean markStrangers(Cluster cluster) {
     Predicate<Attempt> stranger = attempt -> !attempt.wish.cluster().equals(cluster.name());
     Predicate<Attempt> marked =
         a -> a.obstacle != null && a.obstacle.kind() == Obstacle.Kind.OTHER_CLUSTER;
@@ -86,6 +89,7 @@ final class Watcher {
                 stranger.test(attempt)
                     ? new Obstacle(Obstacle.Kind.OTHER_CLUSTER, cluster.name())
                     : null);
+    return !attempts.where(stranger.and(attempt -> !attempt.isOver())).isEmpty();
   }
 
   /** Every attempt begins here, new or not, which makes recovery the ordinary path. */
