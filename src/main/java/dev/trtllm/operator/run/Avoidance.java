@@ -9,8 +9,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Lets a retry back onto the nodes that it avoids, if no others will do. Slurm takes such a job, and
- * would then keep it pending for ever.
+ * Lets a retry back onto the nodes that it avoids, if no others will do. Slurm takes such a job,
+ * and would then keep it pending for ever.
  */
 final class Avoidance {
   private static final String OPTION = "--exclude=";

@@ -78,7 +78,9 @@ public record Setting(RunIdentity run, RunSpec spec, Inherited inherited) {
 
   public static SbatchOptions avoidingFailedNodes(SbatchOptions options, JobStatus job) {
     // Slurm refuses a node that is both required and excluded.
-    return options.has("nodelist") ? options : options.adding("exclude", job.inputs().get(Step.AVOID));
+    return options.has("nodelist")
+        ? options
+        : options.adding("exclude", job.inputs().get(Step.AVOID));
   }
 
   public static String log(JobStatus job) {
