@@ -61,7 +61,9 @@ class EvidenceIT {
     RunHandle job =
         cluster
             .tenant()
-            .job("{clusterName: %s, script: \"#!/bin/bash\\nkill -9 $PPID\"}".formatted(cluster.name()));
+            .job(
+                "{clusterName: %s, script: \"#!/bin/bash\\nkill -9 $PPID\"}"
+                    .formatted(cluster.name()));
 
     JobStatus ended = job.awaitFailure("NonZeroExit").jobs().get(0);
 

@@ -1,6 +1,5 @@
 package dev.trtllm.operator.faults;
 
-
 import dev.trtllm.operator.e2e.ClusterHandle;
 import dev.trtllm.operator.e2e.OperatorProcess;
 import dev.trtllm.operator.e2e.Sandbox;
@@ -76,7 +75,8 @@ record FaultyCluster(Tenant tenant, String name, Wire wire, Interceptor commands
 
   /** Keeps the operator's next look at the queue waiting, while something happens unseen. */
   void unseen(Runnable happening) {
-    try (Interceptor.Rule pause = commands.always("squeue", "", "gate")) {
+    // Starting again makes the waiting call obey rules that were added meanwhile.
+    try (Interceptor.Rule pause = commands.always("squeue", "", "gate; exec \"$0\" \"$@\"")) {
       pause.awaitHits(1);
       happening.run();
     }
@@ -85,9 +85,7 @@ record FaultyCluster(Tenant tenant, String name, Wire wire, Interceptor commands
   /** Rewrites a command's answers with a sed script, for what the sandbox cannot be made to say. */
   Interceptor.Rule rewrite(String command, String sed) {
     return commands.always(
-        command,
-        "",
-        "real | sed " + Script.quote(sed) + "; exit \"${PIPESTATUS[0]}\"");
+        command, "", "real | sed " + Script.quote(sed) + "; exit \"${PIPESTATUS[0]}\"");
   }
 
   /** Stands in for MinJobAge passing. */

@@ -62,7 +62,13 @@ class InterferenceIT {
         .until(
             () -> {
               cluster.handle().edit("limits: {maxJobs: " + edits.incrementAndGet() + "}");
-              return cluster.handle().status().conditions().get(0).reason().equals("SecretNotFound");
+              return cluster
+                  .handle()
+                  .status()
+                  .conditions()
+                  .get(0)
+                  .reason()
+                  .equals("SecretNotFound");
             });
     cluster.wire().cut();
     Probe newcomer = cluster.build();
@@ -101,7 +107,13 @@ class InterferenceIT {
       Sandbox.API.namespaces().withName(tenant.namespace()).delete();
       Sandbox.eventually("the Secret is gone")
           .until(
-              () -> Sandbox.API.secrets().inNamespace(tenant.namespace()).list().getItems().isEmpty());
+              () ->
+                  Sandbox.API
+                      .secrets()
+                      .inNamespace(tenant.namespace())
+                      .list()
+                      .getItems()
+                      .isEmpty());
       doomed.wire().mend();
 
       Sandbox.eventually("the namespace is gone")

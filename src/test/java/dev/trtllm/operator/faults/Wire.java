@@ -1,6 +1,5 @@
 package dev.trtllm.operator.faults;
 
-
 import dev.trtllm.operator.e2e.Sandbox;
 import java.io.IOException;
 import java.io.UncheckedIOException;
