@@ -36,6 +36,7 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
 
   private static final Duration NETWORK_DELAY = Duration.ofSeconds(30);
   private static final int NO_LOG = 128 + 53;
+  private static final int TERMINATED = 128 + 15;
 
   public Verdict of(JobStatus job, Outcome outcome, Facts facts) {
     Optional<LogReader.Clue> clue = outcome.clues().stream().findFirst();
@@ -50,7 +51,7 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
     String name = "Job " + job.id();
     String excerpt = clue.map(LogReader.Clue::excerpt).orElse(outcome.tail());
     Failure failure =
-        switch (outcome.state()) {
+        switch (state(outcome)) {
           case Outcome.REJECTED -> rejection(outcome.detail(), facts.cluster().offers());
           case Outcome.UNKNOWN ->
               failure(
@@ -80,6 +81,18 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
         };
     return new Verdict.Fail(
         failure.hinting(failure.hint().replace("%s", block)), remedy(job, failure));
+  }
+
+  /**
+   * When a failed node returns quickly, the order to end the job's lost start can hit its next one.
+   * Slurm then records an ordinary failure.
+   */
+  private static String state(Outcome outcome) {
+    boolean endedForItsNode =
+        outcome.state().equals("FAILED")
+            && Objects.equals(outcome.exitCode(), TERMINATED)
+            && requireNonNullElse(outcome.tail(), "").contains("DUE TO NODE FAILURE");
+    return endedForItsNode ? "NODE_FAIL" : outcome.state();
   }
 
   private Failure ownFailure(
