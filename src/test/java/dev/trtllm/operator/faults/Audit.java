@@ -69,10 +69,15 @@ record Audit(List<String> runTwice, List<String> orphaned, List<String> wrong, L
     List<Books.Entry> jobs = List.copyOf(lastById.values());
     List<String> startedIds = build.starts().stream().map(start -> start.split(" ", 2)[0]).toList();
 
+    List<String> interrupted =
+        entries.stream()
+            .filter(entry -> entry.state().matches("NODE_FAIL|PREEMPTED"))
+            .map(Books.Entry::id)
+            .toList();
     boolean followsOnlyInterruptions =
         jobs.stream()
             .limit(Math.max(0, jobs.size() - 1))
-            .allMatch(job -> job.state().matches("NODE_FAIL|PREEMPTED"));
+            .allMatch(job -> !job.state().equals("COMPLETED") && interrupted.contains(job.id()));
     if (Set.copyOf(build.starts()).size() < build.starts().size()
         || jobs.stream().map(Books.Entry::script).distinct().count() < jobs.size()
         || !followsOnlyInterruptions) {

@@ -163,7 +163,7 @@ final class Episode implements Callable<List<Audit.Build>> {
             victim,
             place,
             "{slurm: {requeue: %b}, retryLimit: %d}"
-                .formatted(variant == 0, variant == 1 ? 5 : 0)));
+                .formatted(variant == 0, variant == 2 ? 0 : 5)));
     victim.space().openGate();
     return variant == 2 ? reason : Audit.SUCCEEDED;
   }

@@ -44,10 +44,10 @@ class EvidenceIT {
 
     cluster.unseen(
         () -> {
-          Program.output("scancel", "--signal=KILL", "--full", killed.id());
+          Program.output("scancel", killed.id());
           Books.awaitNoneLive(killed.path());
           all.forEach(Probe::endInSlurm);
-          all.forEach(cluster::purge);
+          cluster.purge(good, broken, killed);
         });
 
     good.finishOnce();
@@ -69,6 +69,25 @@ class EvidenceIT {
 
     assertThat(ended.exitCode()).isEqualTo(137);
     assertThat(Path.of(ended.directory(), "starts", "0.0")).isEmptyFile();
+  }
+
+  @Test
+  void aStartThatSlurmEndsForAnEarlierNodeFailureIsANodeFailure() {
+    // Slurm does this only now and then, so the script plays its part.
+    RunHandle job =
+        cluster
+            .tenant()
+            .job(
+                """
+                clusterName: %s
+                script: |
+                  #!/bin/bash
+                  echo 'slurmstepd: error: *** JOB 1 ON n CANCELLED AT 0 DUE TO NODE FAILURE ***'
+                  kill $$
+                """
+                    .formatted(cluster.name()));
+
+    assertThat(job.awaitFailure("NodeFailure").jobs().get(0).state()).isEqualTo("FAILED");
   }
 
   @Test

@@ -8,6 +8,8 @@ import dev.trtllm.operator.text.Script;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A SlurmCluster for the sandbox, with a Secret of its name, behind a wire and an interceptor. */
 record FaultyCluster(Tenant tenant, String name, Wire wire, Interceptor commands)
@@ -82,15 +84,17 @@ record FaultyCluster(Tenant tenant, String name, Wire wire, Interceptor commands
     }
   }
 
-  /** Rewrites a command's answers with a sed script, for what the sandbox cannot be made to say. */
+  /** Rewrites a command's answers with a sed script. Only one can be in force for a command. */
   Interceptor.Rule rewrite(String command, String sed) {
     return commands.always(
         command, "", "real | sed " + Script.quote(sed) + "; exit \"${PIPESTATUS[0]}\"");
   }
 
   /** Stands in for MinJobAge passing. */
-  void purge(Probe build) {
-    rewrite("squeue", "\\#/" + build.name() + "-#d");
+  void purge(Probe... builds) {
+    rewrite(
+        "squeue",
+        Stream.of(builds).map(build -> "\\#" + build.path() + "#d;").collect(Collectors.joining()));
   }
 
   /** Returns once the operator has looked at the queue, and has acted on what it saw. */

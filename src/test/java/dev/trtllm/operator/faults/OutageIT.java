@@ -128,8 +128,8 @@ class OutageIT {
           assertThat(confined.run().awaitReason("ReqNodeNotAvail").jobs()).hasSize(2);
         });
 
-    String id = requeued.finish().jobId();
-    assertThat(requeued.starts()).containsExactly(id + " 0", id + " 1");
+    // Slurm's late order to end the lost start can hit the requeued one, and a retry then follows.
+    assertThat(requeued.finish().jobs().get(0).restarts()).isOne();
     assertThat(confined.finish().jobs()).extracting(JobStatus::nodes).containsOnly("node2");
     assertThat(confined.starts()).hasSize(2);
   }
