@@ -9,8 +9,6 @@ import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.Spelling;
 import dev.trtllm.operator.jobs.JobTracker;
 import dev.trtllm.operator.jobs.Observation;
-import dev.trtllm.operator.jobs.Survey;
-import dev.trtllm.operator.jobs.Wish;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.Decision;
 import dev.trtllm.operator.run.Facts;
@@ -111,7 +109,8 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
 
     // Only now, with the intent on record, may anything happen on the cluster.
     takeTurn(key, decision);
-    tracker.ifPresent(jobs -> instruct(jobs, key, decision));
+    tracker.ifPresent(
+        jobs -> Instructions.give(decision, jobs, key.toString(), () -> shared.runs().wake(key)));
     if (!decision.status().hasFinished()) {
       engaged.put(
           key,
@@ -201,24 +200,6 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
       shared.turns().leave(key);
     } else if (decision.wish() != null) {
       shared.turns().hold(key, lock);
-    }
-  }
-
-  private void instruct(JobTracker tracker, RunKey key, Decision decision) {
-    Runnable wake = () -> shared.runs().wake(key);
-    RunStatus status = decision.status();
-    status.jobs().stream()
-        .filter(job -> job.hasEnded() || status.hasFinished())
-        .forEach(job -> tracker.forget(job.directory()));
-    Wish wish = decision.wish();
-    if (wish != null) {
-      tracker.want(wish, wake);
-    }
-    Survey survey = decision.survey();
-    if (survey != null) {
-      tracker.survey(key.toString(), survey, wake);
-    } else if (wish == null || wish.knownId() != null) {
-      tracker.discardFindings(key.toString());
     }
   }
 

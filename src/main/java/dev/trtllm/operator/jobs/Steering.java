@@ -62,6 +62,8 @@ final class Steering {
     cancelTwins(cluster, byDirectory);
     amend(cluster, among(queued, a -> !a.wants(Wish.Goal.CANCEL)));
     hold(cluster, among(queued, a -> a.wants(Wish.Goal.HOLD) && any(a, Steering::couldStart)));
+    recallRelease(
+        cluster, among(queued, a -> a.wants(Wish.Goal.RUN) && any(a, JobRow::isHeldByUser)));
     List<Attempt> unreleased = among(queued, a -> a.wants(Wish.Goal.RUN) && !a.released);
     recordRelease(cluster, among(unreleased, a -> !any(a, JobRow::isHeldByUser)));
     if (release(cluster, attempts, among(unreleased, a -> !a.released))) {
@@ -192,6 +194,15 @@ final class Steering {
     if (cluster.slurm().hold(attempts.ids(waiting))) {
       queue.hint(Duration.ZERO);
     }
+  }
+
+  /** Whose hold it is goes by the record, not by memory: a reply may have been lost since. */
+  private void recallRelease(Cluster cluster, List<Attempt> held) throws IOException {
+    attempts.update(
+        held,
+        cluster.files().read(Attempts.directories(held)),
+        (attempt, ledger) ->
+            attempt.released = ledger.receipt() == null ? attempt.released : ledger.released());
   }
 
   /** The job is free though no release is on record, so any hold from now on is a person's. */

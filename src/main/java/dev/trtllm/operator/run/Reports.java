@@ -56,13 +56,17 @@ final class Reports {
       return new Standing(phase, "Cancelling", "Waiting for Slurm to end the job.", false);
     }
     String refusal = job.refusal() == null ? null : "Slurm refused " + job.refusal() + ".";
-    if (shown != null) {
+    boolean aboutToBeReleased =
+        shown != null && goal == Wish.Goal.RUN && shown.reason().equals(Observation.Job.HELD_BY_US);
+    if (shown != null && !aboutToBeReleased) {
       return ofSlurm(job, shown).adding(job.note()).adding(refusal);
     }
     if (job.id() != null) {
       Standing queued =
           Standing.waiting("Queued", "Slurm has the job as " + job.id() + ".").adding(job.note());
-      return job.id().equals(before.jobId()) ? queued.unlessKnown(before) : queued;
+      return (job.id().equals(before.jobId()) && !aboutToBeReleased)
+          ? queued.unlessKnown(before)
+          : queued;
     }
     if (goal == Wish.Goal.HOLD) {
       return HELD;

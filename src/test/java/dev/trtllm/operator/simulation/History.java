@@ -1,0 +1,226 @@
+package dev.trtllm.operator.simulation;
+
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.jobs.Cluster;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** One seed's story: faults for a while, then calm, with the guarantees checked throughout. */
+final class History {
+  private static final int STEPS_WITH_FAULTS = 150;
+  private static final int MOST_CALM_STEPS = 1000;
+
+  private final World world;
+  private final ModelFiles files;
+  private final ModelSlurm slurm;
+  private final List<ModelRun> runs = new ArrayList<>();
+  private ModelOperator leader;
+
+  /** A leader that has lost its lease and does not know it yet. It can act, but not write. */
+  private ModelOperator deposed;
+
+  private int depth;
+
+  History(long seed, boolean receipts) {
+    world = new World(seed);
+    files = new ModelFiles(world, receipts);
+    slurm = new ModelSlurm(world, files);
+    IntStream.range(0, 3).forEach(i -> runs.add(new ModelRun("run" + i, world.chance(0.3))));
+    world.meanwhile =
+        () -> {
+          if (depth < 2 && world.fault(0.15)) {
+            depth++;
+            try {
+              step();
+            } finally {
+              depth--;
+            }
+          }
+        };
+    startOperator();
+  }
+
+  /** Plays it to its end, and gives each run's last status. */
+  List<RunStatus> play() {
+    for (int i = 0; i < STEPS_WITH_FAULTS; i++) {
+      step();
+      disturb();
+    }
+    world.faulty = false;
+    deposed = null;
+    for (int i = 0; i < MOST_CALM_STEPS && !isSettled(); i++) {
+      calmStep(i);
+    }
+    world.check(
+        isSettled(),
+        "never settled: "
+            + runs.stream().map(run -> run.status.phase() + " " + run.status.message()).toList()
+            + " "
+            + slurm.live());
+    return runs.stream().map(run -> run.status).toList();
+  }
+
+  private void step() {
+    ModelOperator operator = deposed != null && world.chance(0.4) ? deposed : leader;
+    switch (world.random.nextInt(8)) {
+      case 0, 1 -> operator.watch();
+      case 2, 3 -> operator.submit();
+      case 4, 5 -> leader.reconcileWoken();
+      case 6 -> slurm.schedule();
+      default -> world.pass(world.pick(List.of(1, 1, 3, 10, 40)));
+    }
+  }
+
+  /** These take longer than a round trip, so they come between the operator's steps only. */
+  private void disturb() {
+    ModelRun run = world.pick(runs);
+    if (leader.dead || world.chance(0.01)) {
+      deposed = leader.dead ? null : leader;
+      startOperator();
+    } else if (world.chance(0.03)) {
+      deposed = null;
+    } else if (world.chance(0.008)) {
+      slurm.loseState();
+    } else if (world.chance(0.04)) {
+      slurm.submitForeignJob();
+    } else if (world.chance(0.01)) {
+      world.pass(3600);
+    } else if (world.chance(0.03) && !run.status.hasFinished()) {
+      run.hold = run.usesHold && !run.hold;
+      run.cancel |= world.chance(0.25);
+      world.note(run.name + " has hold " + run.hold + ", cancel " + run.cancel);
+      leader.reconcile(run);
+    } else if (world.chance(0.005) && !run.status.hasFinished()) {
+      world.note(run.name + " is restored from a backup");
+      run.status = RunStatus.NEW;
+      run.restored = true;
+      deposed = null;
+      startOperator();
+    } else if (world.chance(0.1) && !run.usesHold) {
+      slurm.live().stream()
+          .filter(
+              job ->
+                  run.owns(job)
+                      && job.state.equals("PENDING")
+                      && !job.held
+                      && files.at(job.directory()).released)
+          .forEach(this::holdByHand);
+    }
+  }
+
+  private void holdByHand(ModelJob job) {
+    world.note("a person holds " + job);
+    job.held = true;
+    job.heldByPerson = true;
+  }
+
+  private void calmStep(int count) {
+    if (leader.dead) {
+      startOperator();
+    }
+    for (ModelRun run : runs) {
+      if (run.hold) {
+        run.hold = false;
+        leader.reconcile(run);
+      }
+      // A twin that got the id of its lost sibling passes for it, and stays held until a person
+      // acts.
+      slurm.live().stream()
+          .filter(
+              job -> run.owns(job) && job.held && job.state.equals("PENDING") && isIdReused(job))
+          .forEach(job -> slurm.end(job, "CANCELLED", 0));
+      if ("JobHeldUser".equals(run.status.reason())) {
+        slurm.live().stream()
+            .filter(job -> job.id.equals(run.status.jobId()) && job.held)
+            .forEach(this::attend);
+      }
+    }
+    if (count % 300 == 299) {
+      // The site's hourly check.
+      leader.sweep();
+    }
+    leader.watch();
+    leader.submit();
+    leader.reconcileWoken();
+    slurm.schedule();
+    world.pass(12);
+  }
+
+  /** A person lifts their own hold once the status asks for that. */
+  private void attend(ModelJob job) {
+    if (job.heldByPerson) {
+      job.held = false;
+      job.heldByPerson = false;
+    }
+  }
+
+  private boolean isIdReused(ModelJob job) {
+    return slurm.everSubmitted.stream()
+        .anyMatch(lost -> lost != job && lost.id.equals(job.id) && lost.script.equals(job.script));
+  }
+
+  private boolean isSettled() {
+    return runs.stream().allMatch(run -> run.status.hasFinished())
+        && slurm.live().stream().noneMatch(ModelJob::isOurs)
+        && world.isQuiet();
+  }
+
+  private void startOperator() {
+    world.note("an operator starts");
+    leader =
+        new ModelOperator(
+            world,
+            new Cluster("model", slurm.accounting != ModelSlurm.Accounting.NONE, slurm, files),
+            this::store);
+    runs.forEach(leader::reconcile);
+  }
+
+  private void store(ModelRun run, RunStatus next) {
+    RunStatus before = run.status;
+    run.status = next;
+    if (before.phase() != next.phase() || !Objects.equals(before.reason(), next.reason())) {
+      world.note(
+          run.name + " is " + next.phase() + " " + next.reason() + " with job " + next.jobId());
+    }
+    world.check(
+        !before.hasFinished() || before.phase() == next.phase(),
+        run.name + " changed its final phase");
+    for (int i = 0; i < next.jobs().size(); i++) {
+      if (next.jobs().get(i).hasEnded()
+          && (i >= before.jobs().size() || !before.jobs().get(i).hasEnded())) {
+        checkEnd(run, next.jobs().get(i));
+      }
+    }
+    world.check(
+        !next.hasFinished()
+            || slurm.live().stream().noneMatch(job -> run.owns(job) && (!job.held || job.started)),
+        run.name + " ended, and left a job behind");
+  }
+
+  private void checkEnd(ModelRun run, JobStatus ended) {
+    String truth =
+        slurm.everSubmitted.stream()
+            .filter(job -> job.started && job.directory().equals(ended.directory()))
+            .map(job -> job.state)
+            .findFirst()
+            .orElse("never started");
+    String claim = ended.directory() + " is said to be " + ended.outcome() + ", but it is " + truth;
+    world.check(
+        !Set.of("PENDING", "RUNNING", "COMPLETING").contains(truth),
+        "given up while alive: " + claim);
+    // A job can do all its work and be lost in the moment before Slurm records that.
+    boolean didItsWork =
+        truth.equals("COMPLETED")
+            || (truth.equals("LOST") && files.at(ended.directory()).outputs.containsKey("wheel"));
+    world.check(!ended.succeeded() || didItsWork, "false success: " + claim);
+    boolean idReused =
+        slurm.everSubmitted.stream().anyMatch(job -> run.owns(job) && isIdReused(job));
+    world.check(
+        !truth.equals("COMPLETED") || ended.succeeded() || run.cancel || idReused,
+        "lost a success: " + claim);
+  }
+}
