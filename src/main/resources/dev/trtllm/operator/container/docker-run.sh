@@ -64,8 +64,16 @@ done
 lifeline='exec 3<&0 </dev/null; { cat <&3; kill -KILL $$; } >/dev/null 2>&1 & exec bash "$0" 3<&-'
 exec 3< <(trap '' HUP INT USR1 USR2 TERM && while kill -0 $$; do sleep 1; done 2>/dev/null)
 
+# Half of the time that Slurm allows is the program's, and half is for removing the container.
+# shellcheck disable=SC2317,SC2329
+stop() {
+  local allowed
+  allowed=$(timeout 2 scontrol show config 2>/dev/null | sed -n 's/^KillWait *= \([0-9]*\).*/\1/p')
+  docker stop --time $((${allowed:-30} / 2 - 1 > 0 ? ${allowed:-30} / 2 - 1 : 0)) "$name" >/dev/null 2>&1
+}
+
 signalled=''
-trap 'signalled=yes; docker stop --time 20 "$name" >/dev/null 2>&1' TERM
+trap 'signalled=yes; stop' TERM
 trap 'signalled=yes' HUP INT USR1 USR2
 trap 'docker rm --force "$name" >/dev/null 2>&1' EXIT
 docker run --rm --init --interactive --name "$name" --user "$(id -u):$(id -g)" \

@@ -72,8 +72,11 @@ check_out() {
   if git -C "$directory" grep --quiet -e filter=lfs "$commit" -- '.gitattributes' '*/.gitattributes'; then
     git lfs version >/dev/null 2>&1 ||
       trtllm_fail GitLfsMissing "$url uses Git LFS, and there is no git-lfs on $SLURMD_NODENAME."
-    git -C "$directory" lfs install --local --skip-repo >/dev/null &&
-      GIT_LFS_SKIP_SMUDGE=0 git -C "$directory" -c "lfs.storage=$mirror/lfs" lfs pull || exit
+    # A link rather than lfs.storage, which a file:// remote would take for its own store.
+    mkdir -p -- "$mirror/lfs" && rm -rf -- "$directory/.git/lfs" &&
+      ln -s -- "$mirror/lfs" "$directory/.git/lfs" &&
+      git -C "$directory" lfs install --local --skip-repo >/dev/null &&
+      GIT_LFS_SKIP_SMUDGE=0 git -C "$directory" lfs pull && rm -- "$directory/.git/lfs" || exit
   fi
 
   [[ -f $directory/.gitmodules ]] || return 0
