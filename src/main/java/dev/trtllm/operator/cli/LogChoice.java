@@ -1,0 +1,47 @@
+package dev.trtllm.operator.cli;
+
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.jobs.Indices;
+import dev.trtllm.operator.jobs.LogName;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Which of a run's logs is wanted. */
+record LogChoice(
+    @Nullable String step, @Nullable Integer attempt, @Nullable Integer index, boolean stderr) {
+  static final LogChoice ANY = new LogChoice(null, null, null, false);
+
+  /** The jobs that fit, oldest first. */
+  List<JobStatus> among(RunStatus status) {
+    return status.jobs().stream()
+        .filter(job -> step == null || job.step().equalsIgnoreCase(step))
+        .filter(job -> attempt == null || job.attempt() == attempt)
+        .filter(job -> index == null || indices(job).filter(all -> all.contains(index)).isPresent())
+        .toList();
+  }
+
+  boolean lacksIndexFor(JobStatus job) {
+    return index == null && indices(job).isPresent();
+  }
+
+  /** Whether no later job can fit, although the run goes on. */
+  boolean endsWith(JobStatus job) {
+    return step != null && (attempt != null || job.succeeded());
+  }
+
+  /** The file's name, once the job has started. Patterns that only Slurm can fill stay in it. */
+  Optional<String> file(JobStatus job) {
+    String path = stderr && job.errorLogPath() != null ? job.errorLogPath() : job.logPath();
+    return Optional.ofNullable(path)
+        .filter(any -> job.startTime() != null)
+        .map(name -> index == null ? name : LogName.fill(name, Map.of('a', index.toString())));
+  }
+
+  /** The tasks that this try of an array runs. */
+  static Optional<Indices> indices(JobStatus job) {
+    return Optional.ofNullable(job.inputs().get("indices")).flatMap(Indices::parse);
+  }
+}

@@ -1,0 +1,70 @@
+package dev.trtllm.operator.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunStatus;
+import java.time.Duration;
+
+/** Keeps up with one run, and remarks on each change in how it stands. */
+final class RunTracker {
+  private final Kube kube;
+  private final Terminal terminal;
+  private final Pace pace = new Pace(Duration.ofSeconds(2));
+  private Run<?> run;
+  private String told = "";
+
+  RunTracker(Session session, Run<?> run) {
+    this.kube = session.kube();
+    this.terminal = session.terminal();
+    this.run = run;
+  }
+
+  Run<?> run() {
+    return run;
+  }
+
+  RunStatus status() {
+    return run.statusOrNew();
+  }
+
+  void lookAgain(boolean soon) throws InterruptedException {
+    if (soon) {
+      pace.quicken();
+    }
+    pace.pause();
+    run = kube.refresh(run);
+  }
+
+  /** Says where the run stands, if that is news. */
+  void remark() {
+    RunStatus status = status();
+    String standing = standing(status);
+    if (!status.hasFinished() && !standing.equals(told)) {
+      told = standing;
+      pace.quicken();
+      Style style = terminal.style(Terminal.Channel.ERR);
+      String text = RunRef.of(run) + ": " + standing;
+      Wording.wrap(text, terminal.size(Terminal.Channel.ERR).columns())
+          .forEach(
+              line -> terminal.err().println(style.paint(Style.Tone.of(status.phase()), line)));
+      terminal.err().flush();
+    }
+  }
+
+  void awaitEnd() throws InterruptedException {
+    while (!status().hasFinished()) {
+      remark();
+      lookAgain(false);
+    }
+  }
+
+  private static String standing(RunStatus status) {
+    if (status.phase() == null) {
+      return "waiting for the operator";
+    }
+    RunStatus.Progress progress = status.progress();
+    return requireNonNullElse(status.message(), status.phase().toString())
+        + (progress == null || progress.tasks() == null ? "" : " " + progress.summary());
+  }
+}

@@ -1,0 +1,97 @@
+package dev.trtllm.operator.cli;
+
+import dev.trtllm.operator.api.Run;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/**
+ * What every command shares: the terminal, kubectl's flags, and a client that is made on first use.
+ */
+final class Session implements AutoCloseable {
+  @Option(
+      names = {"-n", "--namespace"},
+      paramLabel = "NAMESPACE",
+      scope = ScopeType.INHERIT,
+      order = 100,
+      description = "The namespace. Default: the context's.")
+  private @Nullable String namespace;
+
+  @Option(
+      names = "--context",
+      paramLabel = "CONTEXT",
+      scope = ScopeType.INHERIT,
+      order = 101,
+      description = "The kubeconfig context to use.")
+  private @Nullable String context;
+
+  @Option(
+      names = "--kubeconfig",
+      paramLabel = "FILE",
+      scope = ScopeType.INHERIT,
+      order = 102,
+      description = "The kubeconfig file to use.")
+  private @Nullable Path kubeconfig;
+
+  private final Terminal terminal;
+  private @Nullable Kube kube;
+
+  Session(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  Terminal terminal() {
+    return terminal;
+  }
+
+  Kube kube() {
+    if (kube == null) {
+      kube = Kube.open(kubeconfig, context, namespace);
+    }
+    return kube;
+  }
+
+  Optional<String> namespaceFlag() {
+    return Optional.ofNullable(namespace);
+  }
+
+  /** The flags that a suggested command needs to arrive in this namespace, after a space. */
+  String scope(String target) {
+    List<String> flags = new ArrayList<>();
+    if (namespace != null || !target.equals(kube().namespace())) {
+      flags.addAll(List.of("-n", target));
+    }
+    if (context != null) {
+      flags.addAll(List.of("--context", context));
+    }
+    if (kubeconfig != null) {
+      flags.addAll(List.of("--kubeconfig", kubeconfig.toString()));
+    }
+    return flags.isEmpty() ? "" : " " + Wording.commandLine(flags);
+  }
+
+  void show(Run<?> run, Terminal.Channel channel) {
+    PrintStream stream = channel == Terminal.Channel.OUT ? terminal.out() : terminal.err();
+    stream.println(
+        StatusScreen.of(
+            run,
+            scope(run.getMetadata().getNamespace()),
+            terminal.style(channel),
+            terminal.size(channel).columns(),
+            Instant.now()));
+    stream.flush();
+  }
+
+  @Override
+  public void close() {
+    if (kube != null) {
+      kube.client().close();
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package dev.trtllm.operator.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.trtllm.operator.text.Printable;
+import dev.trtllm.operator.text.Script;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** Quantities and paragraphs, as people read them. */
+final class Wording {
+  private Wording() {}
+
+  static String duration(Duration time) {
+    long seconds = Math.max(0, time.toSeconds());
+    if (seconds < 60) {
+      return seconds + "s";
+    }
+    if (seconds < 3600) {
+      return seconds / 60 + "m" + seconds % 60 + "s";
+    }
+    return seconds < 86400
+        ? seconds / 3600 + "h" + seconds % 3600 / 60 + "m"
+        : seconds / 86400 + "d" + seconds % 86400 / 3600 + "h";
+  }
+
+  static String bytes(long count) {
+    if (count < 1024) {
+      return count + " B";
+    }
+    int power = Math.min(4, (63 - Long.numberOfLeadingZeros(count)) / 10);
+    return String.format(
+        Locale.ROOT, "%.1f %ciB", count / Math.pow(1024, power), "KMGT".charAt(power - 1));
+  }
+
+  /** Breaks at spaces only, so that a path can still be copied whole. */
+  static List<String> wrap(String text, int width) {
+    List<String> lines = new ArrayList<>();
+    StringBuilder line = new StringBuilder();
+    for (String word : Printable.of(text).strip().split("\\s+", -1)) {
+      if (!line.isEmpty() && line.length() + 1 + word.length() > width) {
+        lines.add(line.toString());
+        line.setLength(0);
+      }
+      line.append(line.isEmpty() ? "" : " ").append(word);
+    }
+    lines.add(line.toString());
+    return lines;
+  }
+
+  /** Words as a shell would need them. */
+  static String commandLine(List<String> words) {
+    return words.stream()
+        .map(word -> word.matches("[\\w%+,./:=@-]+") ? word : Script.quote(word))
+        .collect(joining(" "));
+  }
+}

@@ -1,0 +1,42 @@
+#!/bin/bash
+# Reads logs and wheels. The first argument picks the operation. Status 3 means "no such file".
+
+# Sets size. Opening the file, unlike stat, refreshes NFS's view of it.
+measure() {
+  if [[ ! -f $1 ]]; then
+    [[ $(LC_ALL=C ls -d -- "$1" 2>&1) == *'Permission denied' ]] || exit 3
+    echo 'permission denied' >&2
+    exit 1
+  fi
+  [[ -r $1 ]] || { echo 'permission denied' >&2 && exit 1; }
+  size=$(wc -c <"$1") || exit 1
+}
+
+# Arguments: file, offset, length. Prints the file's size on a line, then the bytes.
+read_chunk() {
+  measure "$1"
+  echo $((size))
+  ((size <= $2)) || tail -c "+$(($2 + 1))" -- "$1" | head -c "$3"
+}
+
+# Arguments: file, lines. Prints where the last lines begin.
+tail_offset() {
+  local bytes
+  measure "$1"
+  bytes=$(tail -n "$2" -- "$1" | wc -c)
+  # If it grew meanwhile, count again in the part that was measured, although that reads it all.
+  (($(wc -c <"$1") == size)) || bytes=$(head -c "$((size))" -- "$1" | tail -n "$2" | wc -c)
+  echo $((size - bytes))
+}
+
+# Argument: ARRAY_INDEX. Prints "job id|nodes" once that task has started.
+locate_task() {
+  local row
+  row=$(timeout 20 squeue --noheader --states=all --jobs="$1" --format='%A|%N')
+  [[ $row == *'|'?* ]] ||
+    row=$(timeout 20 sacct --noheader --allocations --parsable2 --jobs="$1" --format=JobIDRaw,NodeList)
+  [[ $row == *'|'?* && $row != *'None assigned'* ]] || exit 3
+  echo "${row%%$'\n'*}"
+}
+
+"$@"
