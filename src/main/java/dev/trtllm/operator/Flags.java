@@ -70,6 +70,10 @@ final class Flags {
 
   @Option(
       names = "--leader-elect",
+      // A plain switch would invert what its variable says.
+      arity = "0..1",
+      fallbackValue = "true",
+      paramLabel = "BOOL",
       showDefaultValue = Visibility.NEVER,
       description = "Act only while holding a Lease, so that several replicas can run.")
   boolean leaderElect;

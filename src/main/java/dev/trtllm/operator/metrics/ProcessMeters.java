@@ -1,6 +1,8 @@
 package dev.trtllm.operator.metrics;
 
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
@@ -21,7 +23,10 @@ public final class ProcessMeters {
   private ProcessMeters() {}
 
   public static void register(MeterRegistry registry, BooleanSupplier leading) {
-    registry.config().meterFilter(MeterFilter.deny(meter -> MISNAMED.contains(meter.getName())));
+    registry
+        .config()
+        .meterFilter(MeterFilter.deny(meter -> MISNAMED.contains(meter.getName())))
+        .meterFilter(new Described());
     Stream.of(
             new JvmMemoryMetrics(),
             new JvmThreadMetrics(),
@@ -32,5 +37,20 @@ public final class ProcessMeters {
     Gauge.builder("trtllm.operator.leader", () -> leading.getAsBoolean() ? 1 : 0)
         .description("Whether this replica is the one that reconciles")
         .register(registry);
+  }
+
+  /** The SDK gives its meters no help text, which promtool objects to. */
+  private static final class Described implements MeterFilter {
+    @Override
+    public Meter.Id map(Meter.Id meter) {
+      return meter.getDescription() != null
+          ? meter
+          : new Meter.Id(
+              meter.getName(),
+              Tags.of(meter.getTagsAsIterable()),
+              meter.getBaseUnit(),
+              "The operator SDK's " + meter.getName().replaceAll("[._]", " ") + ", by controller",
+              meter.getType());
+    }
   }
 }
