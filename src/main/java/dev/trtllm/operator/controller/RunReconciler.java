@@ -9,6 +9,7 @@ import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.Spelling;
 import dev.trtllm.operator.jobs.JobTracker;
 import dev.trtllm.operator.jobs.Observation;
+import dev.trtllm.operator.jobs.Wish;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.Decision;
 import dev.trtllm.operator.run.Facts;
@@ -100,6 +101,12 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     Plan plan = inherited == null ? null : Planner.plan(run.getSpec(), identity, inherited);
 
     Decision decision = decide(key, run, plan, gather(key, run, identity, cluster, plan, tracker));
+    Wish wish = decision.wish();
+    if (run.isMarkedForDeletion() && wish != null && wish.goal() == Wish.Goal.CANCEL) {
+      // The deletion is its own record. A namespace that is deleted takes our Role with it, and
+      // the write below then fails.
+      tracker.ifPresent(jobs -> jobs.want(wish, () -> shared.runs().wake(key)));
+    }
     if (!decision.status().equals(before) && !decision.status().equals(RunStatus.NEW)) {
       run.setStatus(decision.status());
       run = Writes.status(run, context);
