@@ -1,5 +1,5 @@
 ARG BUILD_IMAGE=maven:3.9.9-eclipse-temurin-17
-ARG RUNTIME_IMAGE=eclipse-temurin:17.0.15_6-jre-jammy
+ARG RUNTIME_IMAGE=eclipse-temurin:17.0.18_8-jre-jammy
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /build
@@ -7,7 +7,7 @@ WORKDIR /build
 COPY pom.xml ./
 RUN mvn --batch-mode --quiet -Dquick -Dmaven.test.skip package
 COPY src/main src/main
-RUN mvn --batch-mode --quiet -Dquick -Dmaven.test.skip --offline package
+RUN mvn --batch-mode --quiet -Dquick -Dmaven.test.skip package
 
 FROM ${RUNTIME_IMAGE}
 LABEL org.opencontainers.image.title="trtllm-operator" \

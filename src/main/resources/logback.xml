@@ -1,7 +1,8 @@
 <configuration>
   <appender name="console" class="ch.qos.logback.core.ConsoleAppender">
     <encoder>
-      <pattern>%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level %replace([%X{resource.kind} %X{resource.namespace}/%X{resource.name} job=%X{jobId}] ){'\[ / job=\] | job=(?=\])', ''}%msg%n</pattern>
+      <!-- A line is about the resource being reconciled, or the SlurmCluster that its thread is named for. -->
+      <pattern>%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level %replace([%X{resource.kind} %X{resource.namespace}/%X{resource.name} job=%X{jobId}] ){'\[ / job=\] | job=(?=\])', ''}%replace([%thread] ){'^\[(?!watch |submit ).*', ''}%msg%n</pattern>
     </encoder>
   </appender>
   <!-- What these would say of a failed login is in the SlurmCluster's status, in better words. -->

@@ -70,10 +70,14 @@ class LeaderIT {
                 assertThat(line)
                     .containsAllEntriesOf(
                         Map.of(
-                            "kind", "TrtllmBuild",
-                            "namespace", tenant.namespace(),
-                            "name", build.name(),
-                            "jobId", id)));
+                            "kind",
+                            "TrtllmBuild",
+                            "namespace",
+                            tenant.namespace(),
+                            "name",
+                            build.name(),
+                            "jobId",
+                            id)));
   }
 
   private OperatorProcess replica() {

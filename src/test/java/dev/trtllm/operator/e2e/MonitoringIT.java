@@ -76,7 +76,6 @@ class MonitoringIT {
       story.end();
     } finally {
       Files.deleteIfExists(target);
-      Sandbox.stop("prometheus");
     }
   }
 
