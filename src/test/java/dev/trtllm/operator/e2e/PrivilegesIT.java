@@ -73,23 +73,6 @@ class PrivilegesIT {
   }
 
   @Test
-  void withAClusterRoleADeletedNamespaceNeedsNoHelp() {
-    try (OperatorProcess operator = OperatorProcess.startWithClusterRole(tenant)) {
-      RunHandle job = tenant.job("command: [sleep, '600']");
-      String id = job.awaitPhase(Phase.RUNNING).jobId();
-
-      Sandbox.API.namespaces().withName(tenant.namespace()).delete();
-
-      Sandbox.eventually("the resources are gone")
-          .until(
-              () ->
-                  job.resource().get() == null
-                      && tenant.cluster("default").resource().get() == null);
-      assertThat(Sandbox.squeue(id, "%T")).isEqualTo("CANCELLED");
-    }
-  }
-
-  @Test
   void anOperatorWithRolesThatIsToldToWatchEverythingSaysWhatIsMissing() {
     Installation chart = Installation.create("operators", Installation.watching(tenant));
 

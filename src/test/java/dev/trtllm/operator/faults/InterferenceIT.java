@@ -96,7 +96,7 @@ class InterferenceIT {
   @Test
   void aDeletedNamespaceCancelsItsJobsAndGoes() {
     Tenant tenant = Tenant.create("doomed", "");
-    try (OperatorProcess operator = OperatorProcess.start(tenant);
+    try (OperatorProcess operator = OperatorProcess.startWithClusterRole(tenant);
         FaultyCluster doomed = FaultyCluster.create(tenant)) {
       Probe running = doomed.running();
       Probe pending = doomed.build(Outsider.POSTPONED);
