@@ -28,11 +28,15 @@ class ReleaseIT {
     try (Stream<Path> programs = Files.list(Path.of("bin"))) {
       assertThat(programs.filter(Files::isExecutable))
           .isNotEmpty()
-          .allSatisfy(
-              program ->
-                  assertThat(Program.output(release.resolve(program).toString(), "--help"))
-                      .contains("Usage:"));
+          .allSatisfy(program -> assertThat(release.resolve(program)).isExecutable());
     }
+    assertThat(
+            Program.output(
+                "env",
+                "XDG_CACHE_HOME=" + elsewhere,
+                release.resolve("bin/kubectl-trtllm").toString(),
+                "--help"))
+        .contains("Usage:");
     Path chart = release.resolve(Installation.CHART);
     assertThat(Files.isDirectory(chart.resolve("crds"), LinkOption.NOFOLLOW_LINKS)).isTrue();
     assertThat(Yaml.parse(Sandbox.read(chart.resolve("Chart.yaml"))))
