@@ -62,7 +62,18 @@ public final class Plugin {
     System.setProperty("slf4j.internal.verbosity", "ERROR");
     // picocli otherwise loads java.sql and java.time to offer converters for them.
     System.setProperty("picocli.converters.excludes", "java\\.sql\\..*,java\\.time\\..*");
-    System.exit(run(Terminal.ofProcess(), List.of(args)));
+    // Its search for Groovy would open every jar.
+    System.setProperty("picocli.disable.closures", "true");
+    int exit = run(Terminal.ofProcess(), List.of(args));
+    stopHttpSelectors();
+    System.exit(exit);
+  }
+
+  /** Java 17's HTTP client cannot be closed, and an exit waits 300 ms for its selector thread. */
+  private static void stopHttpSelectors() {
+    Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().endsWith("-SelectorManager"))
+        .forEach(Thread::interrupt);
   }
 
   static int run(Terminal terminal, List<String> args) {

@@ -60,7 +60,8 @@ final class StatusScreen {
             + (RunTable.isStalled(status) ? style.paint(Style.Tone.BAD, ", needs you") : ""));
     String message =
         status.phase() == null ? "The operator has not seen it yet." : status.message();
-    if (message != null) {
+    // A build's message would only repeat the result below.
+    if (message != null && status.result() == null) {
       lines.addAll(Wording.wrap(message, width));
     }
     lines.add("");
@@ -159,7 +160,7 @@ final class StatusScreen {
               ? null
               : result.commit()
                   + (Boolean.TRUE.equals(result.dirty()) ? " with local changes" : ""));
-      field("GPUs", String.join(", ", result.cudaArchitectures()));
+      field("CUDA arch", String.join(", ", result.cudaArchitectures()));
       field(
           "ccache",
           result.ccacheHitPercent() == null ? null : result.ccacheHitPercent() + "% hits");
