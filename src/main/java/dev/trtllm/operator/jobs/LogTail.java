@@ -112,7 +112,11 @@ final class LogTail {
       raw = raw.replace(secret, "*".repeat(secret.length()));
     }
     byte[] bytes = raw.substring(0, Math.min(raw.length(), MAX_LINE)).getBytes(ISO_8859_1);
-    String text = new String(bytes, UTF_8);
-    reader.read(Printable.of(secrets.isEmpty() ? text : text.replaceAll("\\*{4,}", "***")));
+    String text = Printable.of(new String(bytes, UTF_8));
+    // Dropping colours can put together a secret that they had split.
+    for (String secret : secrets) {
+      text = text.replace(new String(secret.getBytes(ISO_8859_1), UTF_8), "****");
+    }
+    reader.read(secrets.isEmpty() ? text : text.replaceAll("\\*{4,}", "***"));
   }
 }
