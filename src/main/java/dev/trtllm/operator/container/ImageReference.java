@@ -17,7 +17,7 @@ public record ImageReference(String registry, String repository, String version)
 
   private static final Pattern REFERENCE =
       Pattern.compile(
-          "(?:([A-Za-z0-9][\\w.-]*+(?::\\d{1,5})?)#|(localhost(?::\\d{1,5})?|[\\w-]++(?:\\.[\\w.-]++(?::\\d{1,5})?|:\\d{1,5}))/)?([a-z0-9][a-z0-9._/-]*+)(:\\w[\\w.-]{0,127})?(@sha256:[0-9a-f]{64})?");
+          "(?:([A-Za-z0-9][\\w.-]*+(?::\\d{1,5})?)#|(localhost(?::\\d{1,5})?|\\w[\\w-]*+(?:\\.[\\w.-]++(?::\\d{1,5})?|:\\d{1,5}))/)?([a-z0-9][a-z0-9._/-]*+)(:\\w[\\w.-]{0,127})?(@sha256:[0-9a-f]{64})?");
 
   /** Takes Docker's form and enroot's, with or without a scheme. */
   public static Optional<ImageReference> parse(String text) {
