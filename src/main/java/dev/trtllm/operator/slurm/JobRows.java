@@ -33,7 +33,7 @@ final class JobRows {
       "NNodes,JobID,State,Submit,Start,End,ExitCode,NodeList,JobIDRaw,SubmitLine";
 
   private static final Pattern HISTORY_ID =
-      Pattern.compile("(\\d{1,10})(?:_\\[?([^\\]]+)]?|\\+\\d+)?");
+      Pattern.compile("(\\d{1,10})(?:_\\[?([\\d,:%.-]+)]?|\\+\\d+)?");
   private static final Pattern STATUS_AND_SIGNAL = Pattern.compile("(\\d{1,3}):(\\d{1,3})");
 
   private JobRows() {}
@@ -47,7 +47,7 @@ final class JobRows {
       rows.add(
           new JobRow(
               cells.get(0),
-              cells.get(1).matches("\\d.*") ? cells.get(1) : null,
+              cells.get(1).matches("\\d.*") ? Printable.of(cells.get(1)) : null,
               digits(cells.get(10)),
               word(cells.get(2)),
               Printable.clip(Printable.of(cells.get(9)), 400),

@@ -20,8 +20,7 @@ public record Offerings(List<Partition> partitions, List<String> accounts, List<
   private static final int MAX_ITEMS = 200;
   private static final Pattern NAME = Pattern.compile("[\\w.+@:-]{1,128}");
   private static final Pattern GPU_TYPE = Pattern.compile("\\bgpu:([\\w.+-]{1,64}):\\d");
-  private static final Pattern ARCHITECTURE =
-      Pattern.compile("(?m)^NodeName=(\\S+) Arch=(\\w{1,20}) ");
+  private static final Pattern ARCHITECTURE = Pattern.compile("NodeName=(\\S+) Arch=(\\w{1,20}) ");
 
   /**
    * One partition.

@@ -27,8 +27,9 @@ public final class SlurmCommands implements Slurm {
   /** Before 23.11.4 a failed sacct can exit 0, and a site's wrapper may lose any exit status. */
   private static final Pattern NO_ANSWER =
       Pattern.compile(
-          "slurm_load_\\w+ error|Unable to contact slurm|Socket timed out|Zero Bytes were|"
-              + "Problem talking to the database|sacct: error: (slurm|Sending|DBD|Getting)");
+          "slurm_load_\\w+ error|Unable to contact slurm|Socket timed out|Zero Bytes"
+              + " were|accounting storage is disabled|Problem talking to the database|sacct: error:"
+              + " (slurm|Sending|DBD|Getting)");
 
   private final Shell shell;
   private final Duration timeout;
@@ -185,7 +186,7 @@ public final class SlurmCommands implements Slurm {
     String name = words.get(0);
     Reply reply = run(name, List.of(command(words, "/", records))).get(0);
     boolean timedOut = reply.status() == 124 || reply.status() == 137;
-    boolean answered = !timedOut && !NO_ANSWER.matcher(reply.stderr()).find();
+    boolean answered = !timedOut && !saysNoAnswer(reply);
     listener.ran(name, answered && reply.ok());
     if (!answered) {
       throw new SlurmException(
@@ -194,6 +195,13 @@ public final class SlurmCommands implements Slurm {
               : name + " failed: " + reply.complaint());
     }
     return reply;
+  }
+
+  /** A wrapper may have merged the streams. A row can hold any words, so rows do not count. */
+  private static boolean saysNoAnswer(Reply reply) {
+    return Stream.concat(reply.stderr().lines(), reply.stdout().lines())
+        .filter(line -> !line.contains(Table.SEPARATOR))
+        .anyMatch(NO_ANSWER.asPredicate());
   }
 
   private List<Reply> run(String name, List<Command> commands) throws ShellException {

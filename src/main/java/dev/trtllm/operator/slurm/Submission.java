@@ -3,6 +3,7 @@ package dev.trtllm.operator.slurm;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.ssh.Reply;
+import dev.trtllm.operator.text.Printable;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -51,6 +52,14 @@ public record Submission(Verdict verdict, String text) {
               + " task|Time limit specification|Access/permission denied|Access denied|not"
               + " permitted to use|Job dependency problem|parameter too long");
   private static final String FAILED = "Batch job submission failed: ";
+
+  /** A site that keeps slurm.conf on the controller says this while that is away. */
+  private static final String NO_CONFIGURATION = "Could not establish a configuration source";
+
+  private static final Pattern BAD_OPTION =
+      Pattern.compile(
+          "sbatch: (unrecognized option|invalid option|option '|error: Invalid"
+              + " (--|numeric|directive))");
   private static final Pattern NETWORK =
       Pattern.compile("(?i)timed out|timeout|connection|socket|broken pipe|zero bytes");
 
@@ -68,12 +77,14 @@ public record Submission(Verdict verdict, String text) {
         reply
             .stdout()
             .lines()
-            .map(line -> ID.matcher(line.strip()))
+            .map(line -> ID.matcher(Printable.of(line).strip()))
             .filter(Matcher::matches)
             .toList();
     Set<String> distinct = ids.stream().map(id -> either(id, 1, 3)).collect(Collectors.toSet());
+    // A wrapper can lose the exit status, and can print a number of its own.
+    boolean failed = said(reply).contains(FAILED);
     // Among several numbers, or after a failure, the queue has to say which job is ours.
-    if (distinct.size() == 1 && reply.ok()) {
+    if (distinct.size() == 1 && reply.ok() && !failed) {
       String id = distinct.iterator().next();
       String target = either(ids.get(0), 2, 4);
       return target.isEmpty() || target.equalsIgnoreCase(cluster)
@@ -86,7 +97,8 @@ public record Submission(Verdict verdict, String text) {
     if (reply.status() == TIMED_OUT) {
       return new Submission(Verdict.UNKNOWN, "sbatch did not answer in time");
     }
-    if (reply.ok() || !ids.isEmpty()) {
+    boolean refusedForGood = failed && !reply.ok() && failure(reply) == Verdict.REJECTED;
+    if (ids.isEmpty() ? reply.ok() && !failed : !refusedForGood) {
       return new Submission(Verdict.UNKNOWN, "sbatch gave no clear job id: " + reply.complaint());
     }
     String words = reply.complaint().replace("sbatch: error: ", "").replace(FAILED, "");
@@ -94,9 +106,15 @@ public record Submission(Verdict verdict, String text) {
   }
 
   private static Verdict failure(Reply reply) {
-    String said = reply.stdout() + "\n" + reply.stderr();
+    String said = said(reply);
     int failed = said.lastIndexOf(FAILED);
     if (failed < 0) {
+      if (said.contains(NO_CONFIGURATION)) {
+        return Verdict.DEFERRED;
+      }
+      if (BAD_OPTION.matcher(said).find()) {
+        return Verdict.REJECTED;
+      }
       // sbatch, or a site's wrapper, refused before anything was sent; unless it was cut short.
       boolean cutShort = reply.status() > TIMED_OUT && reply.status() != BAD_DIRECTIVE;
       return cutShort || said.isBlank() || NETWORK.matcher(said).find()
@@ -111,6 +129,10 @@ public record Submission(Verdict verdict, String text) {
     }
     boolean sitePolicy = cause.startsWith("Unspecified error") && before.contains("sbatch: error:");
     return sitePolicy || NEVER.matcher(cause).find() ? Verdict.REJECTED : Verdict.UNKNOWN;
+  }
+
+  private static String said(Reply reply) {
+    return reply.stdout() + "\n" + reply.stderr();
   }
 
   private static String either(Matcher matcher, int first, int second) {
