@@ -1,7 +1,6 @@
 package dev.trtllm.operator.site;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Login;
@@ -52,17 +51,29 @@ final class Dialer {
         startShell(connection);
         return connection;
       } catch (LoginException e) {
-        boolean thisNodeOnly =
-            e.kind() == Kind.HOST_UNREACHABLE || e.kind() == Kind.SHELL_UNAVAILABLE;
         Trouble trouble = trouble(e);
-        if (!thisNodeOnly) {
+        if (!isOfOneNode(e.kind())) {
           // The other nodes share the account, and would only add failures to the site's log.
           throw new Refused(trouble);
         }
-        first = requireNonNullElse(first, trouble);
+        if (first == null || (trouble.needsPerson() && !first.needsPerson())) {
+          first = trouble;
+        }
       }
     }
     throw new Refused(requireNonNull(first));
+  }
+
+  private static boolean isOfOneNode(Kind kind) {
+    return switch (kind) {
+      case HOST_UNREACHABLE,
+          SHELL_UNAVAILABLE,
+          HOST_KEY_UNKNOWN,
+          HOST_KEY_CHANGED,
+          HOST_KEY_REVOKED ->
+          true;
+      case INVALID_KEY, KEY_REJECTED, CERTIFICATE_EXPIRED, SECOND_FACTOR_REQUIRED -> false;
+    };
   }
 
   private Connection tryUnproven(Login login, SiteSettings.Access access)

@@ -58,23 +58,20 @@ final class Link implements Closeable {
     return cluster(connection.secondShell());
   }
 
+  /** Empty also where the connection was lost before it could tell. */
+  Optional<Trouble> lacksSlurm() {
+    try {
+      return lacksSlurm(look());
+    } catch (ShellException e) {
+      return Optional.empty();
+    }
+  }
+
   Probe probe() throws IOException {
-    Map<String, String> found =
-        KeyValues.parse(
-            connection.firstShell().run(new Command(PROBE, settings.markers())).stdout());
-    if (found.containsKey("missing")) {
-      String said = Printable.lastWords(connection.greeting(), 300);
-      return new Probe(
-          null,
-          new Trouble(
-              "SlurmNotFound",
-              "%s is not on the PATH of %s (%s). Put what makes it so in spec.setup, such as `module load slurm`.%s"
-                  .formatted(
-                      found.get("missing"),
-                      connection.login(),
-                      Printable.clip(found.getOrDefault("path", "empty"), 300),
-                      said.isEmpty() ? "" : " The shell said: " + said),
-              true));
+    Map<String, String> found = look();
+    Optional<Trouble> lack = lacksSlurm(found);
+    if (lack.isPresent()) {
+      return new Probe(null, lack.get());
     }
     SlurmConfig answer = slurm(connection.firstShell(), "").config();
     config =
@@ -104,6 +101,28 @@ final class Link implements Closeable {
   @Override
   public void close() {
     connection.close();
+  }
+
+  private Map<String, String> look() throws ShellException {
+    return KeyValues.parse(
+        connection.firstShell().run(new Command(PROBE, settings.markers())).stdout());
+  }
+
+  private Optional<Trouble> lacksSlurm(Map<String, String> found) {
+    if (!found.containsKey("missing")) {
+      return Optional.empty();
+    }
+    String said = connection.greeting();
+    return Optional.of(
+        new Trouble(
+            "SlurmNotFound",
+            "%s is not on the PATH of %s (%s). Put what makes it so in spec.setup, such as `module load slurm`.%s"
+                .formatted(
+                    found.get("missing"),
+                    connection.login(),
+                    Printable.clip(found.getOrDefault("path", "empty"), 300),
+                    said.isEmpty() ? "" : " The shell said: " + said),
+            true));
   }
 
   private Optional<Cluster> cluster(Shell shell) {

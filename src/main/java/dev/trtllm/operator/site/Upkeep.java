@@ -150,7 +150,7 @@ final class Upkeep {
     }
     if (loginPause.allows(now)) {
       try {
-        link = new Link(dialer.dial(settings.access()), settings, listener, slurmTimeout);
+        link = successor(old, settings);
         loginTrouble = null;
         slurmPause.reset();
         if (old != null) {
@@ -166,6 +166,16 @@ final class Upkeep {
       }
     }
     return loginPause.until();
+  }
+
+  private Link successor(@Nullable Link old, SiteSettings settings) throws Dialer.Refused {
+    Link next = new Link(dialer.dial(settings.access()), settings, listener, slurmTimeout);
+    Optional<Trouble> lack = old != null && old.isAlive() ? next.lacksSlurm() : Optional.empty();
+    if (lack.isPresent()) {
+      next.close();
+      throw new Dialer.Refused(lack.get());
+    }
+    return next;
   }
 
   private void adopt(SiteSettings.Access access) {

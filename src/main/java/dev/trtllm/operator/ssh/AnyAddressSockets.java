@@ -8,6 +8,10 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
 import javax.net.SocketFactory;
 
 /**
@@ -40,6 +44,15 @@ final class AnyAddressSockets extends SocketFactory {
     return createSocket(host, port);
   }
 
+  /** A node can take connections yet be closed to logins, so the same one is not always first. */
+  static List<InetAddress> inTurn(InetAddress... addresses) {
+    List<InetAddress> shuffled = new ArrayList<>(List.of(addresses));
+    Collections.shuffle(shuffled);
+    // The resolver has put the family that this machine prefers first.
+    shuffled.sort(Comparator.comparing(address -> address.getClass() != addresses[0].getClass()));
+    return shuffled;
+  }
+
   /** A failed connect closes a socket for good, so each address gets its own. */
   private static final class FirstToAnswer extends Socket {
     private volatile Socket current = new Socket();
@@ -48,7 +61,7 @@ final class AnyAddressSockets extends SocketFactory {
     public void connect(SocketAddress endpoint, int timeout) throws IOException {
       InetSocketAddress target = (InetSocketAddress) endpoint;
       IOException failure = new UnknownHostException(target.getHostString());
-      for (InetAddress address : InetAddress.getAllByName(target.getHostString())) {
+      for (InetAddress address : inTurn(InetAddress.getAllByName(target.getHostString()))) {
         try {
           current = new Socket();
           current.setTcpNoDelay(true);

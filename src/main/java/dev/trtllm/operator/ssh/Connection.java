@@ -24,7 +24,6 @@ public final class Connection implements Closeable {
   private final Lane second = new Lane();
   private volatile boolean oneSessionOnly;
   private volatile boolean lost;
-  private volatile String greeting = "";
 
   private Connection(Login login, @Nullable Login jump, String setup, Duration timeout) {
     this.login = login;
@@ -63,9 +62,9 @@ public final class Connection implements Closeable {
     return login;
   }
 
-  /** What the profile and the set-up printed. */
+  /** The last words of the profile and the set-up. */
   public String greeting() {
-    return greeting;
+    return first.chatter();
   }
 
   public Shell firstShell() {
@@ -77,6 +76,10 @@ public final class Connection implements Closeable {
     return commands -> {
       if (!oneSessionOnly && !commands.isEmpty()) {
         try {
+          if (!second.isOpen()) {
+            // After both were closed for being idle, a site's only session must go to the first.
+            first.ensureStarted();
+          }
           return second.run(commands);
         } catch (ShellException e) {
           if (!oneSessionOnly) {
@@ -141,6 +144,7 @@ public final class Connection implements Closeable {
   private final class Lane implements Shell {
     private Session.@Nullable Command channel;
     private @Nullable FramedShell shell;
+    private String chatter = "";
 
     @Override
     public synchronized List<Reply> run(List<Command> commands) throws ShellException {
@@ -148,6 +152,7 @@ public final class Connection implements Closeable {
         return List.of();
       }
       FramedShell started = ensureStarted();
+      chatter();
       try (Deadline deadline = new Deadline(timeout, Connection.this::abort)) {
         try {
           return started.exchange(commands, deadline::extend);
@@ -158,11 +163,24 @@ public final class Connection implements Closeable {
       }
     }
 
+    /** Empties the error stream, which would otherwise fill up, and keeps its last words. */
+    synchronized String chatter() {
+      String more = channel == null ? "" : buffered(channel.getErrorStream());
+      if (!more.isEmpty()) {
+        chatter = Printable.lastWords(chatter + " " + more, 400);
+      }
+      return chatter;
+    }
+
+    synchronized boolean isOpen() {
+      return channel != null && channel.isOpen() && !channel.isEOF();
+    }
+
     synchronized FramedShell ensureStarted() throws ShellException {
       if (!isAlive()) {
         throw ShellException.notSent("the connection was lost", null);
       }
-      if (shell != null && channel != null && channel.isOpen() && !channel.isEOF()) {
+      if (shell != null && isOpen()) {
         return shell;
       }
       shell = null;
@@ -171,7 +189,7 @@ public final class Connection implements Closeable {
         try {
           channel = hop.client().startSession().exec(FramedShell.COMMAND);
           starting = new FramedShell(channel.getInputStream(), channel.getOutputStream());
-          greeting = starting.start(setup);
+          starting.start(setup);
           shell = starting;
           return starting;
         } catch (IOException | RuntimeException e) {
@@ -200,7 +218,9 @@ public final class Connection implements Closeable {
 
   private static String buffered(InputStream stream) {
     try {
-      return new String(stream.readNBytes(stream.available()), UTF_8);
+      // sshj blocks on a read of no bytes too, and readNBytes(int) ends with one.
+      byte[] bytes = new byte[stream.available()];
+      return new String(bytes, 0, stream.readNBytes(bytes, 0, bytes.length), UTF_8);
     } catch (IOException closed) {
       return "";
     }

@@ -31,11 +31,11 @@ public final class FramedShell {
     this.frames = new Frames(in, mark);
   }
 
-  /** Loads the profile, runs {@code setup}, and returns whatever they printed. */
-  public String start(String setup) throws IOException {
+  /** Loads the profile and runs {@code setup}. Whatever they print goes to the error stream. */
+  public void start(String setup) throws IOException {
     String login = LOGIN.bind().set("trtllm_setup", setup).set("trtllm_serve", SERVE.text()).text();
     send(ENTER.text() + login + '\0' + mark + '\0');
-    return new String(frames.next(), UTF_8);
+    frames.next();
   }
 
   /** What the other side printed before it failed. */
@@ -57,6 +57,8 @@ public final class FramedShell {
     send(requests.toString());
     List<Reply> replies = new ArrayList<>();
     while (replies.size() < commands.size()) {
+      // Whatever the login shell left running has printed since the last reply.
+      frames.next();
       byte[] stdout = frames.next();
       String[] ending = new String(frames.next(), UTF_8).split(" ", 2);
       if (ending.length != 2 || !ending[0].matches("\\d{1,3}")) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.hierynomus.sshj.key.KeyAlgorithm;
 import com.hierynomus.sshj.key.KeyAlgorithms;
+import com.hierynomus.sshj.userauth.certificate.Certificate;
 import dev.trtllm.operator.ssh.LoginException.Kind;
 import dev.trtllm.operator.text.Printable;
 import java.io.Closeable;
@@ -95,7 +96,9 @@ final class Hop implements Closeable {
           });
     } catch (IOException e) {
       // sshj reports a time-out or a lost connection as exhausted methods too, but with a cause.
-      throw e instanceof UserAuthException && e.getCause() == null
+      // With MaxAuthTries 1, sshd rejects a key by hanging up.
+      throw (e instanceof UserAuthException && e.getCause() == null)
+              || rootWords(e).contains("Too many authentication failures")
           ? rejected(identity, e)
           : unreachable(e, null);
     }
@@ -104,7 +107,8 @@ final class Hop implements Closeable {
   private LoginException rejected(Identity identity, IOException cause) {
     Collection<String> allowed = new ArrayList<>();
     client.getUserAuth().getAllowedMethods().forEach(allowed::add);
-    if (client.getUserAuth().hadPartialSuccess() || !allowed.contains("publickey")) {
+    if (client.getUserAuth().hadPartialSuccess()
+        || (!allowed.isEmpty() && !allowed.contains("publickey"))) {
       return new LoginException(
           Kind.SECOND_FACTOR_REQUIRED,
           "%s asks for a second factor or a password (%s), which an operator cannot give. Ask the site for a certificate or an automation account."
@@ -112,23 +116,38 @@ final class Hop implements Closeable {
           cause,
           login);
     }
+    String remedy =
+        identity.keys().getPublic() instanceof Certificate<?> certificate
+            ? "Its certificate is for %s, from %s. Check ssh.user, the site's clock, and that the site trusts the authority."
+                .formatted(
+                    Printable.lastWords(String.join(", ", certificate.getValidPrincipals()), 100),
+                    certificate.getValidAfter().toInstant())
+            : "Add its public half to that account's authorized_keys, or store another key.";
     return new LoginException(
         Kind.KEY_REJECTED,
-        "%s rejected the key %s from %s for user %s. Add its public half to that account's authorized_keys, or store another key."
+        "%s rejected the key %s from %s for user %s. %s"
             .formatted(
                 login.host(),
                 KnownHosts.fingerprint(identity.keys().getPublic()),
                 login.credentials(),
-                login.user()),
+                login.user(),
+                remedy),
         cause,
         login);
+  }
+
+  private static String rootWords(Throwable failure) {
+    Throwable cause = failure.getCause();
+    return cause != null && cause.getMessage() != null
+        ? rootWords(cause)
+        : requireNonNullElse(failure.getMessage(), failure.toString());
   }
 
   private LoginException unreachable(Exception cause, @Nullable Hop via) {
     String why =
         cause instanceof UnknownHostException
             ? "no such host"
-            : Printable.lastWords(requireNonNullElse(cause.getMessage(), cause.toString()), 200);
+            : Printable.lastWords(rootWords(cause), 200);
     return new LoginException(
         Kind.HOST_UNREACHABLE,
         "Cannot reach %s port %d (%s). Check the host and port, and that %s."
@@ -168,6 +187,8 @@ final class Hop implements Closeable {
     DefaultConfig config = new DefaultConfig();
     // The default provider expects no reply, so it never notices a dead peer.
     config.setKeepAliveProvider(KeepAliveProvider.KEEP_ALIVE);
+    // KnownHosts checks them, so that a host whose own key is known needs no valid certificate.
+    config.setVerifyHostKeyCertificates(false);
     // sshj signs RSA certificates with SHA-1 only, which OpenSSH 8.8 and later refuse.
     List<Factory.Named<KeyAlgorithm>> algorithms = new ArrayList<>(config.getKeyAlgorithms());
     int sha1 =

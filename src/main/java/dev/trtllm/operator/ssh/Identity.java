@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.hierynomus.sshj.userauth.certificate.Certificate;
 import java.io.IOException;
-import java.io.StringReader;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.time.Instant;
@@ -12,21 +11,8 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import net.schmizz.sshj.DefaultConfig;
 import net.schmizz.sshj.common.Buffer;
-import net.schmizz.sshj.common.Ed25519KeyFactory;
-import net.schmizz.sshj.common.Factory;
-import net.schmizz.sshj.userauth.keyprovider.FileKeyProvider;
-import net.schmizz.sshj.userauth.keyprovider.KeyProviderUtil;
-import net.schmizz.sshj.userauth.password.PasswordUtils;
-import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
-import org.bouncycastle.crypto.params.Ed25519PrivateKeyParameters;
-import org.bouncycastle.crypto.util.PrivateKeyFactory;
-import org.bouncycastle.jce.provider.BouncyCastleProvider;
-import org.bouncycastle.openssl.PEMParser;
-import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
 import org.bouncycastle.pkcs.PKCSException;
-import org.bouncycastle.pkcs.jcajce.JcePKCSPBEInputDecryptorProviderBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,19 +57,10 @@ record Identity(KeyPair keys, @Nullable Instant expiry) {
           credentials, "ssh-privatekey holds a public key. Store the file without .pub instead.");
     }
     // `echo secret > file` leaves a line end that was never part of the passphrase.
-    char[] passphrase =
-        requireNonNullElse(credentials.passphrase(), "").replaceFirst("\r?\n\\z", "").toCharArray();
+    String passphrase =
+        requireNonNullElse(credentials.passphrase(), "").replaceFirst("\r?\n\\z", "");
     try {
-      KeyPair ed25519 = pkcs8Ed25519(text, passphrase);
-      if (ed25519 != null) {
-        return ed25519;
-      }
-      FileKeyProvider provider =
-          Factory.Named.Util.create(
-              new DefaultConfig().getFileKeyProviderFactories(),
-              KeyProviderUtil.detectKeyFileFormat(text, false).toString());
-      provider.init(text, null, PasswordUtils.createOneOff(passphrase));
-      return new KeyPair(provider.getPublic(), provider.getPrivate());
+      return PrivateKeys.read(text, passphrase);
     } catch (IOException | GeneralSecurityException | PKCSException | RuntimeException e) {
       // The cause is left out, because a parser may quote what it read.
       throw invalid(
@@ -92,30 +69,6 @@ record Identity(KeyPair keys, @Nullable Instant expiry) {
               ? "ssh-privatekey is not a readable private key. Store the whole file, such as"
                   + " ~/.ssh/id_ed25519, and if it is encrypted add the key passphrase."
               : "ssh-privatekey does not open with passphrase. Check both.");
-    }
-  }
-
-  /** The one PEM form that sshj does not read. */
-  private static @Nullable KeyPair pkcs8Ed25519(String text, char[] passphrase)
-      throws IOException, GeneralSecurityException, PKCSException {
-    if (!text.contains("BEGIN PRIVATE KEY") && !text.contains("BEGIN ENCRYPTED PRIVATE KEY")) {
-      return null;
-    }
-    try (PEMParser parser = new PEMParser(new StringReader(text))) {
-      Object pem = parser.readObject();
-      if (pem instanceof PKCS8EncryptedPrivateKeyInfo encrypted) {
-        pem =
-            encrypted.decryptPrivateKeyInfo(
-                new JcePKCSPBEInputDecryptorProviderBuilder()
-                    .setProvider(new BouncyCastleProvider())
-                    .build(passphrase));
-      }
-      return pem instanceof PrivateKeyInfo info
-              && PrivateKeyFactory.createKey(info) instanceof Ed25519PrivateKeyParameters key
-          ? new KeyPair(
-              Ed25519KeyFactory.getPublicKey(key.generatePublicKey().getEncoded()),
-              Ed25519KeyFactory.getPrivateKey(key.getEncoded()))
-          : null;
     }
   }
 
@@ -133,9 +86,12 @@ record Identity(KeyPair keys, @Nullable Instant expiry) {
     throw invalid(credentials, problem);
   }
 
-  /** Undoes what editors and pasting do: a byte-order mark, CRLF, indentation, a literal \n. */
+  /**
+   * Undoes what editors and pasting do: a byte-order mark, CRLF, indentation, a literal \n, and
+   * UTF-16, which read as UTF-8 is two unreadable bytes and then ASCII between NULs.
+   */
   static String tidy(String text) {
-    return text.replace("\ufeff", "")
+    return text.replaceAll("[\\x00\ufeff\ufffd]", "")
         .replace("\\n", "\n")
         .strip()
         .lines()

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.hierynomus.sshj.transport.verification.KnownHostMatchers;
 import com.hierynomus.sshj.userauth.certificate.Certificate;
 import dev.trtllm.operator.ssh.LoginException.Kind;
+import dev.trtllm.operator.text.Printable;
 import dev.trtllm.operator.text.Sha256;
 import java.io.IOException;
 import java.io.StringReader;
@@ -35,24 +36,35 @@ final class KnownHosts implements HostKeyVerifier {
   private final Login login;
   private final OpenSSHKnownHosts trusted;
   private final Set<String> revoked = new HashSet<>();
+  private final boolean listed;
   private volatile @Nullable LoginException refusal;
 
   KnownHosts(Login login) throws IOException {
     this.login = login;
-    StringBuilder ours = new StringBuilder();
+    StringBuilder withPort = new StringBuilder();
+    StringBuilder withoutPort = new StringBuilder();
     for (String line : Identity.tidy(login.credentials().knownHosts()).lines().toList()) {
       Matcher entry = ENTRY.matcher(line);
-      if (!entry.matches() || !applies(entry.group(2))) {
+      if (!entry.matches()) {
+        continue;
+      }
+      boolean exact = applies(entry.group(2), login.knownHostsName());
+      if (!exact
+          && (excludes(entry.group(2), login.knownHostsName())
+              || !applies(entry.group(2), login.host().toLowerCase(Locale.ROOT)))) {
         continue;
       }
       String marker = requireNonNullElse(entry.group(1), "");
       if (marker.startsWith("@revoked")) {
         revoked.add(entry.group(4));
       } else {
-        ours.append(marker + "* " + entry.group(3) + " " + entry.group(4) + "\n");
+        (exact ? withPort : withoutPort)
+            .append(marker + "* " + entry.group(3) + " " + entry.group(4) + "\n");
       }
     }
-    trusted = new OpenSSHKnownHosts(new StringReader(ours.toString()));
+    // As with ssh, a line without a port serves every port that has no line of its own.
+    listed = !withPort.isEmpty();
+    trusted = new OpenSSHKnownHosts(new StringReader((listed ? withPort : withoutPort).toString()));
   }
 
   /** Why the host's key was refused, if it was. */
@@ -71,14 +83,24 @@ final class KnownHosts implements HostKeyVerifier {
     if (parts(key).anyMatch(part -> revoked.contains(Base64.getEncoder().encodeToString(part)))) {
       return refuse(Kind.HOST_KEY_REVOKED, shown + ", which " + file + " revokes. Tell the site.");
     }
-    boolean forHosts = !(key instanceof Certificate<?> c) || c.getType() == HOST_CERTIFICATE;
-    if (forHosts && trusted.verify(host, port, key)) {
+    PublicKey plain = key instanceof Certificate<?> certificate ? certificate.getKey() : key;
+    if (trusted.verify(host, port, plain)) {
       return true;
     }
-    if (!findExistingAlgorithms(host, port).isEmpty()) {
+    if (key instanceof Certificate<?> certificate && trusted.verify(host, port, key)) {
+      String flaw = flaw(certificate);
+      return flaw == null
+          || refuse(
+              Kind.HOST_KEY_CHANGED,
+              shown
+                  + " in a certificate that is not valid ("
+                  + Printable.lastWords(flaw, 200)
+                  + ")."
+                  + remedy);
+    }
+    if (listed && !findExistingAlgorithms(host, port).isEmpty()) {
       return refuse(Kind.HOST_KEY_CHANGED, shown + ", but " + file + " has another." + remedy);
     }
-    PublicKey plain = key instanceof Certificate<?> certificate ? certificate.getKey() : key;
     String message =
         shown + ", and " + file + " has no entry for " + login.knownHostsName() + "." + remedy;
     refusal =
@@ -109,22 +131,34 @@ final class KnownHosts implements HostKeyVerifier {
         : Stream.of(blob(key));
   }
 
-  private boolean applies(String patterns) {
-    boolean matched = false;
-    for (String pattern : patterns.split(",", -1)) {
-      if (!pattern.startsWith("!")) {
-        matched |= matches(pattern);
-      } else if (matches(pattern.substring(1))) {
-        return false;
-      }
+  /** Checks the authority's signature, the names and the dates. */
+  private @Nullable String flaw(Certificate<?> certificate) {
+    if (certificate.getType() != HOST_CERTIFICATE) {
+      return "it is a user's";
     }
-    return matched;
+    try {
+      return KeyType.CertUtils.verifyHostCertificate(
+          blob(certificate), certificate, login.host().toLowerCase(Locale.ROOT));
+    } catch (IOException | RuntimeException e) {
+      return "its signature cannot be read";
+    }
   }
 
-  private boolean matches(String pattern) {
+  private static boolean applies(String patterns, String name) {
+    return !excludes(patterns, name)
+        && Stream.of(patterns.split(",", -1))
+            .anyMatch(pattern -> !pattern.startsWith("!") && matches(pattern, name));
+  }
+
+  private static boolean excludes(String patterns, String name) {
+    return Stream.of(patterns.split(",", -1))
+        .anyMatch(pattern -> pattern.startsWith("!") && matches(pattern.substring(1), name));
+  }
+
+  private static boolean matches(String pattern, String name) {
     try {
       String exact = pattern.startsWith("|") ? pattern : pattern.toLowerCase(Locale.ROOT);
-      return KnownHostMatchers.createMatcher(exact).match(login.knownHostsName());
+      return KnownHostMatchers.createMatcher(exact).match(name);
     } catch (IOException | RuntimeException malformed) {
       return false;
     }

@@ -1,9 +1,9 @@
 #!/bin/bash
 # Answers requests until the connection ends. A request is a count and that many words, each ended
-# by NUL. It runs only once it has arrived whole. A reply is: stdout MARK status stderr MARK.
-set +a +e +f +u +x +C
+# by NUL. It runs only once it has arrived whole. A reply is: MARK stdout MARK status stderr MARK.
+set +a +e +f +u +x +C +o pipefail
 unset TMOUT
-exec 2>/dev/null 4>&1
+exec >&8 4>&8 8>&- 2>/dev/null
 
 next() { LC_ALL=C IFS= read -r -d '' trtllm_word <&7 || exit; }
 
@@ -20,6 +20,7 @@ while next; do
     eval "${trtllm_words[1]}"
     continue
   fi
+  printf %s "$trtllm_mark"
   trtllm_errors=$({ "${trtllm_words[@]}" >&4; } 2>&1 7<&-)
   printf '%s%s %s%s' "$trtllm_mark" "$?" "$trtllm_errors" "$trtllm_mark"
 done
