@@ -298,7 +298,7 @@ spec:
                           type: string
                           x-kubernetes-validations:
                           - message: must be one line, such as --exclusive or --reservation=maintenance
-                            rule: self.matches(r'^([^\x00-\x1f]+)$')
+                            rule: self.matches(r'^([^\x00-\x1f\x7f-\x9f]+)$')
                           - message: --wait, --test-only, --clusters, --wrap and hetjob
                               would keep the job from being tracked; remove it
                             rule: '!self.matches(r''^(--(wait|test-only|clusters?|wrap)(=.*)?|-W|-M.*|hetjob|:)$'')'
@@ -333,7 +333,7 @@ spec:
                         type: string
                         x-kubernetes-validations:
                         - message: must be one line of text, such as nightly-build
-                          rule: self.matches(r'^([^\x00-\x1f\x7f]+)$')
+                          rule: self.matches(r'^([^\x00-\x1f\x7f-\x9f]+)$')
                       mailTypes:
                         description: When Slurm sends mail, such as [END, FAIL].
                         items:
@@ -600,7 +600,7 @@ spec:
                       type: string
                       x-kubernetes-validations:
                       - message: must be one line, such as --exclusive or --reservation=maintenance
-                        rule: self.matches(r'^([^\x00-\x1f]+)$')
+                        rule: self.matches(r'^([^\x00-\x1f\x7f-\x9f]+)$')
                       - message: --wait, --test-only, --clusters, --wrap and hetjob
                           would keep the job from being tracked; remove it
                         rule: '!self.matches(r''^(--(wait|test-only|clusters?|wrap)(=.*)?|-W|-M.*|hetjob|:)$'')'
@@ -635,7 +635,7 @@ spec:
                     type: string
                     x-kubernetes-validations:
                     - message: must be one line of text, such as nightly-build
-                      rule: self.matches(r'^([^\x00-\x1f\x7f]+)$')
+                      rule: self.matches(r'^([^\x00-\x1f\x7f-\x9f]+)$')
                   mailTypes:
                     description: When Slurm sends mail, such as [END, FAIL].
                     items:

@@ -284,7 +284,7 @@ spec:
                 x-kubernetes-validations:
                 - message: must be an absolute path such as /shared/users/alice/project;
                     ~ is not expanded
-                  rule: self.matches(r'^(/[^\x00-\x1f]*)$')
+                  rule: self.matches(r'^(/[^\x00-\x1f\x7f-\x9f]*)$')
               slurm:
                 description: 'What to ask of Slurm. Unset fields come from the script''s
                   #SBATCH lines, then from the cluster''s defaults.'
@@ -326,7 +326,7 @@ spec:
                       type: string
                       x-kubernetes-validations:
                       - message: must be one line, such as --exclusive or --reservation=maintenance
-                        rule: self.matches(r'^([^\x00-\x1f]+)$')
+                        rule: self.matches(r'^([^\x00-\x1f\x7f-\x9f]+)$')
                       - message: --wait, --test-only, --clusters, --wrap and hetjob
                           would keep the job from being tracked; remove it
                         rule: '!self.matches(r''^(--(wait|test-only|clusters?|wrap)(=.*)?|-W|-M.*|hetjob|:)$'')'
@@ -361,7 +361,7 @@ spec:
                     type: string
                     x-kubernetes-validations:
                     - message: must be one line of text, such as nightly-build
-                      rule: self.matches(r'^([^\x00-\x1f\x7f]+)$')
+                      rule: self.matches(r'^([^\x00-\x1f\x7f-\x9f]+)$')
                   mailTypes:
                     description: When Slurm sends mail, such as [END, FAIL].
                     items:
@@ -482,7 +482,7 @@ spec:
                       x-kubernetes-validations:
                       - message: must be a path or pattern inside the working directory,
                           such as logs or *.xml
-                        rule: self.matches(r'^([^/\x00-\x1f][^\x00-\x1f]*)$')
+                        rule: self.matches(r'^([^/\x00-\x1f\x7f-\x9f][^\x00-\x1f\x7f-\x9f]*)$')
                       - message: must not contain ..; write the path out in full
                         rule: '!self.matches(r''^((.*/)?\.\.(/.*)?)$'')'
                     maxItems: 64
@@ -502,7 +502,7 @@ spec:
                 x-kubernetes-validations:
                 - message: must be an absolute path such as /shared/users/alice/project;
                     ~ is not expanded
-                  rule: self.matches(r'^(/[^\x00-\x1f]*)$')
+                  rule: self.matches(r'^(/[^\x00-\x1f\x7f-\x9f]*)$')
             type: object
             x-kubernetes-validations:
             - message: cancel cannot be taken back. To run again, delete this resource

@@ -21,7 +21,7 @@ public enum Spelling {
   ANY_PATH(
       1024,
       must(
-          "/[^\\x00-\\x1f]*",
+          "/[^\\x00-\\x1f\\x7f-\\x9f]*",
           "must be an absolute path such as /shared/users/alice/project; ~ is not expanded")),
   SCRATCH_PATH(
       256,
@@ -32,7 +32,7 @@ public enum Spelling {
   RELATIVE_PATH(
       256,
       must(
-          "[^/\\x00-\\x1f][^\\x00-\\x1f]*",
+          "[^/\\x00-\\x1f\\x7f-\\x9f][^\\x00-\\x1f\\x7f-\\x9f]*",
           "must be a path or pattern inside the working directory, such as logs or *.xml"),
       Chars.NO_DOT_DOT),
   MOUNT(
@@ -83,7 +83,8 @@ public enum Spelling {
           "trtllm_.*",
           "names that begin with trtllm_ in lower case are the operator's own; use another, such as"
               + " TRTLLM_MODE")),
-  JOB_NAME(256, must("[^\\x00-\\x1f\\x7f]+", "must be one line of text, such as nightly-build")),
+  JOB_NAME(
+      256, must("[^\\x00-\\x1f\\x7f-\\x9f]+", "must be one line of text, such as nightly-build")),
   SLURM_NAME(
       256,
       must(
@@ -126,7 +127,9 @@ public enum Spelling {
   MAIL_TYPE(32, must("[A-Za-z_0-9]+", "must be one event an item, such as [BEGIN, END, FAIL]")),
   SBATCH_ARGUMENT(
       1024,
-      must("[^\\x00-\\x1f]+", "must be one line, such as --exclusive or --reservation=maintenance"),
+      must(
+          "[^\\x00-\\x1f\\x7f-\\x9f]+",
+          "must be one line, such as --exclusive or --reservation=maintenance"),
       never(
           "--(wait|test-only|clusters?|wrap)(=.*)?|-W|-M.*|hetjob|:",
           "--wait, --test-only, --clusters, --wrap and hetjob would keep the job from being"
