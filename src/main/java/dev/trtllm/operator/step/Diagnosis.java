@@ -37,6 +37,8 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
   private static final Duration NETWORK_DELAY = Duration.ofSeconds(30);
   private static final int NO_LOG = 128 + 53;
   private static final int TERMINATED = 128 + 15;
+  private static final Pattern ORDER_TO_END =
+      Pattern.compile("CANCELLED AT \\S+ DUE TO (NODE FAILURE|JOB REQUEUE|PREEMPTION)");
 
   public Verdict of(JobStatus job, Outcome outcome, Facts facts) {
     Optional<LogReader.Clue> clue = outcome.clues().stream().findFirst();
@@ -88,11 +90,15 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
    * Slurm then records an ordinary failure.
    */
   private static String state(Outcome outcome) {
-    boolean endedForItsNode =
-        outcome.state().equals("FAILED")
-            && Objects.equals(outcome.exitCode(), TERMINATED)
-            && requireNonNullElse(outcome.tail(), "").contains("DUE TO NODE FAILURE");
-    return endedForItsNode ? "NODE_FAIL" : outcome.state();
+    if (!outcome.state().equals("FAILED") || !Objects.equals(outcome.exitCode(), TERMINATED)) {
+      return outcome.state();
+    }
+    return ORDER_TO_END
+        .matcher(requireNonNullElse(outcome.tail(), ""))
+        .results()
+        .reduce((earlier, later) -> later)
+        .map(order -> order.group(1).equals("PREEMPTION") ? "PREEMPTED" : "NODE_FAIL")
+        .orElse(outcome.state());
   }
 
   private Failure ownFailure(
