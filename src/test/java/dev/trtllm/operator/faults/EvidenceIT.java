@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** How a job's end is told when the queue, accounting and shared storage lag, fail or disagree. */
 class EvidenceIT {
@@ -47,7 +49,7 @@ class EvidenceIT {
           Program.output("scancel", killed.id());
           Books.awaitNoneLive(killed.path());
           all.forEach(Probe::endInSlurm);
-          cluster.purge(good, broken, killed);
+          all.forEach(cluster::purge);
         });
 
     good.finishOnce();
@@ -71,8 +73,9 @@ class EvidenceIT {
     assertThat(Path.of(ended.directory(), "starts", "0.0")).isEmptyFile();
   }
 
-  @Test
-  void aStartThatSlurmEndsForAnEarlierNodeFailureIsANodeFailure() {
+  @ParameterizedTest
+  @CsvSource({"NODE FAILURE, NodeFailure", "JOB REQUEUE, NodeFailure", "PREEMPTION, Preempted"})
+  void aStartThatSlurmEndsInPlaceOfALostOneIsNotTheJobsFault(String cause, String reason) {
     // Slurm does this only now and then, so the script plays its part.
     RunHandle job =
         cluster
@@ -82,12 +85,12 @@ class EvidenceIT {
                 clusterName: %s
                 script: |
                   #!/bin/bash
-                  echo 'slurmstepd: error: *** JOB 1 ON n CANCELLED AT 0 DUE TO NODE FAILURE ***'
+                  echo 'slurmstepd: error: *** JOB 1 ON n CANCELLED AT 0 DUE TO %s ***'
                   kill $$
                 """
-                    .formatted(cluster.name()));
+                    .formatted(cluster.name(), cause));
 
-    assertThat(job.awaitFailure("NodeFailure").jobs().get(0).state()).isEqualTo("FAILED");
+    assertThat(job.awaitFailure(reason).jobs().get(0).state()).isEqualTo("FAILED");
   }
 
   @Test

@@ -84,17 +84,14 @@ record FaultyCluster(Tenant tenant, String name, Wire wire, Interceptor commands
     }
   }
 
-  /** Rewrites a command's answers with a sed script. Only one can be in force for a command. */
+  /** Rewrites a command's answers with a sed script. */
   Interceptor.Rule rewrite(String command, String sed) {
-    return commands.always(
-        command, "", "real | sed " + Script.quote(sed) + "; exit \"${PIPESTATUS[0]}\"");
+    return commands.always(command, "", "edits+=(-e " + Script.quote(sed) + ")");
   }
 
   /** Stands in for MinJobAge passing. */
-  void purge(Probe... builds) {
-    rewrite(
-        "squeue",
-        Stream.of(builds).map(build -> "\\#" + build.path() + "#d;").collect(Collectors.joining()));
+  void purge(Probe build) {
+    rewrite("squeue", "\\#" + build.path() + "#d");
   }
 
   /** Returns once the operator has looked at the queue, and has acted on what it saw. */

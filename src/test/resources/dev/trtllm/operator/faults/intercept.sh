@@ -1,8 +1,8 @@
 #!/bin/bash
 # Stands first on PATH under a command's name. Each of that command's rules may act before the real
-# one runs, or exit in its place.
+# one runs, exit in its place, or add to the edits that sed makes to its answer.
 # shellcheck disable=SC2317,SC2329
-command=${0##*/} home=${0%/bin/*} arguments=("$@")
+command=${0##*/} home=${0%/bin/*} arguments=("$@") edits=()
 # Jobs inherit sbatch's PATH, and must get the real commands.
 PATH=${PATH//"$home/bin:"/}
 
@@ -36,4 +36,6 @@ for rule in "$home/rules/$command"/*.rule; do
   # shellcheck disable=SC1090
   [[ ! -e $rule ]] || source "$rule"
 done
-exec "$command" "$@"
+((${#edits[@]})) || exec "$command" "$@"
+real | sed "${edits[@]}"
+exit "${PIPESTATUS[0]}"
