@@ -8,8 +8,6 @@ import dev.trtllm.operator.text.Script;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** A SlurmCluster for the sandbox, with a Secret of its name, behind a wire and an interceptor. */
 record FaultyCluster(Tenant tenant, String name, Wire wire, Interceptor commands)
