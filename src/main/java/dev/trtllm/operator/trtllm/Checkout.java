@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * What a source tree looks like from the login node. Anything but the path may be unknown, and then
@@ -31,6 +33,8 @@ record Checkout(
    * read.
    */
   private static final String CERTAIN_FLAG = "--cuda_architectures";
+
+  private static final Pattern QUOTED_FLAG = Pattern.compile("(?m)^[\"'](--[\\w-]+)[\"']$");
 
   static Checkout inspect(String path, Build build, Facts facts) throws Halt {
     Survey.Findings found = facts.look(new Survey(SURVEY, List.of(build.workDir(), path)));
@@ -63,7 +67,12 @@ record Checkout(
               + Spelling.PATH.objection(real).get()
               + ".");
     }
-    Set<String> flags = Set.copyOf(List.of(found.get("flags").split(" ", -1)));
+    Set<String> flags =
+        QUOTED_FLAG
+            .matcher(found.text())
+            .results()
+            .map(flag -> flag.group(1))
+            .collect(Collectors.toSet());
     return new Checkout(
         real,
         flags.contains(CERTAIN_FLAG) ? flags : Set.of(),

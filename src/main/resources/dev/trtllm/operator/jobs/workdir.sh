@@ -22,21 +22,24 @@ read_ledger() {
 # Arguments: the directory, that of markers, a counted list of secrets, then file names with their
 # contents. job.sh comes last and each file appears whole, so that two operators can race here.
 prepare() {
-  local directory=$1 partial=$1/.partial.$HOSTNAME.$$
-  mkdir -p -- "$directory/starts" "$2" || return
-  shift 2
+  local directory=$1 partial=$1/.partial.$HOSTNAME.$$ files=()
   [[ ! -e $directory/job.sh ]] || return 0
+  mkdir -p -- "$partial" "$directory/starts" "$2" || return
+  shift 2
   if (($1 > 0)); then
-    (umask 077 && printf '%s\0' "${@:2:$1}" >"$partial") &&
-      mv -f -- "$partial" "$directory/secrets" || return
+    files+=("$partial/secrets")
+    (umask 077 && printf '%s\0' "${@:2:$1}" >"$partial/secrets") || return
   fi
   shift $((1 + $1))
   # Made here, so that NFS never caches its absence on this node.
   : >>"$directory/outputs" || return
   while (($#)); do
-    printf %s "$2" >"$partial" && mv -f -- "$partial" "$directory/$1" || return
+    files+=("$partial/$1")
+    printf %s "$2" >"$partial/$1" || return
     shift 2
   done
+  # One mv for all, as starting programs is most of what a submission costs a login node.
+  mv -f -- "${files[@]}" "$directory" && rmdir -- "$partial"
 }
 
 claim() {

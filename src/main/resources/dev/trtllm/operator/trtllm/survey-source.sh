@@ -10,8 +10,11 @@ fi
 [[ -w $source ]] || echo readOnly=yes
 cd -P -- "$source" || exit
 echo "real=$PWD"
-echo "flags=$(grep -oE "[\"']--[A-Za-z0-9_-]+[\"']" "$script" | tr -d "\"'" | head -n 500 | tr '\n' ' ')"
-sed -n "s/^__version__ *= *[\"']\([^\"']*\).*/version=\1/p" tensorrt_llm/version.py 2>/dev/null
+# With builtins where they will do, as a thousand builds may be surveyed at once.
+if [[ -r tensorrt_llm/version.py ]]; then
+  IFS= read -r -d '' -n 65536 text <tensorrt_llm/version.py
+  [[ ! $text =~ __version__\ *=\ *[\"\']([A-Za-z0-9_.-]+) ]] || echo "version=${BASH_REMATCH[1]}"
+fi
 
 # The archives that the link needs. A pointer is about 130 bytes, and would fail only hours later.
 for file in cpp/tensorrt_llm/{*,kernels/*}/*-linux-gnu/*.{a,xz,so}; do
@@ -22,4 +25,7 @@ for file in cpp/tensorrt_llm/{*,kernels/*}/*-linux-gnu/*.{a,xz,so}; do
 done
 
 echo ---
-head -c 65536 jenkins/current_image_tags.properties 2>/dev/null
+grep -m 500 -oE "[\"']--[A-Za-z0-9_-]+[\"']" "$script"
+[[ -r jenkins/current_image_tags.properties ]] || exit 0
+IFS= read -r -d '' -n 65536 text <jenkins/current_image_tags.properties
+echo "$text"
