@@ -20,9 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The running operator: everything, wired together. */
 final class Application implements Closeable {
-  /** Reconciles wait on the API server only. */
-  private static final int RECONCILE_THREADS = 10;
-
   private enum Stage {
     STARTING,
     STANDING_BY,
@@ -54,7 +51,7 @@ final class Application implements Closeable {
                     // The Lease is handed back after the reconcilers have stopped.
                     .withCloseClientOnStop(false)
                     .withMetrics(MicrometerMetricsV2.newBuilder(registry).build())
-                    .withConcurrentReconciliationThreads(RECONCILE_THREADS)
+                    .withConcurrentReconciliationThreads(Controllers.THREADS)
                     .withReconciliationTerminationTimeout(Duration.ofSeconds(5)));
     this.leadership =
         flags.leaderElect

@@ -3,12 +3,23 @@ package dev.trtllm.operator.api;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.CustomResource;
 
 /** A TrtllmBuild or a SlurmJob: one run, like a batch/v1 Job. */
 public abstract class Run<S extends RunSpec> extends CustomResource<S, RunStatus>
     implements Namespaced {
   public abstract RunName runName();
+
+  /**
+   * Drops the field managers, which are most of a resource's memory. A write without them keeps
+   * them.
+   */
+  @Override
+  public void setMetadata(ObjectMeta metadata) {
+    metadata.setManagedFields(null);
+    super.setMetadata(metadata);
+  }
 
   public RunStatus statusOrNew() {
     return requireNonNullElse(getStatus(), RunStatus.NEW);

@@ -26,6 +26,12 @@ import java.util.concurrent.CountDownLatch;
 
 /** The three reconcilers, and what they share. */
 public final class Controllers implements Closeable {
+  /** For the SDK's pool. Reconciles wait on the API server only. */
+  public static final int THREADS = 10;
+
+  /** Of those, the ones kept for cancels and SlurmClusters. */
+  private static final int RESERVED_THREADS = 4;
+
   private final Shared shared;
   private final Duration fileLag;
 
@@ -51,6 +57,7 @@ public final class Controllers implements Closeable {
             runs,
             new Clusters(runs),
             turns,
+            new Lanes(THREADS - RESERVED_THREADS, runs::wake),
             new Secrets(client),
             new Events(client),
             listener,

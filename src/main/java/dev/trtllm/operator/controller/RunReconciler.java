@@ -69,7 +69,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
         || (earlier != null && !earlier.uid().equals(run.getMetadata().getUid()))) {
       letGo(key, run);
     }
-    if (context.isPrimaryResourceDeleted()) {
+    if (context.isPrimaryResourceDeleted() || !(isUrgent(run) || shared.lanes().enter(key))) {
       return UpdateControl.noUpdate();
     }
     try (MDC.MDCCloseable job = MDC.putCloseable("jobId", run.statusOrNew().jobId())) {
@@ -82,7 +82,13 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
       return Writes.afterFailure(e);
     } finally {
       shared.clusters().leave(key);
+      shared.lanes().leave(key);
     }
+  }
+
+  /** Until its job has ended, a run that is being cancelled holds nodes. */
+  private static boolean isUrgent(Run<?> run) {
+    return run.isMarkedForDeletion() || Boolean.TRUE.equals(run.getSpec().cancel());
   }
 
   private @Nullable Duration advance(RunKey key, P seen, Context<P> context) {
@@ -242,6 +248,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
               });
     }
     shared.turns().leave(key);
+    shared.lanes().leave(key);
     shared.listener().runGone(key);
     shared.runs().wake(shared.runs().after(key));
     wakeParents(key, run);

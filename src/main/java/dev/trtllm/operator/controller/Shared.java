@@ -13,6 +13,7 @@ record Shared(
     RunIndex runs,
     Clusters clusters,
     Turns turns,
+    Lanes lanes,
     Secrets secrets,
     Events events,
     Listener listener,
