@@ -209,6 +209,12 @@ spec:
                           - message: names that begin with trtllm_ in lower case are
                               the operator's own; use another, such as TRTLLM_MODE
                             rule: '!self.matches(r''^(trtllm_.*)$'')'
+                          - message: the operator sets this variable itself; use the
+                              SlurmCluster's scratchDir, or source or build.compileJobs
+                            rule: '!self.matches(r''^(TRTLLM_(SCRATCH|SOURCE|COMPILE_JOBS))$'')'
+                          - message: bash would run this variable's value as code;
+                              use another name, such as MY_SEED
+                            rule: '!self.matches(r''^(OPTIND|S?RANDOM|SECONDS|HISTCMD|LINENO|PS4|BASH[A-Z_]*)$'')'
                         value:
                           description: 'Its value, exactly as written: nothing is
                             expanded. Put numbers in quotes.'

@@ -82,7 +82,14 @@ public enum Spelling {
       never(
           "trtllm_.*",
           "names that begin with trtllm_ in lower case are the operator's own; use another, such as"
-              + " TRTLLM_MODE")),
+              + " TRTLLM_MODE"),
+      never(
+          "TRTLLM_(SCRATCH|SOURCE|COMPILE_JOBS)",
+          "the operator sets this variable itself; use the SlurmCluster's scratchDir, or source or"
+              + " build.compileJobs"),
+      never(
+          "OPTIND|S?RANDOM|SECONDS|HISTCMD|LINENO|PS4|BASH[A-Z_]*",
+          "bash would run this variable's value as code; use another name, such as MY_SEED")),
   JOB_NAME(
       256, must("[^\\x00-\\x1f\\x7f-\\x9f]+", "must be one line of text, such as nightly-build")),
   SLURM_NAME(

@@ -31,6 +31,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Runs the user's script as sbatch would, or their command on every task. */
@@ -43,6 +44,8 @@ record RunStep(SlurmJobSpec spec, Setting setting, ImageSupply images) implement
 
   private static final List<Rule> PROGRAM =
       List.of(
+          rule(
+              FailureReason.PARENT_TASKS_FAILED, "trtllm-operator: the task that this one follows"),
           rule(
               FailureReason.GPU_OUT_OF_MEMORY,
               "CUDA out of memory",
@@ -90,7 +93,9 @@ record RunStep(SlurmJobSpec spec, Setting setting, ImageSupply images) implement
     Optional<BatchScript> script = BatchScript.of(spec, facts);
     SbatchOptions options =
         Setting.avoidingFailedNodes(
-            LogFiles.applyTo(Tasks.applyTo(options(script), spec, job), job), job);
+            LogFiles.applyTo(
+                Tasks.applyTo(mountingOurs(options(script), job), spec, job, facts), job),
+            job);
     List<String> env =
         Stream.concat(ParentBuild.variables(job), setting.environment().plain().stream()).toList();
     Map<String, String> secrets = setting.environment().secrets(facts);
@@ -102,6 +107,18 @@ record RunStep(SlurmJobSpec spec, Setting setting, ImageSupply images) implement
         spec.workingDir());
   }
 
+  /** With this option pyxis runs the whole batch script in the container, our wrapper included. */
+  private static SbatchOptions mountingOurs(SbatchOptions options, JobStatus job) {
+    return options.has("container-image")
+        ? options.adding(
+            "container-mounts",
+            Stream.concat(Stream.of(job.directory()), Tasks.followed(job).stream())
+                .map(Mount::of)
+                .map(Mount::toString)
+                .collect(Collectors.joining(",")))
+        : options;
+  }
+
   private Map<String, String> scriptFiles(BatchScript script, JobStatus job, List<String> env) {
     List<String> command = new ArrayList<>(script.interpreter());
     command.add(job.directory() + "/script");
@@ -110,7 +127,12 @@ record RunStep(SlurmJobSpec spec, Setting setting, ImageSupply images) implement
         "script",
         script.text(),
         JobRequest.ENTRY,
-        setting.script(SCRIPT, job).set("trtllm_command", command).set("trtllm_env", env).text());
+        setting
+            .script(SCRIPT, job)
+            .set("trtllm_command", command)
+            .set("trtllm_follows", Tasks.followed(job))
+            .set("trtllm_env", env)
+            .text());
   }
 
   private Map<String, String> commandFiles(JobStatus job, List<String> env) {
@@ -138,7 +160,12 @@ record RunStep(SlurmJobSpec spec, Setting setting, ImageSupply images) implement
             .text());
     Script.Bound onNode =
         new Launcher(setting, images).launching(COMMAND, job, mounts, workingDir, files);
-    files.put(JobRequest.ENTRY, onNode.set("trtllm_staged", stage != null).text());
+    files.put(
+        JobRequest.ENTRY,
+        onNode
+            .set("trtllm_staged", stage != null)
+            .set("trtllm_follows", Tasks.followed(job))
+            .text());
     return files;
   }
 

@@ -36,10 +36,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Which tasks of an array each try runs. */
 final class Tasks {
-  /** Inputs: this try's indices, the Slurm jobs that they follow, and those left out for good. */
+  /** Inputs: this try's indices, the attempts that they follow, and those left out for good. */
   private static final String INDICES = "indices";
 
-  private static final String FOLLOWS = "followsJobs";
+  private static final String FOLLOWS = "follows";
   private static final String LEFT_OUT = "leftOut";
 
   /** Each task costs a few objects in the tracker. */
@@ -115,7 +115,7 @@ final class Tasks {
           throw skipped(after.parent() + " failed in too many tasks");
         }
         lost.stream().forEach(failed::set);
-        Dependencies.bindableJob(spec, parent).ifPresent(follows::add);
+        Dependencies.bindableJob(spec, parent).map(JobStatus::directory).ifPresent(follows::add);
       }
     }
     Indices runnable = Indices.of(declared.get().stream().filter(index -> !failed.get(index)));
@@ -131,7 +131,15 @@ final class Tasks {
     return Optional.ofNullable(job.inputs().get(INDICES)).flatMap(Indices::parse).orElse(null);
   }
 
-  static SbatchOptions applyTo(SbatchOptions options, SlurmJobSpec spec, JobStatus job) {
+  /** The directories of the attempts whose tasks these follow one by one. */
+  static List<String> followed(JobStatus job) {
+    return Stream.ofNullable(job.inputs().get(FOLLOWS))
+        .flatMap(all -> Stream.of(all.split(":", -1)))
+        .toList();
+  }
+
+  static SbatchOptions applyTo(
+      SbatchOptions options, SlurmJobSpec spec, JobStatus job, Facts facts) {
     String indices = job.inputs().get(INDICES);
     if (indices == null) {
       return options.only(name -> !name.equals("array"));
@@ -147,9 +155,21 @@ final class Tasks {
                         .filter(own -> own.contains("%"))
                         .map(own -> own.substring(own.indexOf('%'))))
             .orElse("");
-    String follows = job.inputs().get(FOLLOWS);
+    // Slurm may have forgotten a parent that ended while this job waited to be submitted.
+    String follows =
+        spec.after().stream()
+            .flatMap(
+                after ->
+                    facts
+                        .runs()
+                        .apply(after.parent())
+                        .flatMap(parent -> parent.status().currentJob())
+                        .stream())
+            .filter(parent -> followed(job).contains(parent.directory()))
+            .flatMap(parent -> Stream.ofNullable(parent.id()))
+            .collect(Collectors.joining(":"));
     SbatchOptions array = options.with("array", indices + limit);
-    return follows == null
+    return follows.isEmpty()
         ? array
         : array.adding("dependency", "aftercorr:" + follows).with("kill-on-invalid-dep", "yes");
   }

@@ -5,6 +5,7 @@ import dev.trtllm.operator.jobs.JobTracker;
 import dev.trtllm.operator.jobs.Survey;
 import dev.trtllm.operator.jobs.Wish;
 import dev.trtllm.operator.run.Decision;
+import dev.trtllm.operator.run.Halt;
 
 /**
  * Passes a decision on to the tracker. All of it is repeated at each reconcile, and is harmless
@@ -26,7 +27,9 @@ public final class Instructions {
     Survey survey = decision.survey();
     if (survey != null) {
       tracker.survey(run, survey, wake);
-    } else if (wish == null || wish.knownId() != null) {
+    } else if ((wish == null || wish.request() == null)
+        && !Halt.SECRET_MISSING.equals(status.reason())) {
+      // The next decision looks afresh; but one that only polls for a Secret need not.
       tracker.discardFindings(run);
     }
   }

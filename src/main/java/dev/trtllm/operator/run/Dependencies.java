@@ -67,7 +67,7 @@ public final class Dependencies {
   }
 
   /** The Slurm job that a SameIndex edge can bind to: one that no retry will replace. */
-  public static Optional<String> bindableJob(RunSpec child, Facts.Peer parent) {
+  public static Optional<JobStatus> bindableJob(RunSpec child, Facts.Peer parent) {
     return parent
         .status()
         .currentJob()
@@ -77,7 +77,7 @@ public final class Dependencies {
                     && JobRecords.retries(job) == 0
                     && parent.spec().retriesAllowed() == 0
                     && parent.spec().cluster().equals(child.cluster()))
-        .map(JobStatus::id);
+        .filter(job -> job.id() != null);
   }
 
   private static Edge edge(After.When when, RunSpec child, Facts.Peer parent) {

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Stops planning short of a job: to look first, to wait, or because the run cannot work. */
 public final class Halt extends Exception {
-  static final String SECRET_MISSING = "SecretNotFound";
+  public static final String SECRET_MISSING = "SecretNotFound";
 
   private final transient @Nullable Survey survey;
   private final transient @Nullable Standing standing;

@@ -71,7 +71,10 @@ final class Reports {
     if (goal == Wish.Goal.HOLD) {
       return HELD;
     }
-    if (halt != null && halt.survey() == null) {
+    if (halt != null && halt.survey() != null) {
+      return sameJob ? SUBMITTING.unlessKnown(before) : SUBMITTING;
+    }
+    if (halt != null) {
       // Too late to fail: an earlier process may have submitted it.
       return requireNonNullElse(
           halt.standing(),

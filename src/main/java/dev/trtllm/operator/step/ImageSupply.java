@@ -64,6 +64,16 @@ public record ImageSupply(Setting setting, ContainerOptions options) {
     return options.runtime() != ContainerOptions.RuntimeName.NONE;
   }
 
+  /** The variables for jobs outside the container, without those that describe its inside. */
+  public Environment environmentOutside() {
+    return new Environment(
+        setting.environment().variables().stream()
+            .filter(
+                variable ->
+                    !(usesContainer() && variable.name().matches("PATH|HOME|LD_\\w+|PYTHON\\w*")))
+            .toList());
+  }
+
   /** Whether the job that starts the image also fetches it. */
   public boolean pullsOnNode() {
     return usesContainer() && runtime().importer().isEmpty();

@@ -36,7 +36,7 @@ public record ImportStep(ImageSupply images, MainOptions main) implements Step {
             .script(IMPORT, job)
             .set("trtllm_file", job.input(ImageSupply.FILE))
             .set("trtllm_stamp", job.inputs().get(ImageSupply.STAMP))
-            .set("trtllm_env", setting.environment().plain())
+            .set("trtllm_env", images.environmentOutside().plain())
             .include(ImageSupply.CHECKS)
             .include(
                 new Script(
@@ -45,7 +45,7 @@ public record ImportStep(ImageSupply images, MainOptions main) implements Step {
                         .apply(
                             ImageSupply.reference(job.input(IMAGE)), job.input(ImageSupply.CPU))))
             .text();
-    Map<String, String> secrets = setting.environment().secrets(facts);
+    Map<String, String> secrets = images.environmentOutside().secrets(facts);
     secrets.putAll(images.registryLogin(job, facts));
     return setting.request(
         job,

@@ -95,9 +95,9 @@ record FetchStep(Build build) implements Step {
                 job.inputs().getOrDefault(Build.COMMIT, requireNonNullElse(git.revision(), "HEAD")))
             .set("trtllm_work_dir", build.workDir())
             .set("trtllm_pin", pin())
-            .set("trtllm_env", setting.environment().plain())
+            .set("trtllm_env", build.images().environmentOutside().plain())
             .text();
-    Map<String, String> secrets = setting.environment().secrets(facts);
+    Map<String, String> secrets = build.images().environmentOutside().secrets(facts);
     if (git.secretName() != null) {
       secrets.putAll(credentials(git.secretName(), facts.secret(git.secretName())));
     }

@@ -44,7 +44,12 @@ record ReuseStep(Build build) implements Step {
 
   /** Adds to the inputs of a fetched build, and says whether there is a wheel to try. */
   boolean prepare(Map<String, String> inputs, Facts facts) throws Halt {
-    if (!build.flags().makesWheel()) {
+    // Neither says what it stood for last time: the node's GPU, or a tag that each node pulls.
+    boolean unpinned =
+        build.flags().architectures().contains("native")
+            || (build.images().pullsOnNode()
+                && !inputs.getOrDefault(Step.IMAGE, "").contains("@sha256:"));
+    if (unpinned || !build.flags().makesWheel()) {
       return false;
     }
     String index = build.workDir() + "/wheels/" + Sha256.prefix(identity(inputs, facts), 32);

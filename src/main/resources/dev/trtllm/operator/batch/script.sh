@@ -1,5 +1,6 @@
 #!/bin/bash
 # Becomes the user's script, so that signals for the batch script reach it.
 # shellcheck disable=SC2154
+trtllm_follow "${trtllm_follows[@]}"
 trtllm_export "${trtllm_env[@]}"
 exec "${trtllm_command[@]}"

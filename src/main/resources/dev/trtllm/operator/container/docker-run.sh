@@ -55,6 +55,13 @@ if [[ -n $gpus ]]; then
 else
   options+=(--env NVIDIA_VISIBLE_DEVICES=void)
 fi
+# The image has no entry for this user, and programs ask for a name and a home.
+USER=$(id -un) LOGNAME=$USER
+export USER LOGNAME
+options+=(--env USER --env LOGNAME --env HOME=/tmp)
+for group in $(id -G); do
+  options+=(--group-add "$group")
+done
 for variable in $(compgen -e); do
   [[ ! $variable =~ ^(SLURM|TRTLLM_|MASTER_|PET_|NODE_RANK$) ]] || options+=(--env "$variable")
 done
@@ -77,8 +84,8 @@ trap 'signalled=yes; stop' TERM
 trap 'signalled=yes' HUP INT USR1 USR2
 trap 'docker rm --force "$name" >/dev/null 2>&1' EXIT
 docker run --rm --init --interactive --name "$name" --user "$(id -u):$(id -g)" \
-  --network host --ipc host --ulimit stack=67108864 --cpus "$cpus" "${options[@]}" \
-  --entrypoint bash "$image" -c "$lifeline" "$script" <&3 &
+  --network host --ipc host --ulimit memlock=-1 --ulimit stack=67108864 --cpus "$cpus" \
+  "${options[@]}" --entrypoint bash "$image" -c "$lifeline" "$script" <&3 &
 while
   signalled=''
   wait $!

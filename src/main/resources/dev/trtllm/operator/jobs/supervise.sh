@@ -10,10 +10,10 @@ trtllm_supervise() {
     trap "trtllm_forward $signal" "$signal"
   done
   (
-    # A background command would otherwise ignore these two for good.
+    # A background command would otherwise ignore these two for good, and lose its input.
     trap - INT QUIT
     exec "$@"
-  ) &
+  ) <&0 &
   trtllm_child=$!
   while
     trtllm_signalled=''

@@ -8,8 +8,7 @@ trtllm_is_missing() {
   [[ ! -e $2 ]] || return 1
   while [[ ! -e ${nearest:-/} ]]; do nearest=${nearest%/*}; done
   nearest=${nearest:-/}
-  [[ $nearest == "$1"* || $1 == "$nearest"/* && $nearest != /tmp ]] ||
-    [[ $(stat -L -c %d -- "$nearest" 2>/dev/null) == "$(stat -L -c %d -- "$1" 2>/dev/null || echo none)" ]] ||
+  [[ $(stat -L -c %d -- "$nearest" 2>/dev/null) == "$(stat -L -c %d -- "$1" 2>/dev/null || echo none)" ]] ||
     [[ $(stat -f -c %T -- "$nearest" 2>/dev/null) =~ ^(nfs|lustre|gpfs|beegfs|fhgfs|ceph|panfs|wekafs) ]]
 }
 

@@ -2,7 +2,10 @@
 # Imports under a temporary name, checks the file, and only then gives it its real name.
 # shellcheck disable=SC2154
 trtllm_make_scratch
-export TMPDIR=$TRTLLM_SCRATCH/tmp
+# Unpacking layers needs overlays and device files, which shared storage seldom allows.
+[[ $TRTLLM_SCRATCH == "$trtllm_shared_scratch"/* ]] || export TMPDIR=$TRTLLM_SCRATCH/tmp
+# The login session's, which compute nodes do not have.
+[[ -z ${XDG_RUNTIME_DIR-} || -w $XDG_RUNTIME_DIR ]] || export XDG_RUNTIME_DIR=$TRTLLM_SCRATCH/tmp
 trtllm_export "${trtllm_env[@]}"
 
 # Another run may have imported it while this job waited.

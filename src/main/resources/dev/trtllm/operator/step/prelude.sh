@@ -28,6 +28,23 @@ trtllm_export() {
   done <"$trtllm_directory/secrets"
 }
 
+# Ends an array's task unless its counterpart in each of these attempts' directories succeeded.
+# Slurm 22.05 takes a dependency on a purged task as met, whatever became of that task.
+trtllm_follow() {
+  local directory record waited
+  for directory; do
+    # NFS may take that long to show the record.
+    for ((waited = 0; waited < 120; waited++)); do
+      record=$(cat -- "$directory/starts/$SLURM_ARRAY_TASK_ID".* 2>/dev/null)
+      [[ $'\n'$record$'\n' != *$'\n0\n'* ]] || continue 2
+      [[ -z $record || $record == *terminated ]] || break
+      sleep 1
+    done
+    trtllm_say "the task that this one follows did not succeed" >&2
+    exit 1
+  done
+}
+
 # Sets TRTLLM_SCRATCH to a directory for this job: in scratchDir, or failing that in workDir.
 trtllm_find_scratch() {
   local rest=$trtllm_scratch_dir root='' name
@@ -45,7 +62,7 @@ trtllm_find_scratch() {
   export TRTLLM_SCRATCH=${root%/}/trtllm-$SLURM_JOB_ID
 }
 
-# Makes that directory anew, and removes it at exit, with any that killed jobs left a week ago.
+# Makes that directory anew, and removes it at exit, with any that jobs long gone left there.
 trtllm_make_scratch() {
   trtllm_find_scratch
   rm -rf -- "$TRTLLM_SCRATCH"
@@ -54,7 +71,11 @@ trtllm_make_scratch() {
 }
 
 trtllm_remove_scratch() {
+  local old
   cd / && rm -rf -- "$TRTLLM_SCRATCH"
-  find "$trtllm_shared_scratch" -mindepth 1 -maxdepth 1 -name 'trtllm-*' -mtime +7 \
-    -exec rm -rf -- {} + 2>/dev/null
+  find "${TRTLLM_SCRATCH%/*}" -mindepth 1 -maxdepth 1 -name 'trtllm-[0-9]*' -user "$(id -u)" -mtime +7 \
+    2>/dev/null | while read -r old; do
+    [[ $(squeue --noheader --jobs="${old##*-}" 2>&1) != *'Invalid job id'* || ! ${old##*/} =~ ^trtllm-[0-9]+$ ]] ||
+      rm -rf -- "$old"
+  done
 }

@@ -25,6 +25,7 @@ if [[ -n $trtllm_ccache ]]; then
   export CCACHE_COMPILERCHECK=content CCACHE_TEMPDIR=$TMPDIR CCACHE_STATSLOG=$TRTLLM_SCRATCH/ccache.log
 fi
 trtllm_export "${trtllm_env[@]}"
+unset TRTLLM_REGISTRY_USER TRTLLM_REGISTRY_PASSWORD
 if [[ -n $trtllm_ccache ]]; then
   if type -P ccache >/dev/null; then
     trtllm_arguments+=(--use_ccache)

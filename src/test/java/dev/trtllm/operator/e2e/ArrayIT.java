@@ -10,6 +10,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Arrays, and pipelines that join runs with {@code after}. */
 class ArrayIT {
@@ -30,6 +32,36 @@ class ArrayIT {
     assertThat(status.progress().summary()).isEqualTo("5/5 done, 2 failed");
     assertThat(status.failure().excerpt()).isEqualTo("task 4");
     assertThat(Path.of(status.logPath().replace("%a", "9"))).hasContent("task 9");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"slurmdbd", "none"})
+  void tasksThatArePurgedUnseenAreCountedFromAccountingOrTheirOwnRecords(String accounting) {
+    String cluster = Sandbox.unique("purging");
+    String setup =
+        """
+        squeue() { command squeue "$@" | grep -vE 'COMPLETED|FAILED'; }
+        scontrol() { set -o pipefail; command scontrol "$@" | sed 's|/slurmdbd|/%s|'; }
+        export -f squeue scontrol
+        """
+            .formatted(accounting);
+    tenant.cluster(cluster, "setup: " + Yaml.json(setup));
+    String script =
+        "((SLURM_ARRAY_TASK_ID != 4)) || " + waitForGate() + "\n((SLURM_ARRAY_TASK_ID != 2))";
+    RunHandle job =
+        tenant.job(
+            "clusterName: " + cluster, "array: {indices: 1-4}", "script: " + Yaml.json(script));
+
+    job.until(
+        "down to one",
+        status ->
+            status.progress() != null && status.progress().summary().equals("3/4 done, 1 failed"));
+    space.openGate();
+
+    assertThat(job.awaitFailure("NonZeroExit").progress().tasks())
+        .isEqualTo(new TaskCounts(4, 0, 0, 3, 1, "2"));
+    assertThat(tenant.cluster(cluster).status().accounting())
+        .isEqualTo(accounting.equals("slurmdbd"));
   }
 
   @Test
@@ -88,6 +120,32 @@ class ArrayIT {
     assertThat(tenant.job(child).awaitFailure("ParentTasksFailed").message())
         .startsWith("Tasks 2 did not run");
     assertThat(space.ledger()).containsExactlyInAnyOrder("1", "3", "1", "3");
+  }
+
+  @Test
+  void aTaskWhoseCounterpartFailedWhileItWaitedToBeSubmittedNeverRuns() {
+    String cluster = "clusterName: " + Sandbox.unique("narrow");
+    tenant.cluster(cluster.split(" ", 2)[1], "limits: {maxJobs: 1}");
+    RunHandle parent =
+        tenant.job(
+            cluster,
+            "array: {indices: 1-2}",
+            "script: " + Yaml.json(waitForGate() + "\n((SLURM_ARRAY_TASK_ID == 2))"));
+    RunHandle child =
+        tenant.job(
+            cluster,
+            "{array: {indices: 1-2}, after: [{name: %s, when: SameIndex}], script: 'echo $SLURM_ARRAY_TASK_ID >> %s'}"
+                .formatted(parent.name(), space.ledgerFile()));
+    child.awaitReason("JobLimit");
+    child.edit("hold: true");
+    child.awaitReason("Held");
+
+    space.openGate();
+    parent.awaitFailure("NonZeroExit");
+    child.edit("hold: false");
+
+    child.awaitFailure("ParentTasksFailed");
+    assertThat(space.ledger()).containsExactly("2");
   }
 
   @Test

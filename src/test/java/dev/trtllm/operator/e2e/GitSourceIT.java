@@ -48,9 +48,13 @@ class GitSourceIT {
         .isEqualTo("cpu_datamover 1:00:00 N/A");
     assertThat(Sandbox.read(Path.of(first.logPath()))).contains(space.root() + "/scratch/node");
 
+    long mirrored = mirrorBytes();
     RunHandle second = build(URL, "v1.1.0", "build: {reuse: true}");
     RunStatus.Result result = second.awaitSuccess().result();
     assertThat(result.commit()).isEqualTo(commit("v1.1.0"));
+    assertThat(mirrorBytes() - mirrored)
+        .as("what the second fetch brought")
+        .isBetween(1L, mirrored / 20);
     assertThat(result.reusedFrom()).isNull();
     assertThat(result.ccacheHitPercent()).isGreaterThanOrEqualTo(90);
 
@@ -124,9 +128,14 @@ class GitSourceIT {
     }
     Sandbox.write(checkouts.resolve(".pins/waiting-run"), "old-8\n");
 
+    Path abandoned = Files.createDirectories(space.root().resolve("scratch/node1/trtllm-60000000"));
+    Program.output("touch", "--date=8 days ago", abandoned.toString());
+    tenant.cluster(cluster).edit("transfer: {nodeList: node1}");
+
     build(URL, "main", "slurm: {account: research, partition: nowhere}")
         .awaitFailure("InvalidPartition");
 
+    assertThat(abandoned).as("the scratch directory of a job long gone").doesNotExist();
     assertThat(checkouts.toFile().list((dir, name) -> name.startsWith("old-")))
         .containsExactlyInAnyOrder("old-1", "old-2", "old-3", "old-4", "old-5", "old-8");
     Sandbox.eventually("its own pin to go")
@@ -174,6 +183,21 @@ class GitSourceIT {
         "clusterName: %s\nsource: {git: {url: '%s', revision: '%s', secretName: %s}}"
             .formatted(cluster, url, revision, cluster);
     return tenant.build(Stream.concat(Stream.of(spec), Stream.of(more)).toArray(String[]::new));
+  }
+
+  private long mirrorBytes() {
+    return Program.output(
+            "find",
+            tenant.workDir(cluster) + "/git",
+            "-type",
+            "f",
+            "-path",
+            "*/objects/*",
+            "-printf",
+            "%s\n")
+        .lines()
+        .mapToLong(Long::parseLong)
+        .sum();
   }
 
   private static String commit(String revision) {

@@ -6,9 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -135,6 +138,23 @@ class ImageIT {
   }
 
   @Test
+  void anImportedImageIsImportedAgainOnlyIfAlwaysAsks() {
+    String job =
+        "clusterName: %s\ncontainer: {image: '%s'}\ncommand: ['true']".formatted(cluster, DEVEL);
+    String file = tenant.job(job).awaitSuccess().jobs().get(0).inputs().get("imageFile");
+    Program.output("touch", "--date=yesterday", file);
+
+    assertThat(tenant.job(job).awaitSuccess().jobs())
+        .extracting(JobStatus::step)
+        .containsExactly("Run");
+    assertThat(tenant.job(job, "container: {pullPolicy: Always}").awaitSuccess().jobs())
+        .extracting(JobStatus::step)
+        .containsExactly("Import", "Run");
+    assertThat(Instant.ofEpochMilli(new File(file).lastModified()))
+        .isAfter(Instant.now().minus(Duration.ofHours(1)));
+  }
+
+  @Test
   void aTruncatedImportIsCorruptAndLeavesNoFile() {
     RunStatus status =
         tenant
@@ -171,6 +191,20 @@ class ImageIT {
         .asString()
         .contains("--cpus 3", "--memory 7168m", "--user ")
         .containsPattern("device=\\d\\W+\\d");
+  }
+
+  @Test
+  void aDockerCommandHasAUserNameButNotThePullSecret() {
+    RunHandle job =
+        tenant.job(
+            "clusterName: " + cluster,
+            "container: {runtime: Docker, image: '" + DEVEL + "'}",
+            "command: [env]");
+
+    job.awaitSuccess();
+    assertThat(job.log())
+        .contains("\nUSER=" + Sandbox.USER + "\n")
+        .doesNotContain(Sandbox.variable("SANDBOX_REGISTRY_PASSWORD"));
   }
 
   @Test

@@ -106,6 +106,29 @@ squeue -h -j $SLURM_JOB_ID -o '%j %P %l %m %b'
   }
 
   @Test
+  void aScriptReadsItsInputFile() {
+    Sandbox.write(space.root().resolve("lines"), "one\ntwo\n");
+
+    RunHandle job =
+        tenant.job(
+            "script: " + Yaml.json("#SBATCH --input=lines\nwc -l"), "workingDir: " + space.root());
+
+    job.awaitSuccess();
+    assertThat(job.log()).isEqualTo("2\n");
+  }
+
+  @Test
+  void theUsersOwnMeetingPlaceReachesTorchrun() {
+    RunHandle job =
+        tenant.job(
+            "{command: [printenv, PET_MASTER_PORT], slurm: {nodes: 2}, env: [{name: MASTER_PORT,"
+                + " value: '1234'}]}");
+
+    job.awaitSuccess();
+    assertThat(job.log()).isEqualTo("1234\n1234\n");
+  }
+
+  @Test
   void aSignalForTheScriptReachesItAndItRunsOn() {
     RunHandle job =
         tenant.job(
