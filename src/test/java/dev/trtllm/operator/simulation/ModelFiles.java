@@ -126,6 +126,7 @@ final class ModelFiles implements WorkDir {
 
   @Override
   public Set<String> takeMarkers() {
+    world.note("markers");
     // Markers are a hint only, so they may be lost at any time.
     Set<String> taken = world.chance(0.3) ? Set.of() : Set.copyOf(markers);
     markers.clear();

@@ -90,7 +90,7 @@ final class ModelSlurm implements Slurm {
         });
   }
 
-  private void start(ModelJob job) {
+  void start(ModelJob job) {
     world.note(job + " starts");
     world.check(
         everSubmitted.stream()

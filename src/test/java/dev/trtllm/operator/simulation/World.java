@@ -131,6 +131,11 @@ final class World implements InstantSource {
     notes.add(Duration.between(START, now).toSeconds() + " s: " + what);
   }
 
+  /** How many calls and happenings so far have this in their note. */
+  long count(String text) {
+    return notes.stream().filter(note -> note.contains(text)).count();
+  }
+
   void check(boolean holds, String otherwise) {
     if (!holds) {
       throw new AssertionError(

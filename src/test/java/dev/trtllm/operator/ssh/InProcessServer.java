@@ -18,7 +18,7 @@ import org.apache.sshd.server.SshServer;
 import org.apache.sshd.server.command.AbstractCommandSupport;
 
 /** Apache MINA's SSH server, handing each command to a local shell as sshd does. It has no SFTP. */
-final class InProcessServer implements AutoCloseable {
+public final class InProcessServer implements AutoCloseable {
   private static final KeyPair HOST = generate("EC", 256);
   private static final KeyPair USER = generate("RSA", 2048);
 
@@ -30,7 +30,7 @@ final class InProcessServer implements AutoCloseable {
   private final List<Process> shells = new CopyOnWriteArrayList<>();
   private final Path home;
 
-  InProcessServer(Path home) throws IOException {
+  public InProcessServer(Path home) throws IOException {
     this.home = home;
     server.setHost("127.0.0.1");
     server.setKeyPairProvider(KeyPairProvider.wrap(HOST));
@@ -40,11 +40,11 @@ final class InProcessServer implements AutoCloseable {
     server.start();
   }
 
-  void profile(String text) throws IOException {
+  public void profile(String text) throws IOException {
     Files.writeString(home.resolve(".bash_profile"), text);
   }
 
-  Login login() {
+  public Login login() {
     String pem =
         "-----BEGIN %1$s-----\n%2$s\n-----END %1$s-----\n"
             .formatted(
