@@ -115,7 +115,7 @@ public final class Plugin {
     return Exit.OK;
   }
 
-  private static CommandLine parser(Session session, List<String> args) {
+  static CommandLine parser(Session session, List<String> args) {
     CommandLine parser = new CommandLine(new Plugin()).addMixin("session", session);
     // Reading a command's annotations takes time, so only the one that is named is read.
     for (String name :

@@ -2,14 +2,9 @@ package dev.trtllm.operator.api;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
-import io.fabric8.kubernetes.api.model.apiextensions.v1.JSONSchemaProps;
-import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -20,10 +15,13 @@ import org.junit.jupiter.api.io.TempDir;
 class CrdsTest {
   private static final Path COMMITTED = Path.of("crds");
 
+  private static final Path REFERENCE = Path.of("docs/fields.md");
+
   @BeforeAll
   static void regenerateIfAsked() throws IOException {
     if (Boolean.getBoolean("regenerate")) {
       CrdGenerator.write(Files.createDirectories(COMMITTED));
+      Files.writeString(REFERENCE, FieldReference.markdown());
     }
   }
 
@@ -38,24 +36,18 @@ class CrdsTest {
   }
 
   @Test
-  void everyFieldHasADescription() throws IOException {
-    List<String> undescribed = new ArrayList<>();
-    for (String yaml : contents(COMMITTED).values()) {
-      var crd = new KubernetesSerialization().unmarshal(yaml, CustomResourceDefinition.class);
-      collect(
-          crd.getSpec().getNames().getKind(),
-          crd.getSpec().getVersions().get(0).getSchema().getOpenAPIV3Schema(),
-          undescribed);
-    }
-    assertThat(undescribed).isEmpty();
+  void theFieldReferenceIsWhatTheCrdsSay() throws IOException {
+    assertThat(Files.readString(REFERENCE).equals(FieldReference.markdown()))
+        .as("docs/fields.md is current; if not, run hack/generate")
+        .isTrue();
   }
 
-  private static void collect(String path, JSONSchemaProps schema, List<String> undescribed) {
-    if (schema.getDescription() == null) {
-      undescribed.add(path);
-    }
-    JSONSchemaProps value = schema.getItems() == null ? schema : schema.getItems().getSchema();
-    value.getProperties().forEach((name, field) -> collect(path + "." + name, field, undescribed));
+  @Test
+  void everyFieldHasADescription() {
+    assertThat(Field.all())
+        .hasSizeGreaterThan(400)
+        .filteredOn(field -> field.schema().getDescription() == null)
+        .isEmpty();
   }
 
   private static Map<String, String> contents(Path directory) throws IOException {

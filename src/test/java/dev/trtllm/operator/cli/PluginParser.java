@@ -1,0 +1,15 @@
+package dev.trtllm.operator.cli;
+
+import java.util.List;
+import picocli.CommandLine;
+
+/** The plugin's whole command line, for tests in other packages. */
+public final class PluginParser {
+  private PluginParser() {}
+
+  public static CommandLine create() {
+    try (Session session = new Session(Terminal.ofProcess())) {
+      return Plugin.parser(session, List.of());
+    }
+  }
+}
