@@ -70,10 +70,7 @@ record Audit(List<String> runTwice, List<String> orphaned, List<String> wrong, L
     List<String> startedIds = build.starts().stream().map(start -> start.split(" ", 2)[0]).toList();
 
     List<String> interrupted =
-        entries.stream()
-            .filter(entry -> entry.state().matches("NODE_FAIL|PREEMPTED"))
-            .map(Books.Entry::id)
-            .toList();
+        entries.stream().filter(Books.Entry::wasInterrupted).map(Books.Entry::id).toList();
     boolean followsOnlyInterruptions =
         jobs.stream()
             .limit(Math.max(0, jobs.size() - 1))

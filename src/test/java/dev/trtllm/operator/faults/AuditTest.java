@@ -34,6 +34,16 @@ class AuditTest {
   }
 
   @Test
+  void aFailedJobMayBeFollowedOnlyIfItWasTerminated() {
+    Audit.Build build = build(Audit.SUCCEEDED, List.of("1", "2"), "2 0");
+    Books.Entry retry = entry("2", "COMPLETED", 2);
+
+    assertThat(audit(build, new Books.Entry("1", "FAILED", "15:0", DONE.script()), retry))
+        .matches(Audit::isClean);
+    assertThat(audit(build, entry("1", "FAILED", 1), retry).runTwice()).hasSize(1);
+  }
+
+  @Test
   void aJobThatNoStatusNamesOrThatIsLeftInTheQueueIsOrphaned() {
     assertThat(audit(build(Audit.SUCCEEDED, List.of("7"), "1 0"), DONE).orphaned()).hasSize(1);
     assertThat(Audit.of(List.of(), List.of(), List.of("9 PENDING")).orphaned()).hasSize(1);
@@ -62,6 +72,6 @@ class AuditTest {
   }
 
   private static Books.Entry entry(String id, String state, int attempt) {
-    return new Books.Entry(id, state, "/runs/b-0a/compile-" + attempt + "/job.sh");
+    return new Books.Entry(id, state, "1:0", "/runs/b-0a/compile-" + attempt + "/job.sh");
   }
 }

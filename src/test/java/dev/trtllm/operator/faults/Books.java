@@ -9,7 +9,13 @@ import java.util.List;
 /** What Slurm itself says of the jobs whose script's path contains some text. */
 final class Books {
   /** One start of a job, in accounting. */
-  record Entry(String id, String state, String script) {}
+  record Entry(String id, String state, String exitCode, String script) {
+    /** Ended by the cluster. Slurm's late SIGTERM for a lost start is on record as a failure. */
+    boolean wasInterrupted() {
+      return state.matches("NODE_FAIL|PREEMPTED")
+          || (state.equals("FAILED") && exitCode.matches("(15|143):0|0:15"));
+    }
+  }
 
   private Books() {}
 
@@ -22,14 +28,17 @@ final class Books {
             "--duplicates",
             "--parsable2",
             "--starttime=now-3hours",
-            "--format=JobID,State,NodeList,SubmitLine")
+            "--format=JobID,State,NodeList,ExitCode,SubmitLine")
         .lines()
-        .map(line -> line.split("\\|", 4))
-        .filter(row -> row.length == 4 && row[3].contains(path) && row[2].startsWith("node"))
+        .map(line -> line.split("\\|", 5))
+        .filter(row -> row.length == 5 && row[4].contains(path) && row[2].startsWith("node"))
         .map(
             row ->
                 new Entry(
-                    row[0], row[1].split(" ", 2)[0], row[3].substring(row[3].lastIndexOf(' ') + 1)))
+                    row[0],
+                    row[1].split(" ", 2)[0],
+                    row[3],
+                    row[4].substring(row[4].lastIndexOf(' ') + 1)))
         .toList();
   }
 
