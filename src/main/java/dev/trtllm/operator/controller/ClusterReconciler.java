@@ -63,6 +63,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
         shared.sites().remove(key);
         shared.clusters().update(key, null);
         shared.listener().clusterGone(key);
+        SecondLook.afterDeletion(cluster, context, health::propagateEvent);
         return UpdateControl.noUpdate();
       }
       boolean deleting = cluster.isMarkedForDeletion();

@@ -69,7 +69,11 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
         || (earlier != null && !earlier.uid().equals(run.getMetadata().getUid()))) {
       letGo(key, run);
     }
-    if (context.isPrimaryResourceDeleted() || !(isUrgent(run) || shared.lanes().enter(key))) {
+    if (context.isPrimaryResourceDeleted()) {
+      SecondLook.afterDeletion(run, context, news::propagateEvent);
+      return UpdateControl.noUpdate();
+    }
+    if (!isUrgent(run) && !shared.lanes().enter(key)) {
       return UpdateControl.noUpdate();
     }
     try (MDC.MDCCloseable job = MDC.putCloseable("jobId", run.statusOrNew().jobId())) {
