@@ -12,6 +12,7 @@ import dev.trtllm.operator.jobs.Observation;
 import dev.trtllm.operator.jobs.Observation.Obstacle;
 import dev.trtllm.operator.jobs.Wish;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a status says in each situation of the lifecycle. */
@@ -22,6 +23,9 @@ final class Reports {
 
   private static final Standing SUBMITTING =
       Standing.waiting("Submitting", "Submitting the job to Slurm.");
+  private static final Set<Obstacle.Kind> OF_SUBMISSION =
+      Set.of(
+          Obstacle.Kind.JOB_LIMIT, Obstacle.Kind.SUBMIT_DEFERRED, Obstacle.Kind.SUBMIT_UNCONFIRMED);
   private static final String ABANDON =
       "If the cluster is gone for good, annotate this resource with " + Api.ABANDON + "=true.";
 
@@ -49,7 +53,10 @@ final class Reports {
                   ? "The job cannot be cancelled until then. " + ABANDON
                   : "The job is not affected, and will be looked at again.");
     }
-    if (obstacle != null) {
+    // What kept the job from being submitted no longer matters once it is not to be.
+    boolean moot =
+        obstacle != null && goal != Wish.Goal.RUN && OF_SUBMISSION.contains(obstacle.kind());
+    if (obstacle != null && !moot) {
       return ofObstacle(obstacle, job).in(phase);
     }
     if (goal == Wish.Goal.CANCEL) {
@@ -121,8 +128,13 @@ final class Reports {
                   + " is reached. Runs are submitted oldest first as jobs end.");
       case SUBMIT_DEFERRED ->
           Standing.waiting(
-              "SubmitDeferred",
-              "Slurm takes no more jobs for now (" + detail + "). The operator keeps trying.");
+                  "SubmitDeferred",
+                  "Slurm takes no more jobs for now (" + detail + "). The operator keeps trying.")
+              .adding(
+                  job.inputs().containsKey(Step.INDICES)
+                      ? "Each task counts towards a submit limit, so an array larger than that"
+                          + " limit never fits."
+                      : null);
       case SUBMIT_UNCONFIRMED ->
           Standing.waiting(
               "SubmitUnconfirmed",
@@ -212,7 +224,7 @@ final class Reports {
         FailureReason.ABANDONED,
         "The run was given up through the annotation " + Api.ABANDON + ".",
         id == null
-            ? "Look in `squeue --me` for a job that it may have left."
+            ? Hints.of(FailureReason.ABANDONED)
             : "Job " + id + " may still be in Slurm: end it with `scancel " + id + "`.",
         null);
   }

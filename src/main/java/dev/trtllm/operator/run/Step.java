@@ -13,6 +13,7 @@ public interface Step {
 
   String IMAGE_REASON = "imageReason";
   String GPUS = "gpus";
+  String INDICES = "indices";
 
   /** Nodes that failed under earlier tries. */
   String AVOID = "avoidNodes";

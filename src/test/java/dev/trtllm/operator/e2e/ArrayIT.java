@@ -197,6 +197,14 @@ class ArrayIT {
   }
 
   @Test
+  void anArrayLargerThanTheSubmitLimitSaysThatItNeverFits() {
+    RunHandle job = tenant.job("{script: 'true', array: {indices: 1-5}, slurm: {qos: one-submit}}");
+
+    assertThat(job.awaitReason("SubmitDeferred").message()).contains("MaxSubmitJob", "never fits");
+    job.deleteAndWait();
+  }
+
+  @Test
   void slurmsSingletonIsPassedThrough() {
     String script =
         "script: "

@@ -63,6 +63,8 @@ class ManifestIT {
       TrtllmBuild | + slurm: {extraArgs: [--wait]} | from being tracked
       TrtllmBuild | + env: [{name: A-B}] | must be a variable name
       TrtllmBuild | + env: [{name: trtllm_id}] | the operator's own
+      TrtllmBuild | + env: [{name: TRTLLM_SCRATCH}] | the operator sets this variable
+      TrtllmBuild | + env: [{name: OPTIND}] | as code
       TrtllmBuild | + env: [{name: A, value: 1}] | must be of type string
       TrtllmBuild | + env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: a b}}}] | a key of the Secret
       TrtllmBuild | + env: [{name: A, value: a, valueFrom: {secretKeyRef: {name: s, key: k}}}] | value or valueFrom

@@ -118,6 +118,17 @@ squeue -h -j $SLURM_JOB_ID -o '%j %P %l %m %b'
   }
 
   @Test
+  void eachTaskOfACommandGetsItsCpus() {
+    RunHandle job =
+        tenant.job(
+            "{command: [bash, -c, 'scontrol show step $SLURM_JOB_ID.$SLURM_STEP_ID'], slurm:"
+                + " {cpusPerTask: 4}}");
+
+    job.awaitSuccess();
+    assertThat(job.log()).contains(" CPUs=4 ");
+  }
+
+  @Test
   void theUsersOwnMeetingPlaceReachesTorchrun() {
     RunHandle job =
         tenant.job(
