@@ -7,7 +7,6 @@ import dev.trtllm.operator.api.SlurmJobSpec;
 import dev.trtllm.operator.jobs.Survey;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Halt;
-import dev.trtllm.operator.step.CommonRules;
 import dev.trtllm.operator.step.SbatchOptions;
 import dev.trtllm.operator.step.SbatchSyntax;
 import dev.trtllm.operator.text.KeyValues;
@@ -43,9 +42,7 @@ record BatchScript(String text, String field) {
     Long size = KeyValues.number(found.values(), "size");
     if (size == null) {
       throw Halt.failing(
-          FailureReason.SCRIPT_NOT_FOUND,
-          "There is no readable file at " + path + ".",
-          CommonRules.hint(FailureReason.SCRIPT_NOT_FOUND));
+          FailureReason.SCRIPT_NOT_FOUND, "There is no readable file at " + path + ".");
     }
     if (size == 0 || size > SlurmJobSpec.MAX_SCRIPT || found.text().indexOf(0) >= 0) {
       throw Halt.invalid(

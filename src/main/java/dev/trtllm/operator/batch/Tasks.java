@@ -17,9 +17,9 @@ import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Failure;
 import dev.trtllm.operator.run.Halt;
 import dev.trtllm.operator.run.Standing;
+import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.TaskTally;
 import dev.trtllm.operator.run.Verdict;
-import dev.trtllm.operator.step.CommonRules;
 import dev.trtllm.operator.step.SbatchOptions;
 import dev.trtllm.operator.text.Printable;
 import java.time.Duration;
@@ -36,10 +36,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Which tasks of an array each try runs. */
 final class Tasks {
-  /** Inputs: this try's indices, the attempts that they follow, and those left out for good. */
-  private static final String INDICES = "indices";
-
+  /** Inputs: the attempts that this try's tasks follow, and the indices left out for good. */
   private static final String FOLLOWS = "follows";
+
   private static final String LEFT_OUT = "leftOut";
 
   /** Each task costs a few objects in the tracker. */
@@ -122,13 +121,13 @@ final class Tasks {
     if (runnable.isEmpty()) {
       throw skipped("every task that these follow has failed");
     }
-    inputs.put(INDICES, runnable.toString());
+    inputs.put(Step.INDICES, runnable.toString());
     inputs.put(LEFT_OUT, Indices.of(declared.get().stream().filter(failed::get)).toString());
     inputs.put(FOLLOWS, String.join(":", follows));
   }
 
   static @Nullable Indices of(JobStatus job) {
-    return Optional.ofNullable(job.inputs().get(INDICES)).flatMap(Indices::parse).orElse(null);
+    return Optional.ofNullable(job.inputs().get(Step.INDICES)).flatMap(Indices::parse).orElse(null);
   }
 
   /** The directories of the attempts whose tasks these follow one by one. */
@@ -140,7 +139,7 @@ final class Tasks {
 
   static SbatchOptions applyTo(
       SbatchOptions options, SlurmJobSpec spec, JobStatus job, Facts facts) {
-    String indices = job.inputs().get(INDICES);
+    String indices = job.inputs().get(Step.INDICES);
     if (indices == null) {
       return options.only(name -> !name.equals("array"));
     }
@@ -195,7 +194,7 @@ final class Tasks {
           Stream.of(job.inputs().get(LEFT_OUT), all.failedIndices())
               .filter(Objects::nonNull)
               .collect(Collectors.joining(","));
-      return fail(
+      return Verdict.failed(
           FailureReason.PARENT_TASKS_FAILED,
           "Tasks "
               + Printable.clip(lost, 200)
@@ -205,7 +204,7 @@ final class Tasks {
       return verdict;
     }
     return all.failed() > 0
-        ? fail(
+        ? Verdict.failed(
             FailureReason.NON_ZERO_EXIT,
             count + " They failed in an earlier try, whose logs status.jobs names.")
         : new Verdict.Succeed("All " + all.total() + " tasks succeeded.", null);
@@ -220,7 +219,7 @@ final class Tasks {
     // An interrupted task had started, so what it follows had succeeded.
     return new Verdict.Remedy(
         Map.of(
-            INDICES,
+            Step.INDICES,
             tasks.interrupted().toString(),
             FOLLOWS,
             "",
@@ -232,10 +231,6 @@ final class Tasks {
             + Printable.clip(tasks.interrupted().toString(), 100)
             + ")",
         Duration.ZERO);
-  }
-
-  private static Verdict fail(FailureReason reason, String summary) {
-    return new Verdict.Fail(new Failure(reason, summary, CommonRules.hint(reason), null), null);
   }
 
   private static Halt skipped(String why) {

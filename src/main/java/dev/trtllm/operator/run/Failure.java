@@ -10,12 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param hint a sentence on what to change
  */
 public record Failure(FailureReason reason, String summary, String hint, @Nullable String excerpt) {
-  public static Failure invalid(String summary) {
-    return new Failure(
-        FailureReason.INVALID_SPEC,
-        summary,
-        "Correct that, then delete this resource and apply it again.",
-        null);
+  /** With the usual hint for its reason. */
+  public static Failure of(FailureReason reason, String summary, @Nullable String excerpt) {
+    return new Failure(reason, summary, Hints.of(reason), excerpt);
   }
 
   public Failure hinting(String other) {

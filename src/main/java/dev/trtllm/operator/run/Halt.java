@@ -40,8 +40,12 @@ public final class Halt extends Exception {
     return new Halt(null, null, new Failure(reason, summary, hint, null));
   }
 
+  public static Halt failing(FailureReason reason, String summary) {
+    return failing(reason, summary, Hints.of(reason));
+  }
+
   public static Halt invalid(String summary) {
-    return new Halt(null, null, Failure.invalid(summary));
+    return failing(FailureReason.INVALID_SPEC, summary);
   }
 
   public @Nullable Survey survey() {

@@ -1,5 +1,6 @@
 package dev.trtllm.operator.run;
 
+import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.RunStatus;
 import java.time.Duration;
 import java.util.Map;
@@ -7,6 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What the end of a job means for its run. */
 public sealed interface Verdict {
+  /** A failure with the usual hint, which no other try would mend. */
+  static Verdict failed(FailureReason reason, String summary) {
+    return new Fail(Failure.of(reason, summary, null), null);
+  }
+
   /** The step is done, and more follow. */
   record Proceed() implements Verdict {}
 

@@ -56,26 +56,27 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
         switch (state(outcome)) {
           case Outcome.REJECTED -> rejection(outcome.detail(), facts.cluster().offers());
           case Outcome.UNKNOWN ->
-              failure(
+              Failure.of(
                   FailureReason.OUTCOME_UNKNOWN,
                   "Slurm no longer knows "
                       + name.toLowerCase(Locale.ROOT)
                       + ", which left no record of its end.",
                   outcome.tail());
           case "TIMEOUT", "DEADLINE" ->
-              failure(FailureReason.TIME_LIMIT, name + " reached its time limit.", outcome.tail());
+              Failure.of(
+                  FailureReason.TIME_LIMIT, name + " reached its time limit.", outcome.tail());
           case "NODE_FAIL", "BOOT_FAIL" ->
-              failure(
+              Failure.of(
                   FailureReason.NODE_FAILURE,
                   name + " lost its node" + (job.nodes() == null ? "." : " (" + job.nodes() + ")."),
                   outcome.tail());
           case "PREEMPTED" ->
-              failure(
+              Failure.of(
                   FailureReason.PREEMPTED,
                   name + " was preempted, and Slurm did not requeue it.",
                   outcome.tail());
           case "OUT_OF_MEMORY" ->
-              failure(
+              Failure.of(
                   FailureReason.OUT_OF_MEMORY,
                   name + " ran out of memory.",
                   outOfMemory ? excerpt : outcome.tail());
@@ -105,7 +106,7 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
       String name, JobStatus job, Outcome outcome, Optional<LogReader.Clue> clue) {
     Optional<FailureReason> reported = FailureReason.named(outcome.outputs().get("failure"));
     if (reported.isPresent()) {
-      return failure(
+      return Failure.of(
           reported.get(),
           outcome.outputs().getOrDefault("problem", name + " failed."),
           outcome.tail());
@@ -122,7 +123,7 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
     if (outcome.tail() == null
         && !outcome.reported()
         && (code == null || code == NO_LOG || code == 0)) {
-      return failure(
+      return Failure.of(
           FailureReason.LAUNCH_FAILED,
           name
               + " failed before it could write its log"
@@ -135,7 +136,7 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
             : code > 128 && code < 128 + 65
                 ? "was ended by signal " + (code - 128) + "."
                 : "exited with code " + code + ".";
-    return failure(
+    return Failure.of(
         code != null && code == 127 && otherwise == FailureReason.NON_ZERO_EXIT
             ? FailureReason.COMMAND_NOT_FOUND
             : otherwise,
@@ -147,17 +148,17 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
     String summary = "Slurm rejected the job: " + sentence(words);
     if (words.contains("Invalid partition name") || words.contains("No partition specified or")) {
       return offering(
-          failure(FailureReason.INVALID_PARTITION, summary, null),
+          Failure.of(FailureReason.INVALID_PARTITION, summary, null),
           "Partitions",
           offers.partitions().stream().map(SlurmClusterStatus.Partition::name));
     }
     if (words.contains("Invalid account")) {
       return offering(
-          failure(FailureReason.INVALID_ACCOUNT, summary, null),
+          Failure.of(FailureReason.INVALID_ACCOUNT, summary, null),
           "Accounts",
           offers.accounts().stream());
     }
-    Failure failure = failure(FailureReason.SUBMIT_REJECTED, summary, null);
+    Failure failure = Failure.of(FailureReason.SUBMIT_REJECTED, summary, null);
     if (words.contains("Invalid qos")) {
       return offering(
           failure.hinting("Set %s.qos to one that this account may use."),
@@ -223,10 +224,6 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
         Pattern.compile("(?i)node failure on ([\\w.-]*\\w)")
             .matcher(requireNonNullElse(failure.excerpt(), ""));
     return named.find() ? named.group(1) : null;
-  }
-
-  private static Failure failure(FailureReason reason, String summary, @Nullable String excerpt) {
-    return new Failure(reason, summary, CommonRules.hint(reason), excerpt);
   }
 
   private static String sentence(String text) {

@@ -152,22 +152,15 @@ public record ImageSupply(Setting setting, ContainerOptions options) {
     if (found.has("missingMount")) {
       throw Halt.failing(
           FailureReason.MOUNT_NOT_FOUND,
-          found.get("missingMount") + " does not exist on the cluster.",
-          CommonRules.hint(FailureReason.MOUNT_NOT_FOUND));
+          found.get("missingMount") + " does not exist on the cluster.");
     }
     inputs.put(STAMP, found.get("stamp"));
     if (importer.isEmpty()) {
       if (found.has("missing")) {
-        throw Halt.failing(
-            FailureReason.IMAGE_NOT_FOUND,
-            "There is no image at " + file + ".",
-            CommonRules.hint(FailureReason.IMAGE_NOT_FOUND));
+        throw Halt.failing(FailureReason.IMAGE_NOT_FOUND, "There is no image at " + file + ".");
       }
       if (found.has("corrupt")) {
-        throw Halt.failing(
-            FailureReason.IMAGE_CORRUPT,
-            file + " " + found.get("corrupt") + ".",
-            CommonRules.hint(FailureReason.IMAGE_CORRUPT));
+        throw Halt.failing(FailureReason.IMAGE_CORRUPT, file + " " + found.get("corrupt") + ".");
       }
       return false;
     }

@@ -5,7 +5,6 @@ import dev.trtllm.operator.api.Spelling;
 import dev.trtllm.operator.jobs.Survey;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Halt;
-import dev.trtllm.operator.step.CommonRules;
 import dev.trtllm.operator.step.ImageSupply;
 import dev.trtllm.operator.text.KeyValues;
 import dev.trtllm.operator.text.Script;
@@ -39,17 +38,17 @@ record Checkout(
   static Checkout inspect(String path, Build build, Facts facts) throws Halt {
     Survey.Findings found = facts.look(new Survey(SURVEY, List.of(build.workDir(), path)));
     if (found.has("missing")) {
-      throw failing(
+      throw Halt.failing(
           FailureReason.SOURCE_NOT_FOUND,
           "There is no " + found.get("missing") + " on the cluster, or it cannot be read.");
     }
     if (found.has("lfsPointer")) {
-      throw failing(
+      throw Halt.failing(
           FailureReason.GIT_LFS_MISSING,
           found.get("lfsPointer") + " is a Git LFS pointer, not the file itself.");
     }
     if (found.has("readOnly") && !build.options().extraArgs().contains("--out-of-tree")) {
-      throw failing(
+      throw Halt.failing(
           FailureReason.PERMISSION_DENIED,
           "The build writes into "
               + path
@@ -78,9 +77,5 @@ record Checkout(
         flags.contains(CERTAIN_FLAG) ? flags : Set.of(),
         Optional.of(found.get("version")).filter(text -> text.matches("\\w[\\w.-]{0,63}")),
         KeyValues.parse(found.text()));
-  }
-
-  private static Halt failing(FailureReason reason, String summary) {
-    return Halt.failing(reason, summary, CommonRules.hint(reason));
   }
 }

@@ -11,7 +11,6 @@ import dev.trtllm.operator.jobs.JobRequest;
 import dev.trtllm.operator.jobs.Outcome;
 import dev.trtllm.operator.jobs.Watch;
 import dev.trtllm.operator.run.Facts;
-import dev.trtllm.operator.run.Failure;
 import dev.trtllm.operator.run.Halt;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
@@ -150,13 +149,9 @@ record FetchStep(Build build) implements Step {
                   .getOrDefault(Build.SOURCE, "")
                   .startsWith(build.workDir() + "/checkouts/")
           ? new Verdict.Proceed()
-          : new Verdict.Fail(
-              new Failure(
-                  FailureReason.OUTCOME_UNKNOWN,
-                  "Job " + job.id() + " completed without reporting a checkout.",
-                  CommonRules.hint(FailureReason.OUTCOME_UNKNOWN),
-                  null),
-              null);
+          : Verdict.failed(
+              FailureReason.OUTCOME_UNKNOWN,
+              "Job " + job.id() + " completed without reporting a checkout.");
     }
     Verdict verdict =
         new Diagnosis(RULES, FailureReason.NON_ZERO_EXIT, Diagnosis.TRANSFER)

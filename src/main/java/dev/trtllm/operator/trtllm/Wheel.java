@@ -6,9 +6,7 @@ import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.jobs.Outcome;
-import dev.trtllm.operator.run.Failure;
 import dev.trtllm.operator.run.Verdict;
-import dev.trtllm.operator.step.CommonRules;
 import dev.trtllm.operator.step.ImageSupply;
 import dev.trtllm.operator.text.KeyValues;
 import java.util.Map;
@@ -21,7 +19,7 @@ final class Wheel {
   static Verdict verdict(JobStatus job, Outcome outcome, Build build) {
     Map<String, String> outputs = outcome.outputs();
     if (!outcome.reported()) {
-      return fail(
+      return Verdict.failed(
           FailureReason.OUTCOME_UNKNOWN,
           "Slurm calls job "
               + job.id()
@@ -34,7 +32,7 @@ final class Wheel {
     if (wanted
         && !(wheel.startsWith(job.directory() + "/")
             && outputs.getOrDefault("sha256", "").matches("[0-9a-f]{64}"))) {
-      return fail(
+      return Verdict.failed(
           FailureReason.WHEEL_MISSING, "Job " + job.id() + " completed without reporting a wheel.");
     }
     long hits = requireNonNullElse(KeyValues.number(outputs, "ccacheHits"), 0L);
@@ -57,9 +55,5 @@ final class Wheel {
             build.flags().architectures(),
             calls == 0 ? null : (int) (100 * hits / calls),
             reusedFrom));
-  }
-
-  private static Verdict fail(FailureReason reason, String summary) {
-    return new Verdict.Fail(new Failure(reason, summary, CommonRules.hint(reason), null), null);
   }
 }
