@@ -33,8 +33,6 @@ class Bench {
   private static final String LIMITS =
       "limits: {queuePollSeconds: null, submitsPerMinute: 1000000, maxJobs: 10000}";
 
-  private final List<String> rows =
-      new ArrayList<>(List.of("| What | Measured | Target | Met |", "|---|---|---|---|"));
   private final Tenant tenant = Tenant.create("bench", LIMITS);
   private final Fleet fleet = new Fleet(tenant);
   private final AtomicInteger baselineLogins = new AtomicInteger();
@@ -42,6 +40,7 @@ class Bench {
 
   @Test
   void measure() throws Exception {
+    System.out.println("| What | Measured | Target | Met |\n|---|---|---|---|");
     try {
       tenant.cluster("default").awaitReady();
       cancel(burst("warm", 100).names());
@@ -62,7 +61,6 @@ class Bench {
     } finally {
       operator.close();
       fleet.close();
-      System.out.println("\n" + String.join("\n", rows) + "\n");
     }
   }
 
@@ -109,7 +107,7 @@ class Bench {
         "1 s, 2 s",
         quantile(toFinal, 0.5) <= 1 && quantile(toFinal, 0.95) <= 2);
     if (relay != null) {
-      rows.add(
+      System.out.println(
           "| Round trips | %.0f to submit; %.0f in the 3 s around each end, with all watching | | |"
               .formatted(quantile(trips, 0.5), (relay.roundTrips() - before) / (double) SAMPLES));
     }
@@ -286,8 +284,8 @@ class Bench {
   }
 
   private void row(String what, String measured, String target, boolean met) {
-    rows.add("| %s | %s | %s | %s |".formatted(what, measured, target, met ? "yes" : "no"));
-    System.out.println(rows.get(rows.size() - 1));
+    System.out.println(
+        "| %s | %s | %s | %s |".formatted(what, measured, target, met ? "yes" : "no"));
   }
 
   private static double quantile(List<Double> values, double share) {
