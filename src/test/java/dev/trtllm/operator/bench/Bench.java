@@ -1,5 +1,6 @@
 package dev.trtllm.operator.bench;
 
+import org.junit.jupiter.api.AfterEach;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.Phase;
@@ -8,6 +9,7 @@ import dev.trtllm.operator.e2e.Program;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;
 import java.io.IOException;
+import org.junit.jupiter.api.BeforeEach;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -34,34 +36,49 @@ class Bench {
       "limits: {queuePollSeconds: null, submitsPerMinute: 1000000, maxJobs: 10000}";
 
   private final Tenant tenant = Tenant.create("bench", LIMITS);
-  private final Fleet fleet = new Fleet(tenant);
   private final AtomicInteger baselineLogins = new AtomicInteger();
-  private OperatorProcess operator = OperatorProcess.start(tenant);
+  private Fleet fleet;
+  private OperatorProcess operator;
+  private String profile = "";
+
+  @BeforeEach
+  void warmUp() throws IOException {
+    fleet = new Fleet(tenant);
+    operator = OperatorProcess.start(tenant);
+    tenant.cluster("default").awaitReady();
+    cancel(burst("warm", 100).names());
+    System.out.println("| What | Measured | Target | Met |\n|---|---|---|---|");
+  }
+
+  @AfterEach
+  void finish() {
+    operator.close();
+    fleet.close();
+    System.out.println("\nIn the burst of 1,000:\n\n" + profile);
+  }
 
   @Test
-  void measure() throws Exception {
-    System.out.println("| What | Measured | Target | Met |\n|---|---|---|---|");
-    try {
-      tenant.cluster("default").awaitReady();
-      cancel(burst("warm", 100).names());
-      latencies("", "default", SSH_PORT, null);
-      List<String> live = bursts();
-      atRest();
-      whileJobsEnd(live.subList(1, 121));
-      row(
-          "SSH logins so far",
-          "%.0f".formatted(operator.metric("trtllm_slurm_logins_total"))
-              + "; sshd saw "
-              + loginsByOperator(),
-          "1",
-          loginsByOperator() == 1);
-      restart(live.get(live.size() - 1));
-      delayed();
-      manyResources();
-    } finally {
-      operator.close();
-      fleet.close();
-    }
+  void all() throws Exception {
+    latencies("", "default", SSH_PORT, null);
+    List<String> live = bursts();
+    atRest();
+    whileJobsEnd(live.subList(1, 121));
+    row(
+        "SSH logins so far",
+        "%.0f".formatted(operator.metric("trtllm_slurm_logins_total"))
+            + "; sshd saw "
+            + loginsByOperator(),
+        "1",
+        loginsByOperator() == 1);
+    restart(live.get(live.size() - 1));
+    delayed();
+    manyResources();
+  }
+
+  /** The part that takes most tuning, alone. */
+  @Test
+  void burst() throws Exception {
+    bursts();
   }
 
   private long loginsByOperator() {
@@ -78,7 +95,7 @@ class Bench {
       ssh.add(freshSsh(port));
       int before = relay == null ? 0 : relay.roundTrips();
       Instant created = Instant.now();
-      fleet.create(name, "clusterName: " + cluster);
+      fleet.create(name, Fleet.AT_ONCE + ", \"clusterName\": \"" + cluster + "\"");
       toId.add(seconds(created, fleet.awaitQueued(List.of(name))));
       trips.add(relay == null ? 0.0 : relay.roundTrips() - before);
     }
@@ -89,7 +106,7 @@ class Bench {
         "1.0 x",
         quantile(toId, 0.5) <= quantile(ssh, 0.5));
 
-    fleet.awaitStatus(names, status -> status.phase() == Phase.RUNNING);
+    fleet.awaitStatus(names, status -> status.phase().equals("Running"));
     // One end every 3 s, off the beat of any poll, after the burst of starts has passed.
     Thread.sleep(8000);
     int before = relay == null ? 0 : relay.roundTrips();
@@ -99,7 +116,7 @@ class Bench {
     }
     for (String name : names) {
       toFinal.add(seconds(fleet.lastLine(name), fleet.awaitFinished(List.of(name))));
-      assertThat(fleet.status(name).phase()).isEqualTo(Phase.SUCCEEDED);
+      assertThat(fleet.status(name).phase()).isEqualTo("Succeeded");
     }
     row(
         "Last line to final status" + label,
@@ -113,13 +130,14 @@ class Bench {
     }
   }
 
-  private record Burst(List<String> names, double seconds) {}
+  private record Burst(List<String> names, double seconds, String profile) {}
 
   private Burst burst(String prefix, int count) throws IOException {
     List<String> names = fleet.prepare(prefix, count);
+    Profile before = Profile.of(operator);
     Instant start = Instant.now();
     names.parallelStream().forEach(name -> fleet.create(name, Fleet.WAITING));
-    return new Burst(names, seconds(start, fleet.awaitQueued(names)));
+    return new Burst(names, seconds(start, fleet.awaitQueued(names)), Profile.of(operator).since(before));
   }
 
   private List<String> bursts() throws Exception {
@@ -145,6 +163,7 @@ class Bench {
             });
     new Thread(cancel).start();
     Burst large = burst("burst", LIVE);
+ profile = large.profile();
     row(
         "1,000 builds at once, all queued",
         "%.1f s; a bare `sbatch` loop %.1f s".formatted(large.seconds(), bare),
@@ -242,7 +261,7 @@ class Bench {
         IntStream.range((int) operator.metric("trtllm_builds"), RESOURCES)
             .mapToObj(i -> "held-" + i)
             .toList();
-    names.parallelStream().forEach(name -> fleet.create(name, "hold: true"));
+    names.parallelStream().forEach(name -> fleet.create(name, "\"hold\": true"));
     fleet.awaitStatus(names, status -> "Held".equals(status.reason()));
     memory("10,000 resources", 512);
   }

@@ -1,5 +1,10 @@
 package dev.trtllm.operator.bench;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.UncheckedIOException;
+import static org.assertj.core.api.Assertions.assertThat;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.e2e.Sandbox;
@@ -22,24 +27,42 @@ import java.util.stream.IntStream;
 
 /**
  * Builds of a stand-in build_wheel.py, each with a checkout of its own, and when each reached what.
+ * It speaks plain HTTP: a typed client would take a good share of the cores that it measures.
  */
-final class Fleet implements AutoCloseable, ResourceEventHandler<TrtllmBuild> {
+final class Fleet implements AutoCloseable {
   /** Stays in the queue until told to start. */
-  static final String WAITING = "slurm: {extraArgs: [--begin=now+1day]}";
+  static final String WAITING =
+      "\"slurm\": {\"gpusPerNode\": 0, \"memory\": \"1G\", \"extraArgs\": [\"--begin=now+1day\"]}";
 
-  private final Tenant tenant;
+  static final String AT_ONCE = "\"slurm\": {\"gpusPerNode\": 0, \"memory\": \"1G\"}";
+
+  private static final String MANIFEST =
+      """
+      {"apiVersion": "trtllm-operator.dev/v1alpha1", "kind": "TrtllmBuild", "metadata": {"name": "%s"},
+       "spec": {"source": {"path": "%s"}, "container": {"runtime": "None"}, %s}}
+      """;
+
+  private final io.fabric8.kubernetes.client.http.HttpClient http = Sandbox.API.getHttpClient();
+  private final String url;
   private final Path root = Workspace.empty().root();
   private final Map<String, Instant> queued = new ConcurrentHashMap<>();
   private final Map<String, Instant> finished = new ConcurrentHashMap<>();
-  private final Map<String, RunStatus> statuses = new ConcurrentHashMap<>();
-  private final SharedIndexInformer<TrtllmBuild> informer;
+  private final Map<String, Status> statuses = new ConcurrentHashMap<>();
+  private final Process watch;
 
-  Fleet(Tenant tenant) {
-    this.tenant = tenant;
+  /** What the benchmark needs of a status. A field that is not set is empty. */
+  record Status(String phase, String reason, String jobId) {}
+
+  Fleet(Tenant tenant) throws IOException {
     Sandbox.write(
         root.resolve("scripts/build_wheel.py"), Script.load(Fleet.class, "build_wheel.py").text());
-    this.informer =
-        Sandbox.API.resources(TrtllmBuild.class).inNamespace(tenant.namespace()).inform(this);
+    String path = "apis/trtllm-operator.dev/v1alpha1/namespaces/" + tenant.namespace() + "/trtllmbuilds";
+    this.url = Sandbox.API.getMasterUrl() + path;
+    this.watch =
+        new ProcessBuilder("kubectl", "get", "--raw", "/" + path + "?watch=true&timeoutSeconds=7200")
+            .redirectError(ProcessBuilder.Redirect.INHERIT)
+            .start();
+    new Thread(this::follow, "watch").start();
   }
 
   /** Makes the checkouts, which is no part of what is timed. */
@@ -52,12 +75,17 @@ final class Fleet implements AutoCloseable, ResourceEventHandler<TrtllmBuild> {
     return names;
   }
 
+  /** {@code spec} holds further members of the spec, in JSON. */
   void create(String name, String spec) {
-    tenant.namedBuild(
-        name,
-        "{source: {path: %s}, container: {runtime: None}, slurm: {gpusPerNode: 0, memory: 1G}}"
-            .formatted(root.resolve(name)),
-        spec);
+    var answer =
+        http.sendAsync(
+                http.newHttpRequestBuilder()
+                    .uri(url + "?fieldValidation=Strict")
+                    .post("application/json", MANIFEST.formatted(name, root.resolve(name), spec))
+                    .build(),
+                String.class)
+            .join();
+    assertThat(answer.code()).as(answer::body).isEqualTo(201);
   }
 
   void letEnd(String name) {
@@ -69,8 +97,8 @@ final class Fleet implements AutoCloseable, ResourceEventHandler<TrtllmBuild> {
         Long.parseLong(Sandbox.read(root.resolve(name).resolve("ended"))));
   }
 
-  RunStatus status(String name) {
-    return statuses.getOrDefault(name, RunStatus.NEW);
+  Status status(String name) {
+    return statuses.getOrDefault(name, new Status("", "", ""));
   }
 
   /** When the last of them showed a job id. */
@@ -82,37 +110,43 @@ final class Fleet implements AutoCloseable, ResourceEventHandler<TrtllmBuild> {
     return awaitAll(finished, names);
   }
 
-  void awaitStatus(List<String> names, Predicate<RunStatus> condition) {
+  void awaitStatus(List<String> names, Predicate<Status> condition) {
     Sandbox.eventually("all of " + names.size())
         .atMost(Duration.ofMinutes(10))
         .until(() -> names.stream().map(this::status).allMatch(condition));
   }
 
   @Override
-  public void onAdd(TrtllmBuild build) {
+  public void close() {
+    watch.toHandle().destroy();
+  }
+
+  private void follow() {
+    ObjectMapper json = new ObjectMapper();
+    watch.inputReader(UTF_8).lines().forEach(line -> {
+      try {
+        note(json.readTree(line).path("object"));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    });
+  }
+
+  private void note(JsonNode build) {
     Instant now = Instant.now();
-    String name = build.getMetadata().getName();
-    RunStatus status = build.statusOrNew();
+    String name = build.at("/metadata/name").asText();
+    Status status =
+        new Status(
+            build.at("/status/phase").asText(),
+            build.at("/status/reason").asText(),
+            build.at("/status/jobId").asText());
     statuses.put(name, status);
-    if (status.jobId() != null) {
+    if (!status.jobId().isEmpty()) {
       queued.putIfAbsent(name, now);
     }
-    if (status.hasFinished()) {
+    if (!build.at("/status/completionTime").isMissingNode()) {
       finished.putIfAbsent(name, now);
     }
-  }
-
-  @Override
-  public void onUpdate(TrtllmBuild before, TrtllmBuild build) {
-    onAdd(build);
-  }
-
-  @Override
-  public void onDelete(TrtllmBuild build, boolean finalStateUnknown) {}
-
-  @Override
-  public void close() {
-    informer.close();
   }
 
   private static Instant awaitAll(Map<String, Instant> times, List<String> names) {
