@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** Our side of the conversation with {@code serve.sh}, over any pair of streams. */
 public final class FramedShell {
@@ -20,6 +21,12 @@ public final class FramedShell {
   private static final Script ENTER = Script.load(FramedShell.class, "enter.sh");
   private static final Script LOGIN = Script.load(FramedShell.class, "login.sh");
   private static final Script SERVE = Script.load(FramedShell.class, "serve.sh");
+
+  /**
+   * Characters sent before any reply is read. Beyond sshd's window of 2 MiB, each side could wait
+   * for the other to read.
+   */
+  private static final int SENT_AHEAD = 256 << 10;
 
   private final OutputStream out;
   private final String mark = "~" + UUID.randomUUID();
@@ -44,35 +51,48 @@ public final class FramedShell {
   }
 
   public List<Reply> exchange(List<Command> commands, Runnable onReply) throws IOException {
-    StringBuilder requests = new StringBuilder();
-    for (Command command : commands) {
-      String function = defined.get(command.script());
-      if (function == null) {
-        function = "trtllm_" + defined.size();
-        defined.put(command.script(), function);
-        append(requests, "define", List.of(function + "() {\n" + command.script().text() + "\n}"));
-      }
-      append(requests, function, command.arguments());
-    }
-    send(requests.toString());
     List<Reply> replies = new ArrayList<>();
     while (replies.size() < commands.size()) {
-      // Whatever the login shell left running has printed since the last reply.
-      frames.next();
-      byte[] stdout = frames.next();
-      String[] ending = new String(frames.next(), UTF_8).split(" ", 2);
-      if (ending.length != 2 || !ending[0].matches("\\d{1,3}")) {
-        throw new IOException("a reply was garbled by another program's output");
+      StringBuilder requests = new StringBuilder();
+      int sent = replies.size();
+      while (sent < commands.size() && requests.length() < SENT_AHEAD) {
+        append(requests, commands.get(sent++));
       }
-      replies.add(new Reply(Integer.parseInt(ending[0]), stdout, ending[1]));
-      onReply.run();
+      send(requests.toString());
+      while (replies.size() < sent) {
+        replies.add(nextReply());
+        onReply.run();
+      }
     }
     return replies;
   }
 
+  private Reply nextReply() throws IOException {
+    // Whatever the login shell left running has printed since the last reply.
+    frames.next();
+    byte[] stdout = frames.next();
+    String[] ending = new String(frames.next(), UTF_8).split(" ", 2);
+    if (ending.length != 2 || !ending[0].matches("\\d{1,3}")) {
+      throw new IOException("a reply was garbled by another program's output");
+    }
+    return new Reply(Integer.parseInt(ending[0]), stdout, ending[1]);
+  }
+
+  private void append(StringBuilder requests, Command command) {
+    String function = defined.get(command.script());
+    if (function == null) {
+      function = "trtllm_" + defined.size();
+      defined.put(command.script(), function);
+      append(requests, "define", List.of(function + "() {\n" + command.script().text() + "\n}"));
+    }
+    append(requests, function, command.arguments());
+  }
+
   private static void append(StringBuilder requests, String name, List<String> arguments) {
-    requests.append(arguments.size() + 1).append('\0').append(name).append('\0');
-    arguments.forEach(argument -> requests.append(argument).append('\0'));
+    List<String> words = Stream.concat(Stream.of(name), arguments.stream()).toList();
+    words.forEach(word -> requests.append(word.getBytes(UTF_8).length).append(' '));
+    requests.append('\0');
+    words.forEach(requests::append);
   }
 
   private void send(String text) throws IOException {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.FutureTask;
@@ -105,6 +106,17 @@ class ConnectionTest {
 
     assertThat(reply.bytes()).isEqualTo(bytes);
     assertThat(reply.complaint()).hasSizeLessThan(601);
+  }
+
+  @Test
+  void aBatchThatOverflowsTheWindowInBothDirectionsDoesNotStall() throws IOException {
+    String word = "x".repeat(100_000);
+
+    List<Reply> replies =
+        open("", Duration.ofSeconds(20))
+            .run(Collections.nCopies(80, new Command(PRINT, List.of(word))));
+
+    assertThat(replies).hasSize(80).allMatch(reply -> reply.stdout().equals(word + '\0'));
   }
 
   @Test

@@ -16,6 +16,7 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
@@ -92,16 +93,32 @@ class SshPropertiesTest {
 
   @Property(seed = "1", tries = 15)
   void anyTextReachesACommandUnchanged(@ForAll("arguments") List<String> words) throws IOException {
+    assertThat(run("printf '%s\\0' \"$@\"", words)).isEqualTo(String.join("\0", words) + "\0");
+  }
+
+  @Example
+  void lengthsAreInBytesThoughTheCommandKeepsTheAccountsLocale() throws IOException {
+    String every =
+        IntStream.concat(IntStream.range(1, 0x200), IntStream.of(0x20ac, 0x1f600))
+            .mapToObj(Character::toString)
+            .collect(Collectors.joining());
+    List<String> words = List.of("", every, "", "\u0001", " \u007f\n", every.repeat(100), "");
+
+    assertThat(run("printf '%s\\0' \"$@\"", words)).isEqualTo(String.join("\0", words) + "\0");
+    assertThat(run("echo \"$LC_ALL\"", words)).isEqualTo("C.UTF-8\n");
+  }
+
+  private static String run(String script, List<String> words) throws IOException {
     ProcessBuilder builder = new ProcessBuilder("/bin/sh", "-c", FramedShell.COMMAND);
     builder.environment().put("HOME", "/nonexistent");
     Process bash = builder.redirectError(ProcessBuilder.Redirect.DISCARD).start();
     try {
       FramedShell shell = new FramedShell(bash.getInputStream(), bash.getOutputStream());
-      shell.start("");
-      Command print = new Command(new Script("printf '%s\\0' \"$@\""), words);
-
-      assertThat(shell.exchange(List.of(print), () -> {}).get(0).stdout())
-          .isEqualTo(String.join("\0", words) + "\0");
+      shell.start("export LC_ALL=C.UTF-8");
+      Command command = new Command(new Script(script), words);
+      // Twice, so that a byte too many or too few would spoil the second.
+      shell.exchange(List.of(command), () -> {});
+      return shell.exchange(List.of(command), () -> {}).get(0).stdout();
     } finally {
       bash.destroy();
     }
