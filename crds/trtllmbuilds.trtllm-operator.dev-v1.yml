@@ -565,215 +565,143 @@ spec:
                 and apply it anew, or give it another name
               rule: '!(has(oldSelf.cancel) && oldSelf.cancel) || (has(self.cancel)
                 && self.cancel)'
-            - fieldPath: .clusterName
-              message: 'clusterName cannot be changed: a run is done once, like a
-                Job. To run again, use kubectl replace --force, or another name. Only
-                hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.clusterName) ? has(oldSelf.clusterName) && self.clusterName
-                == oldSelf.clusterName : !(has(oldSelf.clusterName))'
-            - fieldPath: .source
-              message: 'source cannot be changed: a run is done once, like a Job.
-                To run again, use kubectl replace --force, or another name. Only hold,
-                cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.source) ? has(oldSelf.source) && self.source == oldSelf.source
-                : !(has(oldSelf.source))'
-            - fieldPath: .container
-              message: 'container cannot be changed: a run is done once, like a Job.
-                To run again, use kubectl replace --force, or another name. Only hold,
-                cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.container) ? has(oldSelf.container) && self.container
-                == oldSelf.container : !(has(oldSelf.container))'
-            - fieldPath: .build
-              message: 'build cannot be changed: a run is done once, like a Job. To
+            - message: this cannot be changed; a run is done once, like a Job. To
                 run again, use kubectl replace --force, or another name. Only hold,
                 cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.build) ? has(oldSelf.build) && self.build == oldSelf.build
-                : !(has(oldSelf.build))'
-            - fieldPath: .slurm.jobName
-              message: 'slurm.jobName cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.jobName) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.jobName) && self.slurm.jobName == oldSelf.slurm.jobName
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.jobName))'
-            - fieldPath: .slurm.account
-              message: 'slurm.account cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.account) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.account) && self.slurm.account == oldSelf.slurm.account
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.account))'
-            - fieldPath: .slurm.qos
-              message: 'slurm.qos cannot be changed: a run is done once, like a Job.
-                To run again, use kubectl replace --force, or another name. Only hold,
-                cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.qos) ? has(oldSelf.slurm) &&
-                has(oldSelf.slurm.qos) && self.slurm.qos == oldSelf.slurm.qos : !(has(oldSelf.slurm)
-                && has(oldSelf.slurm.qos))'
-            - fieldPath: .slurm.gpusPerNode
-              message: 'slurm.gpusPerNode cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.gpusPerNode) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.gpusPerNode) && self.slurm.gpusPerNode == oldSelf.slurm.gpusPerNode
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.gpusPerNode))'
-            - fieldPath: .slurm.gpuType
-              message: 'slurm.gpuType cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.gpuType) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.gpuType) && self.slurm.gpuType == oldSelf.slurm.gpuType
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.gpuType))'
-            - fieldPath: .slurm.gres
-              message: 'slurm.gres cannot be changed: a run is done once, like a Job.
-                To run again, use kubectl replace --force, or another name. Only hold,
-                cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.gres) ? has(oldSelf.slurm)
+                and array.maxRunning can be edited
+              messageExpression: '((has(self.clusterName) ? has(oldSelf.clusterName)
+                && self.clusterName == oldSelf.clusterName : !(has(oldSelf.clusterName)))
+                ? '''' : ''clusterName cannot be changed; '') + ((has(self.source)
+                ? has(oldSelf.source) && self.source == oldSelf.source : !(has(oldSelf.source)))
+                ? '''' : ''source cannot be changed; '') + ((has(self.container) ?
+                has(oldSelf.container) && self.container == oldSelf.container : !(has(oldSelf.container)))
+                ? '''' : ''container cannot be changed; '') + ((has(self.build) ?
+                has(oldSelf.build) && self.build == oldSelf.build : !(has(oldSelf.build)))
+                ? '''' : ''build cannot be changed; '') + ((has(self.slurm) && has(self.slurm.jobName)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.jobName) && self.slurm.jobName
+                == oldSelf.slurm.jobName : !(has(oldSelf.slurm) && has(oldSelf.slurm.jobName)))
+                ? '''' : ''slurm.jobName cannot be changed; '') + ((has(self.slurm)
+                && has(self.slurm.account) ? has(oldSelf.slurm) && has(oldSelf.slurm.account)
+                && self.slurm.account == oldSelf.slurm.account : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.account))) ? '''' : ''slurm.account cannot be
+                changed; '') + ((has(self.slurm) && has(self.slurm.qos) ? has(oldSelf.slurm)
+                && has(oldSelf.slurm.qos) && self.slurm.qos == oldSelf.slurm.qos :
+                !(has(oldSelf.slurm) && has(oldSelf.slurm.qos))) ? '''' : ''slurm.qos
+                cannot be changed; '') + ((has(self.slurm) && has(self.slurm.gpusPerNode)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.gpusPerNode) && self.slurm.gpusPerNode
+                == oldSelf.slurm.gpusPerNode : !(has(oldSelf.slurm) && has(oldSelf.slurm.gpusPerNode)))
+                ? '''' : ''slurm.gpusPerNode cannot be changed; '') + ((has(self.slurm)
+                && has(self.slurm.gpuType) ? has(oldSelf.slurm) && has(oldSelf.slurm.gpuType)
+                && self.slurm.gpuType == oldSelf.slurm.gpuType : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.gpuType))) ? '''' : ''slurm.gpuType cannot be
+                changed; '') + ((has(self.slurm) && has(self.slurm.gres) ? has(oldSelf.slurm)
                 && has(oldSelf.slurm.gres) && self.slurm.gres == oldSelf.slurm.gres
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.gres))'
-            - fieldPath: .slurm.cpusPerTask
-              message: 'slurm.cpusPerTask cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.cpusPerTask) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.cpusPerTask) && self.slurm.cpusPerTask == oldSelf.slurm.cpusPerTask
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.cpusPerTask))'
-            - fieldPath: .slurm.memory
-              message: 'slurm.memory cannot be changed: a run is done once, like a
-                Job. To run again, use kubectl replace --force, or another name. Only
-                hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.memory) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.memory) && self.slurm.memory == oldSelf.slurm.memory
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.memory))'
-            - fieldPath: .slurm.memoryPerCpu
-              message: 'slurm.memoryPerCpu cannot be changed: a run is done once,
-                like a Job. To run again, use kubectl replace --force, or another
-                name. Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit,
-                slurm.partition and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.memoryPerCpu) ? has(oldSelf.slurm)
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.gres))) ? '''' : ''slurm.gres
+                cannot be changed; '') + ((has(self.slurm) && has(self.slurm.cpusPerTask)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.cpusPerTask) && self.slurm.cpusPerTask
+                == oldSelf.slurm.cpusPerTask : !(has(oldSelf.slurm) && has(oldSelf.slurm.cpusPerTask)))
+                ? '''' : ''slurm.cpusPerTask cannot be changed; '') + ((has(self.slurm)
+                && has(self.slurm.memory) ? has(oldSelf.slurm) && has(oldSelf.slurm.memory)
+                && self.slurm.memory == oldSelf.slurm.memory : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.memory))) ? '''' : ''slurm.memory cannot be changed;
+                '') + ((has(self.slurm) && has(self.slurm.memoryPerCpu) ? has(oldSelf.slurm)
                 && has(oldSelf.slurm.memoryPerCpu) && self.slurm.memoryPerCpu == oldSelf.slurm.memoryPerCpu
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.memoryPerCpu))'
-            - fieldPath: .slurm.constraint
-              message: 'slurm.constraint cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.constraint) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.constraint) && self.slurm.constraint == oldSelf.slurm.constraint
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.constraint))'
-            - fieldPath: .slurm.nodeList
-              message: 'slurm.nodeList cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.nodeList) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.nodeList) && self.slurm.nodeList == oldSelf.slurm.nodeList
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.nodeList))'
-            - fieldPath: .slurm.exclude
-              message: 'slurm.exclude cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.exclude) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.exclude) && self.slurm.exclude == oldSelf.slurm.exclude
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.exclude))'
-            - fieldPath: .slurm.requeue
-              message: 'slurm.requeue cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.requeue) ? has(oldSelf.slurm)
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.memoryPerCpu))) ? ''''
+                : ''slurm.memoryPerCpu cannot be changed; '') + ((has(self.slurm)
+                && has(self.slurm.constraint) ? has(oldSelf.slurm) && has(oldSelf.slurm.constraint)
+                && self.slurm.constraint == oldSelf.slurm.constraint : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.constraint))) ? '''' : ''slurm.constraint cannot
+                be changed; '') + ((has(self.slurm) && has(self.slurm.nodeList) ?
+                has(oldSelf.slurm) && has(oldSelf.slurm.nodeList) && self.slurm.nodeList
+                == oldSelf.slurm.nodeList : !(has(oldSelf.slurm) && has(oldSelf.slurm.nodeList)))
+                ? '''' : ''slurm.nodeList cannot be changed; '') + ((has(self.slurm)
+                && has(self.slurm.exclude) ? has(oldSelf.slurm) && has(oldSelf.slurm.exclude)
+                && self.slurm.exclude == oldSelf.slurm.exclude : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.exclude))) ? '''' : ''slurm.exclude cannot be
+                changed; '') + ((has(self.slurm) && has(self.slurm.requeue) ? has(oldSelf.slurm)
                 && has(oldSelf.slurm.requeue) && self.slurm.requeue == oldSelf.slurm.requeue
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.requeue))'
-            - fieldPath: .slurm.signal
-              message: 'slurm.signal cannot be changed: a run is done once, like a
-                Job. To run again, use kubectl replace --force, or another name. Only
-                hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.requeue))) ? '''' : ''slurm.requeue
+                cannot be changed; '') + ((has(self.slurm) && has(self.slurm.signal)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.signal) && self.slurm.signal
+                == oldSelf.slurm.signal : !(has(oldSelf.slurm) && has(oldSelf.slurm.signal)))
+                ? '''' : ''slurm.signal cannot be changed; '') + ((has(self.slurm)
+                && has(self.slurm.mailUser) ? has(oldSelf.slurm) && has(oldSelf.slurm.mailUser)
+                && self.slurm.mailUser == oldSelf.slurm.mailUser : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.mailUser))) ? '''' : ''slurm.mailUser cannot
+                be changed; '') + ((has(self.slurm) && has(self.slurm.mailTypes) ?
+                has(oldSelf.slurm) && has(oldSelf.slurm.mailTypes) && self.slurm.mailTypes
+                == oldSelf.slurm.mailTypes : !(has(oldSelf.slurm) && has(oldSelf.slurm.mailTypes)))
+                ? '''' : ''slurm.mailTypes cannot be changed; '') + ((has(self.slurm)
+                && has(self.slurm.extraArgs) ? has(oldSelf.slurm) && has(oldSelf.slurm.extraArgs)
+                && self.slurm.extraArgs == oldSelf.slurm.extraArgs : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.extraArgs))) ? '''' : ''slurm.extraArgs cannot
+                be changed; '') + ((has(self.env) ? has(oldSelf.env) && self.env ==
+                oldSelf.env : !(has(oldSelf.env))) ? '''' : ''env cannot be changed;
+                '') + ((has(self.after) ? has(oldSelf.after) && self.after == oldSelf.after
+                : !(has(oldSelf.after))) ? '''' : ''after cannot be changed; '') +
+                ((has(self.retryLimit) ? has(oldSelf.retryLimit) && self.retryLimit
+                == oldSelf.retryLimit : !(has(oldSelf.retryLimit))) ? '''' : ''retryLimit
+                cannot be changed; '') + ''a run is done once, like a Job. To run
+                again, use kubectl replace --force, or another name. Only hold, cancel,
+                ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition and array.maxRunning
+                can be edited'''
               reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.signal) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.signal) && self.slurm.signal == oldSelf.slurm.signal
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.signal))'
-            - fieldPath: .slurm.mailUser
-              message: 'slurm.mailUser cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.mailUser) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.mailUser) && self.slurm.mailUser == oldSelf.slurm.mailUser
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.mailUser))'
-            - fieldPath: .slurm.mailTypes
-              message: 'slurm.mailTypes cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.mailTypes) ? has(oldSelf.slurm)
+              rule: 'self == oldSelf || (has(self.clusterName) ? has(oldSelf.clusterName)
+                && self.clusterName == oldSelf.clusterName : !(has(oldSelf.clusterName)))
+                && (has(self.source) ? has(oldSelf.source) && self.source == oldSelf.source
+                : !(has(oldSelf.source))) && (has(self.container) ? has(oldSelf.container)
+                && self.container == oldSelf.container : !(has(oldSelf.container)))
+                && (has(self.build) ? has(oldSelf.build) && self.build == oldSelf.build
+                : !(has(oldSelf.build))) && (has(self.slurm) && has(self.slurm.jobName)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.jobName) && self.slurm.jobName
+                == oldSelf.slurm.jobName : !(has(oldSelf.slurm) && has(oldSelf.slurm.jobName)))
+                && (has(self.slurm) && has(self.slurm.account) ? has(oldSelf.slurm)
+                && has(oldSelf.slurm.account) && self.slurm.account == oldSelf.slurm.account
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.account))) && (has(self.slurm)
+                && has(self.slurm.qos) ? has(oldSelf.slurm) && has(oldSelf.slurm.qos)
+                && self.slurm.qos == oldSelf.slurm.qos : !(has(oldSelf.slurm) && has(oldSelf.slurm.qos)))
+                && (has(self.slurm) && has(self.slurm.gpusPerNode) ? has(oldSelf.slurm)
+                && has(oldSelf.slurm.gpusPerNode) && self.slurm.gpusPerNode == oldSelf.slurm.gpusPerNode
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.gpusPerNode))) && (has(self.slurm)
+                && has(self.slurm.gpuType) ? has(oldSelf.slurm) && has(oldSelf.slurm.gpuType)
+                && self.slurm.gpuType == oldSelf.slurm.gpuType : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.gpuType))) && (has(self.slurm) && has(self.slurm.gres)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.gres) && self.slurm.gres
+                == oldSelf.slurm.gres : !(has(oldSelf.slurm) && has(oldSelf.slurm.gres)))
+                && (has(self.slurm) && has(self.slurm.cpusPerTask) ? has(oldSelf.slurm)
+                && has(oldSelf.slurm.cpusPerTask) && self.slurm.cpusPerTask == oldSelf.slurm.cpusPerTask
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.cpusPerTask))) && (has(self.slurm)
+                && has(self.slurm.memory) ? has(oldSelf.slurm) && has(oldSelf.slurm.memory)
+                && self.slurm.memory == oldSelf.slurm.memory : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.memory))) && (has(self.slurm) && has(self.slurm.memoryPerCpu)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.memoryPerCpu) && self.slurm.memoryPerCpu
+                == oldSelf.slurm.memoryPerCpu : !(has(oldSelf.slurm) && has(oldSelf.slurm.memoryPerCpu)))
+                && (has(self.slurm) && has(self.slurm.constraint) ? has(oldSelf.slurm)
+                && has(oldSelf.slurm.constraint) && self.slurm.constraint == oldSelf.slurm.constraint
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.constraint))) && (has(self.slurm)
+                && has(self.slurm.nodeList) ? has(oldSelf.slurm) && has(oldSelf.slurm.nodeList)
+                && self.slurm.nodeList == oldSelf.slurm.nodeList : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.nodeList))) && (has(self.slurm) && has(self.slurm.exclude)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.exclude) && self.slurm.exclude
+                == oldSelf.slurm.exclude : !(has(oldSelf.slurm) && has(oldSelf.slurm.exclude)))
+                && (has(self.slurm) && has(self.slurm.requeue) ? has(oldSelf.slurm)
+                && has(oldSelf.slurm.requeue) && self.slurm.requeue == oldSelf.slurm.requeue
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.requeue))) && (has(self.slurm)
+                && has(self.slurm.signal) ? has(oldSelf.slurm) && has(oldSelf.slurm.signal)
+                && self.slurm.signal == oldSelf.slurm.signal : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.signal))) && (has(self.slurm) && has(self.slurm.mailUser)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.mailUser) && self.slurm.mailUser
+                == oldSelf.slurm.mailUser : !(has(oldSelf.slurm) && has(oldSelf.slurm.mailUser)))
+                && (has(self.slurm) && has(self.slurm.mailTypes) ? has(oldSelf.slurm)
                 && has(oldSelf.slurm.mailTypes) && self.slurm.mailTypes == oldSelf.slurm.mailTypes
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.mailTypes))'
-            - fieldPath: .slurm.extraArgs
-              message: 'slurm.extraArgs cannot be changed: a run is done once, like
-                a Job. To run again, use kubectl replace --force, or another name.
-                Only hold, cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.slurm) && has(self.slurm.extraArgs) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.extraArgs) && self.slurm.extraArgs == oldSelf.slurm.extraArgs
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.extraArgs))'
-            - fieldPath: .env
-              message: 'env cannot be changed: a run is done once, like a Job. To
-                run again, use kubectl replace --force, or another name. Only hold,
-                cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.env) ? has(oldSelf.env) && self.env == oldSelf.env :
-                !(has(oldSelf.env))'
-            - fieldPath: .after
-              message: 'after cannot be changed: a run is done once, like a Job. To
-                run again, use kubectl replace --force, or another name. Only hold,
-                cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.after) ? has(oldSelf.after) && self.after == oldSelf.after
-                : !(has(oldSelf.after))'
-            - fieldPath: .retryLimit
-              message: 'retryLimit cannot be changed: a run is done once, like a Job.
-                To run again, use kubectl replace --force, or another name. Only hold,
-                cancel, ttlSecondsAfterFinished, slurm.timeLimit, slurm.partition
-                and array.maxRunning can be edited'
-              reason: FieldValueForbidden
-              rule: 'has(self.retryLimit) ? has(oldSelf.retryLimit) && self.retryLimit
-                == oldSelf.retryLimit : !(has(oldSelf.retryLimit))'
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.mailTypes))) && (has(self.slurm)
+                && has(self.slurm.extraArgs) ? has(oldSelf.slurm) && has(oldSelf.slurm.extraArgs)
+                && self.slurm.extraArgs == oldSelf.slurm.extraArgs : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.extraArgs))) && (has(self.env) ? has(oldSelf.env)
+                && self.env == oldSelf.env : !(has(oldSelf.env))) && (has(self.after)
+                ? has(oldSelf.after) && self.after == oldSelf.after : !(has(oldSelf.after)))
+                && (has(self.retryLimit) ? has(oldSelf.retryLimit) && self.retryLimit
+                == oldSelf.retryLimit : !(has(oldSelf.retryLimit)))'
           status:
             description: What the operator has seen.
             properties:

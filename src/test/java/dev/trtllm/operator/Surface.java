@@ -2,6 +2,7 @@ package dev.trtllm.operator;
 
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.Field;
+import dev.trtllm.operator.api.FixedFields;
 import dev.trtllm.operator.cli.PluginParser;
 import dev.trtllm.operator.metrics.Meters;
 import dev.trtllm.operator.metrics.ProcessMeters;
@@ -74,6 +75,11 @@ final class Surface {
     field.choices().forEach(choice -> lines.add("offers value " + field.path() + " " + choice));
     Optional.ofNullable(field.schema().getDefault())
         .ifPresent(value -> lines.add("offers default " + field.path() + " " + value));
+    // Each counts for its own field, so that a new field is no new demand on the spec.
+    field.schema().getXKubernetesValidations().stream()
+        .flatMap(rule -> FixedFields.in(rule).stream())
+        .flatMap(fixed -> fixed.paths().stream())
+        .forEach(path -> lines.add("demands " + field.path() + "." + path + " fixed"));
     for (JSONSchemaProps schema : new LinkedHashSet<>(List.of(field.schema(), field.value()))) {
       Stream.of(
               schema.getRequired().stream().map(name -> "has " + name),
@@ -84,7 +90,9 @@ final class Surface {
               Stream.ofNullable(schema.getMinItems()).map(bound -> "minItems " + bound),
               Stream.ofNullable(schema.getMaxItems()).map(bound -> "maxItems " + bound),
               Stream.ofNullable(schema.getPattern()).map(pattern -> "pattern " + pattern),
-              schema.getXKubernetesValidations().stream().map(rule -> "rule " + rule.getRule()))
+              schema.getXKubernetesValidations().stream()
+                  .filter(rule -> FixedFields.in(rule).isEmpty())
+                  .map(rule -> "rule " + rule.getRule()))
           .flatMap(demands -> demands)
           .filter(demand -> !field.path().contains(".status"))
           .forEach(demand -> lines.add("demands " + field.path() + " " + demand));

@@ -18,20 +18,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Writes the CRDs with fabric8's generator, and adds what its annotations cannot say: the order of
  * columns, spellings on list items, and which fields are fixed.
  */
 final class CrdGenerator implements CRDPostProcessor {
-  private static final String AGAIN =
-      " cannot be changed: a run is done once, like a Job. To run again, use kubectl replace"
-          + " --force, or another name. Only hold, cancel, ttlSecondsAfterFinished,"
-          + " slurm.timeLimit, slurm.partition and array.maxRunning can be edited";
-
   private static final List<CustomResourceColumnDefinition> RUN_COLUMNS =
       List.of(
           column("Phase", "string", ".status.phase", 0),
@@ -98,7 +90,7 @@ final class CrdGenerator implements CRDPostProcessor {
     spec.setDescription(kind.specDescription());
     spell(kind.spec(), spec);
     if (isRun) {
-      fix(kind.spec(), spec, List.of(), spec);
+      add(spec, FixedFields.of(kind.spec(), spec).rule());
     }
 
     JSONSchemaProps status = root.getProperties().get("status");
@@ -129,8 +121,7 @@ final class CrdGenerator implements CRDPostProcessor {
                             + "self.matches(r'^("
                             + rule.pattern()
                             + ")$')",
-                        rule.message(),
-                        null));
+                        rule.message()));
       } else if (valueType == IntOrString.class) {
         // Before Kubernetes 1.34, CEL takes such a value to be megabytes long and refuses a regex
         // on it as too costly. So the pattern is exact, and the rule explains the usual mistakes.
@@ -139,8 +130,7 @@ final class CrdGenerator implements CRDPostProcessor {
             value,
             "type(self) == int ? self >= 10 && self < 1000 : !self.startsWith('sm') &&"
                 + " !self.contains('.') && !self.contains(',')",
-            BuildOptions.ARCHITECTURES_HELP,
-            null);
+            BuildOptions.ARCHITECTURES_HELP);
       } else if (valueType.isRecord()) {
         spell(valueType, value);
       }
@@ -148,39 +138,6 @@ final class CrdGenerator implements CRDPostProcessor {
         List.of(field.getAnnotation(Without.class).value()).forEach(value.getProperties()::remove);
       }
     }
-  }
-
-  /**
-   * The rules go on the spec itself, since one on a field is not run when the field comes or goes.
-   */
-  private static void fix(
-      Class<?> type, JSONSchemaProps schema, List<String> parents, JSONSchemaProps spec) {
-    for (RecordComponent field : type.getRecordComponents()) {
-      JSONSchemaProps property = schema.getProperties().get(field.getName());
-      if (property == null || field.isAnnotationPresent(Editable.class)) {
-        continue;
-      }
-      List<String> path = Stream.concat(parents.stream(), Stream.of(field.getName())).toList();
-      if (field.getType().isRecord()
-          && Stream.of(field.getType().getRecordComponents())
-              .anyMatch(inner -> inner.isAnnotationPresent(Editable.class))) {
-        fix(field.getType(), property, path, spec);
-      } else {
-        String name = String.join(".", path);
-        add(
-            spec,
-            "%1$s ? %2$s && self.%3$s == oldSelf.%3$s : !(%2$s)"
-                .formatted(has("self", path), has("oldSelf", path), name),
-            name + AGAIN,
-            "." + name);
-      }
-    }
-  }
-
-  private static String has(String root, List<String> path) {
-    return IntStream.rangeClosed(1, path.size())
-        .mapToObj(depth -> "has(" + root + "." + String.join(".", path.subList(0, depth)) + ")")
-        .collect(Collectors.joining(" && "));
   }
 
   /** The status repeats parts of a spec, which were checked there. */
@@ -192,16 +149,14 @@ final class CrdGenerator implements CRDPostProcessor {
     }
   }
 
-  private static void add(JSONSchemaProps schema, String rule, String message, String fieldPath) {
+  private static void add(JSONSchemaProps schema, String rule, String message) {
+    add(schema, new ValidationRuleBuilder().withRule(rule).withMessage(message).build());
+  }
+
+  private static void add(JSONSchemaProps schema, ValidationRule rule) {
     List<ValidationRule> rules =
         new ArrayList<>(requireNonNullElse(schema.getXKubernetesValidations(), List.of()));
-    rules.add(
-        new ValidationRuleBuilder()
-            .withRule(rule)
-            .withMessage(message)
-            .withFieldPath(fieldPath)
-            .withReason(fieldPath == null ? null : "FieldValueForbidden")
-            .build());
+    rules.add(rule);
     schema.setXKubernetesValidations(rules);
   }
 
