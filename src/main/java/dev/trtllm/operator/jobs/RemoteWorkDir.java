@@ -3,6 +3,7 @@ package dev.trtllm.operator.jobs;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import dev.trtllm.operator.jobs.WorkDir.Start;
 import dev.trtllm.operator.ssh.Command;
 import dev.trtllm.operator.ssh.Reply;
 import dev.trtllm.operator.ssh.Shell;
@@ -65,8 +66,17 @@ public final class RemoteWorkDir implements WorkDir {
 
   @Override
   public List<Optional<String>> prepare(List<Wish> wishes) throws IOException {
-    return each(wishes, wish -> preparation(wish.directory(), requireNonNull(wish.request())))
-        .stream()
+    if (wishes.isEmpty()) {
+      return List.of();
+    }
+    List<String> directories = wishes.stream().map(Wish::directory).toList();
+    List<Command> commands = new ArrayList<>(List.of(command("stage", directories)));
+    wishes.forEach(
+        wish ->
+            commands.add(
+                command("prepare", preparation(wish.directory(), requireNonNull(wish.request())))));
+    commands.add(command("unstage", directories));
+    return shell.run(commands).subList(1, commands.size() - 1).stream()
         .map(reply -> reply.ok() ? Optional.<String>empty() : Optional.of(reply.complaint()))
         .toList();
   }
@@ -158,10 +168,7 @@ public final class RemoteWorkDir implements WorkDir {
   @Override
   public void makeDirectories(List<String> directories) throws IOException {
     if (!directories.isEmpty()) {
-      shell.run(
-          new Command(
-              WORKDIR,
-              Stream.concat(Stream.of("make_directories"), directories.stream()).toList()));
+      shell.run(command("make_directories", directories));
     }
   }
 
@@ -189,12 +196,16 @@ public final class RemoteWorkDir implements WorkDir {
   }
 
   private List<String> preparation(String directory, JobRequest request) {
-    List<String> words = new ArrayList<>(List.of("prepare", directory, markers));
+    List<String> words = new ArrayList<>(List.of(directory, markers));
     words.add(Integer.toString(2 * request.secrets().size()));
     request.secrets().forEach((name, value) -> words.addAll(List.of(name, value)));
     request.files().forEach((name, text) -> words.addAll(List.of(name, text)));
     words.addAll(List.of(SCRIPT.substring(1), batchScript(directory)));
     return words;
+  }
+
+  private static Command command(String operation, List<String> arguments) {
+    return new Command(WORKDIR, Stream.concat(Stream.of(operation), arguments.stream()).toList());
   }
 
   private <T> List<Reply> each(List<T> items, Function<T, List<String>> words)

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Reads and writes attempts' directories. The first argument picks the operation.
+staging=/.partial.$HOSTNAME.$$
 
 # With the storage away, a missing file would pass for one that was never written.
 require_root() {
@@ -19,12 +20,23 @@ read_ledger() {
   [[ ! -e $directory/secrets ]] || cat -- "$directory/secrets"
 }
 
+# stage and unstage go around any number of prepares, as starting programs is most of what a
+# submission costs a login node. Arguments: attempts' directories.
+stage() {
+  exec mkdir -p -- "${@/%/$staging}" "${@/%//starts}"
+}
+
+unstage() {
+  exec rmdir -- "${@/%/$staging}"
+}
+
 # Arguments: the directory, that of markers, a counted list of secrets, then file names with their
 # contents. job.sh comes last and each file appears whole, so that two operators can race here.
 prepare() {
-  local directory=$1 partial=$1/.partial.$HOSTNAME.$$ files=()
+  local directory=$1 partial=$1$staging files=()
   [[ ! -e $directory/job.sh ]] || return 0
-  mkdir -p -- "$partial" "$directory/starts" "$2" || return
+  [[ -d $partial && -d $directory/starts && -d $2 ]] ||
+    mkdir -p -- "$partial" "$directory/starts" "$2" || return
   shift 2
   if (($1 > 0)); then
     files+=("$partial/secrets")
@@ -38,15 +50,14 @@ prepare() {
     printf %s "$2" >"$partial/$1" || return
     shift 2
   done
-  # One mv for all, as starting programs is most of what a submission costs a login node.
-  mv -f -- "${files[@]}" "$directory" && rmdir -- "$partial"
+  exec mv -f -- "${files[@]}" "$directory"
 }
 
 claim() {
   [[ -d $1 ]] || mkdir -p -- "$1" || return
   ln -sn -- "$2" "$1/receipt"
   # Asked even after a success: a repeated NFS request can fail though it worked, and the reverse.
-  readlink -- "$1/receipt"
+  exec readlink -- "$1/receipt"
 }
 
 record_release() {

@@ -15,8 +15,9 @@ else
 fi
 
 cd -- "$directory" 2>/dev/null || { echo "cannot enter the working directory $directory" >&2 && exit 1; }
-if type -P timeout >/dev/null && [[ $(type -t "$1") != function ]]; then
+if type -P timeout >/dev/null && ! declare -F -- "$1" >/dev/null; then
   set -- timeout -k 2 "$seconds" "$@"
+  ((${#records[@]})) || exec "$@" 4>&-
 fi
 "$@" 4>&- || exit
 for record in "${records[@]}"; do

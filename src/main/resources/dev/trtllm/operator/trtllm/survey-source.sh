@@ -25,7 +25,8 @@ for file in cpp/tensorrt_llm/{*,kernels/*}/*-linux-gnu/*.{a,xz,so}; do
 done
 
 echo ---
-grep -m 500 -oE "[\"']--[A-Za-z0-9_-]+[\"']" "$script"
-[[ -r jenkins/current_image_tags.properties ]] || exit 0
-IFS= read -r -d '' -n 65536 text <jenkins/current_image_tags.properties
-echo "$text"
+if [[ -r jenkins/current_image_tags.properties ]]; then
+  IFS= read -r -d '' -n 65536 text <jenkins/current_image_tags.properties
+  echo "$text"
+fi
+exec grep -m 500 -oE "[\"']--[A-Za-z0-9_-]+[\"']" "$script"
