@@ -6,8 +6,10 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.github.bucket4j.Bucket;
 import io.javaoperatorsdk.operator.processing.MDCUtils;
 import java.io.Closeable;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.ExecutorService;
@@ -23,6 +25,13 @@ final class Events implements Closeable {
   private static final String COMPONENT = "trtllm-operator";
 
   private final KubernetesClient client;
+
+  /** In a burst, statuses go first: there are two Events for each job that is submitted. */
+  private final Bucket pace =
+      Bucket.builder()
+          .addLimit(limit -> limit.capacity(50).refillGreedy(10, Duration.ofSeconds(1)))
+          .build();
+
   private final ExecutorService writer =
       new ThreadPoolExecutor(
           1,
@@ -77,9 +86,12 @@ final class Events implements Closeable {
     writer.execute(
         () -> {
           try {
+            pace.asBlocking().consume(1);
             client.resource(event).create();
           } catch (KubernetesClientException e) {
             LOG.debug("Could not record an Event", e);
+          } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
           }
         });
   }

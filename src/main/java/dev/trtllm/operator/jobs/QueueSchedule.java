@@ -12,6 +12,7 @@ import java.util.List;
  */
 final class QueueSchedule {
   private static final Duration FIRST_FOLLOW_UP = Duration.ofMillis(300);
+  private static final Duration LULL = Duration.ofSeconds(1);
   private static final Duration URGENT_SPACING = Duration.ofSeconds(1);
 
   /** Longer than the life of a MUNGE credential, which bounds how late a request is read. */
@@ -21,6 +22,8 @@ final class QueueSchedule {
   private final Allowance early;
   private Instant last = Instant.EPOCH;
   private Instant wanted = Instant.MAX;
+  private boolean awaitsLull;
+  private Instant lull = Instant.MAX;
   private Instant vigilUntil = Instant.MIN;
   private boolean urgent;
   private Duration followUp = FIRST_FOLLOW_UP;
@@ -34,6 +37,21 @@ final class QueueSchedule {
   synchronized void hint(Duration delay) {
     wanted = Collections.min(List.of(wanted, clock.instant().plus(delay)));
     followUp = FIRST_FOLLOW_UP;
+  }
+
+  /** Jobs are being submitted. While more keep coming, one look after the last serves them all. */
+  synchronized void submitting() {
+    awaitsLull = true;
+    lull = Instant.MAX;
+  }
+
+  synchronized void submitted() {
+    lull = clock.instant().plus(LULL);
+    followUp = FIRST_FOLLOW_UP;
+  }
+
+  synchronized boolean awaitsLull() {
+    return awaitsLull;
   }
 
   /** A person is waiting, as for a cancel. */
@@ -64,7 +82,9 @@ final class QueueSchedule {
       due = Collections.min(List.of(due, last.plus(URGENT_SPACING)));
     }
     Duration refill = early.untilNext();
-    Instant hinted = refill.isZero() ? wanted : Collections.max(List.of(wanted, now.plus(refill)));
+    Instant soonest = Collections.min(List.of(wanted, lull));
+    Instant hinted =
+        refill.isZero() ? soonest : Collections.max(List.of(soonest, now.plus(refill)));
     return Collections.min(List.of(due, hinted));
   }
 
@@ -73,6 +93,10 @@ final class QueueSchedule {
     early.take(1);
     last = clock.instant();
     wanted = Instant.MAX;
+    if (!lull.isAfter(last)) {
+      awaitsLull = false;
+      lull = Instant.MAX;
+    }
     urgent = false;
   }
 

@@ -68,7 +68,8 @@ final class Steering {
     recordRelease(cluster, among(unreleased, a -> !any(a, JobRow::isHeldByUser)));
     if (release(cluster, attempts, among(unreleased, a -> !a.released))) {
       queue.hint(Duration.ofSeconds(1));
-    } else if (!among(queued, Steering::isInFlux).isEmpty()) {
+    } else if (!among(queued, Steering::isInFlux).isEmpty()
+        || (!queue.awaitsLull() && !among(queued, a -> any(a, Steering::isUnweighed)).isEmpty())) {
       queue.followUp(limits.queuePoll());
     }
   }
@@ -244,8 +245,12 @@ final class Steering {
     return attempt.endExpected
         || (!attempt.released && attempt.wants(Wish.Goal.RUN))
         || attempt.cancelSent
-        || any(
-            attempt, row -> isCompleting(row) || (row.isWaiting() && row.reason().equals("None")));
+        || any(attempt, Steering::isCompleting);
+  }
+
+  /** The scheduler has yet to give it a reason to wait. */
+  private static boolean isUnweighed(JobRow row) {
+    return row.isWaiting() && row.reason().equals("None");
   }
 
   private static boolean isCompleting(JobRow row) {

@@ -60,6 +60,7 @@ final class Submitter {
     if (batch.isEmpty()) {
       return due;
     }
+    queue.submitting();
     try {
       submit(cluster, batch, wishes);
     } catch (IOException | RuntimeException e) {
@@ -73,7 +74,7 @@ final class Submitter {
             attempt.submitting = false;
             attempt.changedAt = attempts.nextRevision();
           });
-      queue.hint(Duration.ofSeconds(1));
+      queue.submitted();
     }
     return clock.instant();
   }

@@ -1,15 +1,12 @@
 package dev.trtllm.operator.bench;
 
-import org.junit.jupiter.api.AfterEach;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.e2e.OperatorProcess;
 import dev.trtllm.operator.e2e.Program;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;
 import java.io.IOException;
-import org.junit.jupiter.api.BeforeEach;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,6 +16,8 @@ import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -137,7 +136,8 @@ class Bench {
     Profile before = Profile.of(operator);
     Instant start = Instant.now();
     names.parallelStream().forEach(name -> fleet.create(name, Fleet.WAITING));
-    return new Burst(names, seconds(start, fleet.awaitQueued(names)), Profile.of(operator).since(before));
+    return new Burst(
+        names, seconds(start, fleet.awaitQueued(names)), Profile.of(operator).since(before));
   }
 
   private List<String> bursts() throws Exception {
@@ -163,12 +163,17 @@ class Bench {
             });
     new Thread(cancel).start();
     Burst large = burst("burst", LIVE);
- profile = large.profile();
+    profile = large.profile();
     row(
         "1,000 builds at once, all queued",
         "%.1f s; a bare `sbatch` loop %.1f s".formatted(large.seconds(), bare),
         "3 x",
         large.seconds() <= 3 * bare);
+    List<String> uncancelled = large.names().subList(1, LIVE);
+    fleet.awaitStatus(uncancelled, status -> status.reason().equals("BeginTime"));
+    System.out.println(
+        "| From then, until all show Slurm's reason | %.1f s | | |"
+            .formatted(seconds(fleet.awaitQueued(uncancelled), Instant.now())));
     row(
         "Ten times the builds",
         "%.1f x the time of 100".formatted(large.seconds() / small.seconds()),

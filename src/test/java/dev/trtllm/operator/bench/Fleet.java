@@ -1,19 +1,17 @@
 package dev.trtllm.operator.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;
 import dev.trtllm.operator.e2e.Workspace;
 import dev.trtllm.operator.text.Script;
-import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -48,20 +46,20 @@ final class Fleet implements AutoCloseable {
   private final Map<String, Instant> queued = new ConcurrentHashMap<>();
   private final Map<String, Instant> finished = new ConcurrentHashMap<>();
   private final Map<String, Status> statuses = new ConcurrentHashMap<>();
-  private final Process watch;
+  private final String path;
+  private volatile Process watch;
+  private volatile boolean closed;
+  private String version = "";
 
   /** What the benchmark needs of a status. A field that is not set is empty. */
   record Status(String phase, String reason, String jobId) {}
 
-  Fleet(Tenant tenant) throws IOException {
+  Fleet(Tenant tenant) {
     Sandbox.write(
         root.resolve("scripts/build_wheel.py"), Script.load(Fleet.class, "build_wheel.py").text());
-    String path = "apis/trtllm-operator.dev/v1alpha1/namespaces/" + tenant.namespace() + "/trtllmbuilds";
+    this.path =
+        "apis/trtllm-operator.dev/v1alpha1/namespaces/" + tenant.namespace() + "/trtllmbuilds";
     this.url = Sandbox.API.getMasterUrl() + path;
-    this.watch =
-        new ProcessBuilder("kubectl", "get", "--raw", "/" + path + "?watch=true&timeoutSeconds=7200")
-            .redirectError(ProcessBuilder.Redirect.INHERIT)
-            .start();
     new Thread(this::follow, "watch").start();
   }
 
@@ -118,22 +116,37 @@ final class Fleet implements AutoCloseable {
 
   @Override
   public void close() {
+    closed = true;
     watch.toHandle().destroy();
   }
 
+  /** The API server ends a watch that falls behind, so it is taken up again where it was. */
   private void follow() {
     ObjectMapper json = new ObjectMapper();
-    watch.inputReader(UTF_8).lines().forEach(line -> {
-      try {
-        note(json.readTree(line).path("object"));
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
+    try {
+      while (!closed) {
+        watch =
+            new ProcessBuilder(
+                    "kubectl",
+                    "get",
+                    "--raw",
+                    "/" + path + "?watch=true&resourceVersion=" + version)
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        try (BufferedReader events = watch.inputReader(UTF_8)) {
+          for (String line = events.readLine(); line != null; line = events.readLine()) {
+            note(json.readTree(line).path("object"));
+          }
+        }
       }
-    });
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private void note(JsonNode build) {
     Instant now = Instant.now();
+    version = build.at("/metadata/resourceVersion").asText();
     String name = build.at("/metadata/name").asText();
     Status status =
         new Status(

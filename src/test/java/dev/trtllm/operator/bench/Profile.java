@@ -1,14 +1,16 @@
 package dev.trtllm.operator.bench;
 
-import java.nio.file.Files;
+import static java.util.stream.Collectors.joining;
+
+import dev.trtllm.operator.e2e.OperatorProcess;
+import dev.trtllm.operator.e2e.Sandbox;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import dev.trtllm.operator.e2e.OperatorProcess;
-import java.nio.file.Path;
-import dev.trtllm.operator.e2e.Sandbox;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.joining;
+
 /** CPU time so far on this machine, by who used it. A process counts with all that it started. */
 record Profile(Map<String, Long> ticks) {
   /** Linux's USER_HZ. */
@@ -16,7 +18,9 @@ record Profile(Map<String, Long> ticks) {
 
   static Profile of(OperatorProcess operator) {
     Map<String, Long> ticks = new LinkedHashMap<>();
-    ticks.put("kube-apiserver, etcd and the garbage collector", services("apiserver", "etcd", "controller-manager"));
+    ticks.put(
+        "kube-apiserver, etcd and the garbage collector",
+        services("apiserver", "etcd", "controller-manager"));
     ticks.put("The operator", own(operator.pid()));
     ticks.put("The login node: sshd, our shells, and Slurm's commands", services("sshd"));
     ticks.put("Slurm's daemons", services("slurmctld", "munged", "slurmdbd", "mariadb"));
@@ -28,7 +32,10 @@ record Profile(Map<String, Long> ticks) {
   String since(Profile earlier) {
     return "| Process | CPU seconds |\n|---|---|\n"
         + ticks.keySet().stream()
-            .map(who -> "| %s | %.1f |".formatted(who, (ticks.get(who) - earlier.ticks.get(who)) / TICKS_A_SECOND))
+            .map(
+                who ->
+                    "| %s | %.1f |"
+                        .formatted(who, (ticks.get(who) - earlier.ticks.get(who)) / TICKS_A_SECOND))
             .collect(joining("\n"));
   }
 
