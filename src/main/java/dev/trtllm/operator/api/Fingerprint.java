@@ -25,10 +25,10 @@ public final class Fingerprint {
           .boxed()
           .flatMap(i -> lines(path + "/" + i, items.get(i)));
     }
-    if (value instanceof Record) {
-      return Stream.of(value.getClass().getRecordComponents())
+    if (value instanceof Record part) {
+      return Fields.of(part)
           .filter(field -> !field.isAnnotationPresent(Editable.class))
-          .flatMap(field -> lines(path + "/" + field.getName(), Spellcheck.read(field, value)));
+          .flatMap(field -> lines(path + "/" + field.getName(), Fields.read(field, part)));
     }
     Object plain = value instanceof IntOrString either ? either.getValue() : value;
     return plain == null ? Stream.empty() : Stream.of(path + "=" + plain);

@@ -4,11 +4,13 @@ import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Plural;
 import io.fabric8.kubernetes.model.annotation.Version;
 
 /** How to reach a site. */
 @Group(Api.GROUP)
 @Version(Api.VERSION)
+@Plural("slurmclusters")
 @Categories(Api.CATEGORY)
 public final class SlurmCluster extends CustomResource<SlurmClusterSpec, SlurmClusterStatus>
     implements Namespaced {}

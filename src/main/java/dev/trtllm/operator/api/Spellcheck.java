@@ -1,6 +1,5 @@
 package dev.trtllm.operator.api;
 
-import java.lang.reflect.RecordComponent;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -33,23 +32,15 @@ public final class Spellcheck {
           .boxed()
           .flatMap(i -> objections(path + "[" + i + "]", items.get(i), spelled));
     }
-    if (value instanceof Record) {
-      return Stream.of(value.getClass().getRecordComponents())
+    if (value instanceof Record part) {
+      return Fields.of(part)
           .flatMap(
               field ->
                   objections(
                       path + "." + field.getName(),
-                      read(field, value),
+                      Fields.read(field, part),
                       field.getAnnotation(Spelled.class)));
     }
     return Stream.empty();
-  }
-
-  static @Nullable Object read(RecordComponent field, Object record) {
-    try {
-      return field.getAccessor().invoke(record);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("cannot read " + field, e);
-    }
   }
 }

@@ -2,11 +2,13 @@ package dev.trtllm.operator.api;
 
 import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Plural;
 import io.fabric8.kubernetes.model.annotation.Version;
 
 /** One compile of TensorRT-LLM. */
 @Group(Api.GROUP)
 @Version(Api.VERSION)
+@Plural("trtllmbuilds")
 @Categories(Api.CATEGORY)
 public final class TrtllmBuild extends Run<TrtllmBuildSpec> {
   @Override

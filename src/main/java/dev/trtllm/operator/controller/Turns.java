@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -49,7 +50,7 @@ final class Turns {
   /** Joins the line for a lock, or keeps its place there, and leaves any other. */
   synchronized Facts.Turn ask(RunKey run, String lock, Instant since) {
     join(run, lock, since);
-    advance(lock);
+    advance(lock).filter(next -> !next.equals(run)).ifPresent(wake);
     return requireNonNull(of(run));
   }
 
@@ -65,7 +66,7 @@ final class Turns {
     if (place != null) {
       line(place.lock()).holders().remove(run);
       line(place.lock()).waiting().remove(place);
-      advance(place.lock());
+      advance(place.lock()).ifPresent(wake);
     }
   }
 
@@ -81,18 +82,15 @@ final class Turns {
     return place;
   }
 
-  private void advance(String lock) {
+  /** Grants a free lock to whoever is next, and says to whom. */
+  private Optional<RunKey> advance(String lock) {
     Line line = line(lock);
     if (!line.holders().isEmpty()) {
-      return;
+      return Optional.empty();
     }
-    Place next = line.waiting().pollFirst();
-    if (next == null) {
-      lines.remove(lock);
-    } else {
-      line.holders().add(next.run());
-      wake.accept(next.run());
-    }
+    Optional<RunKey> next = Optional.ofNullable(line.waiting().pollFirst()).map(Place::run);
+    next.ifPresentOrElse(line.holders()::add, () -> lines.remove(lock));
+    return next;
   }
 
   /** On first use, when this process has become the leader and its caches are full. */

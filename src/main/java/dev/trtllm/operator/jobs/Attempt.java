@@ -35,6 +35,7 @@ final class Attempt {
   // The submission.
   boolean ledgerRead;
   @Nullable Receipt receipt;
+  private @Nullable String id;
   boolean released;
   List<String> secrets = List.of();
 
@@ -81,7 +82,7 @@ final class Attempt {
   }
 
   @Nullable String id() {
-    return receipt == null ? null : receipt.jobId();
+    return id;
   }
 
   boolean isOver() {
@@ -134,16 +135,17 @@ final class Attempt {
 
   private void settle(Receipt winner) {
     receipt = winner;
+    id = winner.jobId();
     obstacle = null;
     retry.reset();
-    if (winner.jobId() == null) {
+    if (id == null) {
       outcome = winner.tombstone();
     }
   }
 
   /** Those that the job's logs need, as far as they are known before it starts. */
   Stream<String> logDirectories() {
-    String id = requireNonNull(id());
+    String job = requireNonNull(id);
     Indices array = wish.watch().tasks();
     return wish.watch().logs().stream()
         .map(log -> log.substring(0, log.lastIndexOf('/')))
@@ -151,8 +153,8 @@ final class Attempt {
         .flatMap(
             parent ->
                 array == null
-                    ? Stream.of(LogName.of(parent, id, null, null))
-                    : array.stream().mapToObj(task -> LogName.of(parent, id, task, null)))
+                    ? Stream.of(LogName.of(parent, job, null, null))
+                    : array.stream().mapToObj(task -> LogName.of(parent, job, task, null)))
         .filter(parent -> !parent.matches(".*%\\d*[jJN].*"));
   }
 
@@ -162,7 +164,6 @@ final class Attempt {
 
   /** Makes the present state the one that is observed, and says whether that is news. */
   boolean publish() {
-    String id = id();
     Observation.Job job = id == null ? null : tasks.describe(id, wish.watch().logs(), !released);
     Observation now =
         new Observation(

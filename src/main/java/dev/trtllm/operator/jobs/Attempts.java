@@ -35,11 +35,18 @@ final class Attempts {
 
   /** Those of this cluster that match. Another cluster's answers say nothing of the rest. */
   synchronized List<Attempt> on(Cluster cluster, Predicate<Attempt> which) {
-    return where(attempt -> attempt.wish.cluster().equals(cluster.name()) && which.test(attempt));
+    return where(attempt -> which.test(attempt) && attempt.wish.cluster().equals(cluster.name()));
   }
 
   synchronized List<Attempt> where(Predicate<Attempt> which) {
-    return byDirectory.values().stream().filter(which).toList();
+    // A loop, since each round of watching comes here a dozen times.
+    List<Attempt> found = new ArrayList<>();
+    for (Attempt attempt : byDirectory.values()) {
+      if (which.test(attempt)) {
+        found.add(attempt);
+      }
+    }
+    return found;
   }
 
   synchronized <T> List<T> map(List<Attempt> attempts, Function<Attempt, T> view) {

@@ -1,6 +1,7 @@
 package dev.trtllm.operator.jobs;
 
 import dev.trtllm.operator.text.Printable;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Receipt(String text) {
   static final Receipt WITHDRAWN = new Receipt("cancelled");
+  private static final Pattern JOB_ID = Pattern.compile("\\d{1,10}");
   private static final String REJECTED = "rejected: ";
 
   static Receipt rejected(String why) {
@@ -17,7 +19,7 @@ public record Receipt(String text) {
   }
 
   @Nullable String jobId() {
-    return text.matches("\\d{1,10}") ? text : null;
+    return JOB_ID.matcher(text).matches() ? text : null;
   }
 
   /** How a tombstone ends its attempt. */
