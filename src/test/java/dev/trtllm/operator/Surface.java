@@ -1,8 +1,11 @@
 package dev.trtllm.operator;
 
+import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.Field;
 import dev.trtllm.operator.api.FixedFields;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.cli.PluginParser;
 import dev.trtllm.operator.metrics.Meters;
 import dev.trtllm.operator.metrics.ProcessMeters;
@@ -21,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -36,6 +40,12 @@ final class Surface {
     Set<String> lines = new TreeSet<>();
     Field.all().forEach(field -> describe(field, lines));
     Stream.of(FailureReason.values()).forEach(reason -> lines.add("offers reason " + reason));
+    documentedReasons().forEach(reason -> lines.add("offers reason " + reason));
+    Stream.of(RunStatus.SUCCEEDED, RunStatus.FINISHED, RunStatus.STALLED, SlurmClusterStatus.READY)
+        .forEach(type -> lines.add("offers condition " + type));
+    Stream.of(Api.FINALIZER, Api.RUN_ID, Api.ABANDON, Api.RERUN_OF)
+        .forEach(key -> lines.add("offers metadata " + key));
+    PluginParser.exitCodes().forEach(exit -> lines.add("offers exit " + exit));
     describe("trtllm-operator", new Flags().parser(Map.of()), lines);
     describe("kubectl-trtllm", PluginParser.create(), lines);
     describe(
@@ -67,6 +77,29 @@ final class Surface {
                             && !released.contains(line)
                             && fields.contains(line.split(" ", -1)[1]))
                 .map(line -> "now " + line))
+        .toList();
+  }
+
+  /**
+   * Reasons other than failures have no one type, as Slurm's own words pass through. Ours are those
+   * that the manual's tables name and the source spells out.
+   */
+  private static List<String> documentedReasons() throws IOException {
+    StringBuilder source = new StringBuilder();
+    try (Stream<Path> files = Files.walk(Path.of("src/main/java"))) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        source.append(Files.readString(file));
+      }
+    }
+    String manual =
+        Files.readString(Path.of("docs/troubleshooting.md"))
+            + Files.readString(Path.of("docs/clusters.md"));
+    return manual
+        .lines()
+        .filter(line -> line.startsWith("| `"))
+        .flatMap(row -> Pattern.compile("`([A-Z]\\w+)`").matcher(row.split("\\|", -1)[1]).results())
+        .map(match -> match.group(1))
+        .filter(reason -> source.indexOf('"' + reason + '"') >= 0)
         .toList();
   }
 

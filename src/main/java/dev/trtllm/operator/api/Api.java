@@ -12,6 +12,7 @@ public final class Api {
   public static final String GROUP = "trtllm-operator.dev";
   public static final String VERSION = "v1alpha1";
   public static final String CATEGORY = "slurm";
+  public static final String DEFAULT_CLUSTER = "default";
   public static final String FINALIZER = GROUP + "/slurm-jobs";
 
   /** Names a run's directory, so that a resource restored from a backup finds its jobs. */
@@ -19,6 +20,9 @@ public final class Api {
 
   /** Set to "true" to give a run up without hearing from Slurm. */
   public static final String ABANDON = GROUP + "/abandon";
+
+  /** Names the run of which {@code kubectl trtllm rerun} made this a copy. */
+  public static final String RERUN_OF = GROUP + "/rerun-of";
 
   private Api() {}
 

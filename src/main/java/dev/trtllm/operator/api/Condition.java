@@ -27,7 +27,11 @@ public record Condition(
   }
 
   public static boolean holds(List<Condition> conditions, String type) {
-    return find(conditions, type).filter(condition -> condition.status().equals(TRUE)).isPresent();
+    return find(conditions, type).filter(Condition::holds).isPresent();
+  }
+
+  public boolean holds() {
+    return status.equals(TRUE);
   }
 
   /** This condition, with the earlier transition time if its status has not changed. */

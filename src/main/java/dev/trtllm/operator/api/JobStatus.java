@@ -53,6 +53,11 @@ public record JobStatus(
   public static final String SUCCEEDED = "Succeeded";
   public static final String CANCELLED = "Cancelled";
 
+  /** The steps that a build and a SlurmJob are for. */
+  public static final String COMPILE = "Compile";
+
+  public static final String RUN = "Run";
+
   /** What a job used. */
   @Part
   public record Usage(
@@ -74,6 +79,10 @@ public record JobStatus(
 
   public boolean hasEnded() {
     return outcome != null;
+  }
+
+  public boolean doesMainStep() {
+    return step.equals(COMPILE) || step.equals(RUN);
   }
 
   public boolean succeeded() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.CustomResource;
+import java.time.Instant;
 
 /** A TrtllmBuild or a SlurmJob: one run, like a batch/v1 Job. */
 public abstract class Run<S extends RunSpec> extends CustomResource<S, RunStatus>
@@ -19,6 +20,10 @@ public abstract class Run<S extends RunSpec> extends CustomResource<S, RunStatus
   public void setMetadata(ObjectMeta metadata) {
     metadata.setManagedFields(null);
     super.setMetadata(metadata);
+  }
+
+  public Instant created() {
+    return Instant.parse(getMetadata().getCreationTimestamp());
   }
 
   public RunStatus statusOrNew() {

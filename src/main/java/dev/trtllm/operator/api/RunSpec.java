@@ -50,7 +50,7 @@ public interface RunSpec {
   }
 
   default String cluster() {
-    return requireNonNullElse(clusterName(), "default");
+    return requireNonNullElse(clusterName(), Api.DEFAULT_CLUSTER);
   }
 
   default SlurmOptions slurmOrNone() {

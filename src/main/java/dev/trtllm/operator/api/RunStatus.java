@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The status of both kinds of run. */
@@ -96,6 +97,9 @@ public record RunStatus(
     }
   }
 
+  /** An entry of {@code jobs}, with what an earlier status said of it unless it is new. */
+  public record JobChange(Optional<JobStatus> before, JobStatus after) {}
+
   public RunStatus {
     conditions = Api.orEmpty(conditions);
     jobs = Api.orEmpty(jobs);
@@ -103,6 +107,10 @@ public record RunStatus(
 
   public boolean hasFinished() {
     return phase != null && phase.isFinal();
+  }
+
+  public boolean needsPerson() {
+    return Condition.holds(conditions, STALLED);
   }
 
   public Optional<JobStatus> lastJob() {
@@ -114,25 +122,10 @@ public record RunStatus(
     return hasFinished() ? Optional.empty() : lastJob().filter(job -> !job.hasEnded());
   }
 
-  public RunStatus withJobs(List<JobStatus> others) {
-    return new RunStatus(
-        phase,
-        reason,
-        message,
-        conditions,
-        observedGeneration,
-        runId,
-        jobId,
-        logPath,
-        startTime,
-        completionTime,
-        estimatedStartTime,
-        duration,
-        others,
-        progress,
-        image,
-        failure,
-        result,
-        inherited);
+  public List<JobChange> jobChangesSince(RunStatus before) {
+    return IntStream.range(0, jobs.size())
+        .mapToObj(i -> new JobChange(before.jobs.stream().skip(i).findFirst(), jobs.get(i)))
+        .filter(change -> !change.before().equals(Optional.of(change.after())))
+        .toList();
   }
 }

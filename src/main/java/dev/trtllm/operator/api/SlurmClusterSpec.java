@@ -1,5 +1,7 @@
 package dev.trtllm.operator.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
@@ -50,11 +52,13 @@ public record SlurmClusterSpec(
         @Nullable SlurmOptions transfer,
     @JsonPropertyDescription("How much the operator may ask of this cluster.")
         @Nullable LoadLimits limits) {
+  private static final int SSH_PORT = 22;
+
   /** The login. */
   @Part
   public record Ssh(
       @JsonPropertyDescription("The login node.") @Required @Spelled(Spelling.HOST) String host,
-      @JsonPropertyDescription("Its SSH port.") @Default("22") @Min(1) @Max(65535)
+      @JsonPropertyDescription("Its SSH port.") @Default("" + SSH_PORT) @Min(1) @Max(65535)
           @Nullable Integer port,
       @JsonPropertyDescription("The account that runs the jobs. It cannot be changed.")
           @Required
@@ -76,19 +80,27 @@ public record SlurmClusterSpec(
     public Ssh {
       fallbackHosts = Api.orEmpty(fallbackHosts);
     }
+
+    public int portOrDefault() {
+      return requireNonNullElse(port, SSH_PORT);
+    }
   }
 
   /** A gateway. */
   @Part
   public record JumpHost(
       @JsonPropertyDescription("The gateway.") @Required @Spelled(Spelling.HOST) String host,
-      @JsonPropertyDescription("Its SSH port.") @Default("22") @Min(1) @Max(65535)
+      @JsonPropertyDescription("Its SSH port.") @Default("" + SSH_PORT) @Min(1) @Max(65535)
           @Nullable Integer port,
       @JsonPropertyDescription("The account on it. Defaults to ssh.user.") @Spelled(Spelling.USER)
           @Nullable String user,
       @JsonPropertyDescription("Its Secret. Defaults to ssh.secretName.")
           @Spelled(Spelling.RESOURCE_NAME)
-          @Nullable String secretName) {}
+          @Nullable String secretName) {
+    public int portOrDefault() {
+      return requireNonNullElse(port, SSH_PORT);
+    }
+  }
 
   /** What runs inherit. */
   @Part

@@ -28,7 +28,9 @@ import org.jspecify.annotations.Nullable;
     value = "!has(self.stage) || (has(self.command) && has(self.workingDir))",
     message = "stage needs command, and the workingDir to copy")
 public record SlurmJobSpec(
-    @JsonPropertyDescription(CLUSTER_NAME) @Default("default") @Spelled(Spelling.RESOURCE_NAME)
+    @JsonPropertyDescription(CLUSTER_NAME)
+        @Default(Api.DEFAULT_CLUSTER)
+        @Spelled(Spelling.RESOURCE_NAME)
         @Nullable String clusterName,
     @JsonPropertyDescription(
             "An sbatch script, as it is. Its #SBATCH lines apply where the slurm block is silent.")

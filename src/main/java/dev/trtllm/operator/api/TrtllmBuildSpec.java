@@ -16,7 +16,9 @@ import org.jspecify.annotations.Nullable;
 @Part
 @ValidationRule(value = RunSpec.CANCEL_IS_FINAL, message = RunSpec.CANCEL_IS_FINAL_MESSAGE)
 public record TrtllmBuildSpec(
-    @JsonPropertyDescription(CLUSTER_NAME) @Default("default") @Spelled(Spelling.RESOURCE_NAME)
+    @JsonPropertyDescription(CLUSTER_NAME)
+        @Default(Api.DEFAULT_CLUSTER)
+        @Spelled(Spelling.RESOURCE_NAME)
         @Nullable String clusterName,
     @JsonPropertyDescription("Where the TensorRT-LLM source is: path or git.") @Required
         Source source,

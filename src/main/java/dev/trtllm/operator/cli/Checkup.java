@@ -9,7 +9,6 @@ import dev.trtllm.operator.api.ContainerOptions;
 import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.site.SiteSettings;
-import dev.trtllm.operator.slurm.SlurmCommands;
 import dev.trtllm.operator.slurm.SlurmConfig;
 import dev.trtllm.operator.slurm.SlurmException;
 import dev.trtllm.operator.ssh.Command;
@@ -21,13 +20,12 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.Predicate;
 
 /** Tries each link between the user and a job in turn, up to the first that is broken. */
 final class Checkup {
@@ -36,7 +34,7 @@ final class Checkup {
 
   private final Kube kube;
   private final String name;
-  private final Duration patience;
+  private final Readiness readiness;
   private final Consumer<Finding> report;
   private String link = "";
 
@@ -53,7 +51,7 @@ final class Checkup {
   Checkup(Kube kube, String name, Duration patience, Consumer<Finding> report) {
     this.kube = kube;
     this.name = name;
-    this.patience = patience;
+    this.readiness = new Readiness(patience);
     this.report = report;
   }
 
@@ -73,7 +71,7 @@ final class Checkup {
         site(cluster, settings.get());
       }
       link = "Ready";
-      readiness();
+      operatorLogin();
     } catch (Problem | KubernetesClientException | IOException e) {
       found(State.BROKEN, Plugin.explain(e).getMessage());
     }
@@ -106,10 +104,11 @@ final class Checkup {
     Thread onInterrupt = new Thread(probe::delete);
     Runtime.getRuntime().addShutdownHook(onInterrupt);
     try {
-      if (await(() -> Kube.readiness(probe.require())).isEmpty()) {
+      Predicate<SlurmCluster> answered = seen -> Readiness.of(seen).isPresent();
+      if (!answered.test(readiness.await(probe::require, answered))) {
         throw broken(
             "No operator answered in namespace %s within %d s. If `helm list -A` does not show it, install it. If it does, read its Pod's log, and check that it watches this namespace."
-                .formatted(kube.namespace(), patience.toSeconds()));
+                .formatted(kube.namespace(), readiness.patience().toSeconds()));
       }
       found(State.OK, "it answers in namespace " + kube.namespace());
     } finally {
@@ -170,8 +169,7 @@ final class Checkup {
 
   private void slurm(Shell shell) throws IOException {
     try {
-      SlurmConfig config =
-          new SlurmCommands(shell, Logins.TIMEOUT.dividedBy(2), (command, ok) -> {}, "").config();
+      SlurmConfig config = Logins.slurm(shell).config();
       found(State.OK, "version " + config.version() + " answers as " + config.clusterName());
     } catch (SlurmException e) {
       throw broken(
@@ -202,32 +200,19 @@ final class Checkup {
   }
 
   /** The operator has another network and other rights than this machine. */
-  private void readiness() throws InterruptedException {
+  private void operatorLogin() throws InterruptedException {
+    SlurmCluster cluster =
+        readiness.await(() -> kube.cluster(name), seen -> Readiness.verdictOn(seen).isPresent());
     Condition ready =
-        await(
-                () ->
-                    Kube.readiness(kube.cluster(name))
-                        .filter(condition -> !condition.status().equals(Condition.UNKNOWN)))
+        Readiness.verdictOn(cluster)
             .orElseThrow(
                 () ->
                     broken(
                         "The operator has not reported on this SlurmCluster. Read its Pod's log."));
-    if (!ready.status().equals(Condition.TRUE)) {
+    if (!ready.holds()) {
       throw broken("The operator reports " + ready.reason() + ": " + ready.message());
     }
     found(State.OK, "the operator is logged in");
-  }
-
-  private Optional<Condition> await(Supplier<Optional<Condition>> look)
-      throws InterruptedException {
-    Instant deadline = Instant.now().plus(patience);
-    Pace pace = new Pace(Duration.ofSeconds(1));
-    Optional<Condition> seen = look.get();
-    while (seen.isEmpty() && Instant.now().isBefore(deadline)) {
-      pace.pause();
-      seen = look.get();
-    }
-    return seen;
   }
 
   private void found(State state, String message) {

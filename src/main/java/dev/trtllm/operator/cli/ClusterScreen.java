@@ -45,9 +45,7 @@ final class ClusterScreen {
     lines.add("workDir   " + cluster.getSpec().workDir());
     lines.add("");
     lines.add(
-        "Next      kubectl trtllm run --source PATH --follow"
-            + (name.equals("default") ? "" : " --cluster " + name)
-            + scope);
+        "Next      kubectl trtllm run --source PATH --follow" + Wording.clusterFlag(name) + scope);
     return String.join("\n", lines);
   }
 

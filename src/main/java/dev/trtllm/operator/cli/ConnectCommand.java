@@ -4,29 +4,22 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.trtllm.operator.api.Condition;
+import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.Spelling;
 import dev.trtllm.operator.ssh.Connection;
-import dev.trtllm.operator.ssh.Credentials;
 import dev.trtllm.operator.ssh.Login;
 import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.text.Script;
-import io.fabric8.kubernetes.api.model.Secret;
-import io.fabric8.kubernetes.api.model.SecretBuilder;
-import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -47,8 +40,6 @@ import picocli.CommandLine.Parameters;
     })
 final class ConnectCommand implements Callable<Exit> {
   private static final Script HOME = Script.load(ConnectCommand.class, "home.sh");
-  private static final String MANAGED_BY = "app.kubernetes.io/managed-by";
-  private static final String PLUGIN = "kubectl-trtllm";
 
   @Parameters(
       paramLabel = "[USER@]HOST[:PORT]",
@@ -59,7 +50,7 @@ final class ConnectCommand implements Callable<Exit> {
       names = "--cluster",
       paramLabel = "CLUSTER",
       description = "The SlurmCluster's name. Default: default.")
-  private String name = "default";
+  private String name = Api.DEFAULT_CLUSTER;
 
   @Option(
       names = "--work-dir",
@@ -153,10 +144,10 @@ final class ConnectCommand implements Callable<Exit> {
     SlurmCluster before = kube.clusterResource(name).get();
 
     // Whatever the API server would refuse is found before any question is asked or key is stored.
-    ObjectNode spec = spec(host, gate);
+    LoginSecret secret = new LoginSecret(kube, name + "-ssh");
+    LoginSecret gateSecret = new LoginSecret(kube, name + "-jump-ssh");
+    ObjectNode spec = spec(host, secret, gate, gateSecret);
     write(before, spec, "/not-known-yet", true);
-    String secret = name + "-ssh";
-    String gateSecret = name + "-jump-ssh";
     LoginInterview interview = new LoginInterview(terminal, yes, pins, passphraseFile);
     Login gateLogin =
         gate == null
@@ -165,29 +156,19 @@ final class ConnectCommand implements Callable<Exit> {
                 gate,
                 gate.identities().stream().anyMatch(Files::isRegularFile) ? null : ssh.identity,
                 null,
-                describe(gateSecret, before));
-    Login login = interview.conduct(host, ssh.identity, gateLogin, describe(secret, before));
-    String remoteHome;
-    try (Connection connection = Connection.open(login, gateLogin, "", Logins.TIMEOUT)) {
-      remoteHome =
-          connection.firstShell().run(new dev.trtllm.operator.ssh.Command(HOME)).stdout().strip();
-    } catch (LoginException e) {
-      throw e.kind() == LoginException.Kind.HOST_KEY_CHANGED
-          ? new Problem(
-              Exit.DENIED,
-              e.getMessage().split(", but ", 2)[0]
-                  + ", but your known_hosts has another. If the site confirms the change, forget"
-                  + " the old one with `ssh-keygen -R`.")
-          : Problem.of(e);
-    }
+                gateSecret.describe(before));
+    Login login = interview.conduct(host, ssh.identity, gateLogin, secret.describe(before));
+    String remoteHome = tryLogin(login, gateLogin);
 
     if (gateLogin != null) {
-      store(gateSecret, gateLogin.credentials());
+      gateSecret.store(gateLogin.credentials());
     }
-    store(secret, login.credentials());
+    secret.store(login.credentials());
     write(before, spec, remoteHome + "/trtllm-operator", false);
     terminal.tell("Stored. Waiting for the operator to log in.");
-    SlurmCluster ready = awaitReady(before == null ? Optional.empty() : Kube.readiness(before));
+    SlurmCluster ready =
+        new Readiness(Duration.ofSeconds(timeoutSeconds))
+            .awaitLogin(() -> kube.cluster(name), before);
     terminal.print(
         ClusterScreen.of(
             ready,
@@ -197,15 +178,35 @@ final class ConnectCommand implements Callable<Exit> {
     return Exit.OK;
   }
 
+  /** Returns the account's home directory. */
+  private static String tryLogin(Login login, @Nullable Login gate) throws IOException {
+    try (Connection connection = Connection.open(login, gate, "", Logins.TIMEOUT)) {
+      return connection
+          .firstShell()
+          .run(new dev.trtllm.operator.ssh.Command(HOME))
+          .stdout()
+          .strip();
+    } catch (LoginException e) {
+      throw e.kind() == LoginException.Kind.HOST_KEY_CHANGED
+          ? new Problem(
+              Exit.DENIED,
+              e.getMessage().split(", but ", 2)[0]
+                  + ", but your known_hosts has another. If the site confirms the change, forget"
+                  + " the old one with `ssh-keygen -R`.")
+          : Problem.of(e);
+    }
+  }
+
   /** Only what was given, so that a second connect keeps the rest. */
-  private ObjectNode spec(SshHost host, @Nullable SshHost gate) {
+  private ObjectNode spec(
+      SshHost host, LoginSecret secret, @Nullable SshHost gate, LoginSecret gateSecret) {
     ObjectNode spec = JsonNodeFactory.instance.objectNode();
     ObjectNode login =
         spec.putObject("ssh")
             .put("host", host.host())
             .put("port", host.port())
             .put("user", host.user())
-            .put("secretName", name + "-ssh");
+            .put("secretName", secret.name());
     if (gate == null) {
       login.putNull("jumpHost");
     } else {
@@ -214,7 +215,7 @@ final class ConnectCommand implements Callable<Exit> {
           .put("host", gate.host())
           .put("port", gate.port())
           .put("user", gate.user())
-          .put("secretName", name + "-jump-ssh");
+          .put("secretName", gateSecret.name());
     }
     new SpecEditor(spec)
         .set("workDir", workDir)
@@ -242,93 +243,6 @@ final class ConnectCommand implements Callable<Exit> {
               .withDryRun(dryRun ? List.of("All") : null)
               .build();
       session.kube().untyped("SlurmCluster", name).patch(merge, manifest.toString());
-    }
-  }
-
-  private String describe(String secret, @Nullable SlurmCluster before) {
-    Kube kube = session.kube();
-    Secret existing = kube.client().secrets().inNamespace(kube.namespace()).withName(secret).get();
-    boolean ours =
-        existing == null
-            || PLUGIN.equals(existing.getMetadata().getLabels().get(MANAGED_BY))
-            || (before != null && before.getSpec().ssh().secretName().equals(secret));
-    if (!ours) {
-      throw new Problem(
-          Exit.FAILED,
-          "Secret "
-              + secret
-              + " exists and serves something else. Choose another name with --cluster.");
-    }
-    return "Secret "
-        + secret
-        + " in namespace "
-        + kube.namespace()
-        + (existing == null ? "" : ", replacing its keys");
-  }
-
-  private void store(String secret, Credentials credentials) {
-    Map<String, String> data =
-        new TreeMap<>(
-            Map.of(
-                "ssh-privatekey",
-                credentials.privateKey(),
-                "known_hosts",
-                credentials.knownHosts()));
-    Optional.ofNullable(credentials.certificate())
-        .ifPresent(text -> data.put("ssh-certificate", text));
-    Optional.ofNullable(credentials.passphrase()).ifPresent(text -> data.put("passphrase", text));
-    Resource<Secret> resource =
-        session.kube().client().secrets().inNamespace(session.kube().namespace()).withName(secret);
-    Secret existing = resource.get();
-    Secret wanted =
-        (existing == null ? new SecretBuilder() : new SecretBuilder(existing))
-            .editOrNewMetadata()
-            .withName(secret)
-            .addToLabels(MANAGED_BY, PLUGIN)
-            .endMetadata()
-            .withData(Map.<String, String>of())
-            .withStringData(data)
-            .build();
-    Resource<Secret> replacement =
-        session.kube().client().secrets().inNamespace(session.kube().namespace()).resource(wanted);
-    if (existing == null) {
-      replacement.create();
-    } else {
-      replacement.update();
-    }
-  }
-
-  /** A new key leaves the generation as it was, so a refusal from before it is no answer yet. */
-  private SlurmCluster awaitReady(Optional<Condition> stale) throws InterruptedException {
-    Instant deadline = Instant.now().plusSeconds(timeoutSeconds);
-    Pace pace = new Pace(Duration.ofSeconds(1));
-    while (true) {
-      SlurmCluster cluster = session.kube().cluster(name);
-      Optional<Condition> ready = Kube.readiness(cluster);
-      if (ready.filter(condition -> condition.status().equals(Condition.TRUE)).isPresent()) {
-        return cluster;
-      }
-      boolean late = Instant.now().isAfter(deadline);
-      Optional<Condition> refusal =
-          ready.filter(condition -> condition.status().equals(Condition.FALSE));
-      if (refusal.isPresent()
-          && (late
-              || stale
-                  .map(Condition::message)
-                  .filter(old -> old.equals(refusal.get().message()))
-                  .isEmpty())) {
-        throw new Problem(
-            Exit.FAILED,
-            "SlurmCluster %s is stored, but not ready (%s): %s"
-                .formatted(name, refusal.get().reason(), refusal.get().message()));
-      }
-      if (late) {
-        throw new Problem(
-            Exit.FAILED,
-            "SlurmCluster %s is stored, but the operator has not answered in %d s. Run `kubectl trtllm doctor`."
-                .formatted(name, timeoutSeconds));
-      }
-      pace.pause();
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.trtllm.operator.cli;
 
+import dev.trtllm.operator.api.Api;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +27,7 @@ final class DoctorCommand implements Callable<Exit> {
       names = "--cluster",
       paramLabel = "CLUSTER",
       description = "The SlurmCluster. Default: default.")
-  private String cluster = "default";
+  private String cluster = Api.DEFAULT_CLUSTER;
 
   @Option(
       names = "--timeout",

@@ -73,7 +73,7 @@ final class DryRun {
     this.identity = RunIdentity.of(run);
     this.plan = Planner.plan(run.getSpec(), identity, inherited);
     this.workDir = new RemoteWorkDir(shell, settings.workDir(), settings.markers());
-    this.slurm = new SlurmCommands(shell, Logins.TIMEOUT.dividedBy(2), (command, ok) -> {}, "");
+    this.slurm = Logins.slurm(shell);
     this.slurmName = slurm.config().clusterName();
     Map<String, Map<String, String>> secrets = new HashMap<>();
     plan.secretNames()
@@ -155,7 +155,7 @@ final class DryRun {
       JobStatus main =
           job(
               run instanceof TrtllmBuild
-                  ? new Plan.Launch("Compile", Map.of("source", inherited.workDir()))
+                  ? new Plan.Launch(JobStatus.COMPILE, Map.of("source", inherited.workDir()))
                   : surveyed(() -> plan.next(job, facts, Instant.now())));
       print("\n# Step " + main.step() + " comes later. Its scripts depend on the steps before it.");
       accepted &= verdict(main, surveyed(() -> plan.step(main).request(main, facts)));

@@ -1,19 +1,17 @@
 package dev.trtllm.operator.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.trtllm.operator.api.Api;
-import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.api.SlurmCluster;
-import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.api.SlurmJob;
 import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.controller.ClusterSettings;
+import dev.trtllm.operator.controller.Secrets;
 import dev.trtllm.operator.site.SiteSettings;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.NamedContext;
@@ -31,13 +29,10 @@ import java.nio.file.AccessMode;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -207,23 +202,11 @@ record Kube(KubernetesClient client, String namespace) {
             new Problem(
                 Exit.NOT_FOUND,
                 "There is no SlurmCluster %s in namespace %s. Create it with `kubectl trtllm connect USER@HOST%s`."
-                    .formatted(
-                        name, namespace, name.equals("default") ? "" : " --cluster " + name)));
+                    .formatted(name, namespace, Wording.clusterFlag(name))));
   }
 
   Optional<Map<String, String>> secret(String name) {
-    return Optional.ofNullable(client.secrets().inNamespace(namespace).withName(name).get())
-        .map(
-            secret ->
-                secret.getData().entrySet().stream()
-                    .collect(
-                        Collectors.toMap(
-                            Map.Entry::getKey,
-                            entry ->
-                                new String(
-                                    Base64.getDecoder()
-                                        .decode(requireNonNullElse(entry.getValue(), "")),
-                                    UTF_8))));
+    return Secrets.dataOf(client, namespace, name);
   }
 
   /** The operator's own reading of a SlurmCluster and its Secrets. */
@@ -233,15 +216,6 @@ record Kube(KubernetesClient client, String namespace) {
     } catch (ClusterSettings.Unusable e) {
       throw new Problem(Exit.FAILED, e.trouble().message());
     }
-  }
-
-  /** The Ready condition, once the operator has judged the spec as it now is. */
-  static Optional<Condition> readiness(SlurmCluster cluster) {
-    return Optional.ofNullable(cluster.getStatus())
-        .filter(
-            status ->
-                Objects.equals(status.observedGeneration(), cluster.getMetadata().getGeneration()))
-        .flatMap(status -> Condition.find(status.conditions(), SlurmClusterStatus.READY));
   }
 
   private static ResourceDefinitionContext definition(String kind) {

@@ -129,7 +129,7 @@ final class Launch {
 
   private Exit follow(Run<?> run, Session session) throws IOException, InterruptedException {
     Terminal terminal = session.terminal();
-    RunTracker tracker = new RunTracker(session, run);
+    FollowedRun followed = new FollowedRun(session, run);
     try (RemoteFiles files =
         new RemoteFiles(
             () ->
@@ -137,7 +137,7 @@ final class Launch {
                     session.kube().of(run), run.getSpec().cluster(), reader, terminal),
             terminal::tell)) {
       new LogFollower(
-              tracker,
+              followed,
               LogChoice.ANY,
               files,
               new LogPrinter(terminal.out(), terminal.isTerminal(Terminal.Channel.OUT)),
@@ -147,9 +147,9 @@ final class Launch {
       // The result does not depend on the log, so it is still worth waiting for.
       terminal.tell("Following without the log. " + Plugin.explain(e).getMessage());
     }
-    tracker.awaitEnd();
+    followed.awaitEnd();
     terminal.tell("");
-    session.show(tracker.run(), Terminal.Channel.ERR);
-    return Exit.of(tracker.status());
+    session.show(followed.run(), Terminal.Channel.ERR);
+    return Exit.of(followed.status());
   }
 }

@@ -4,6 +4,7 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.jobs.Indices;
 import dev.trtllm.operator.jobs.LogName;
+import dev.trtllm.operator.run.Step;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,6 +43,6 @@ record LogChoice(
 
   /** The tasks that this try of an array runs. */
   static Optional<Indices> indices(JobStatus job) {
-    return Optional.ofNullable(job.inputs().get("indices")).flatMap(Indices::parse);
+    return Optional.ofNullable(job.inputs().get(Step.INDICES)).flatMap(Indices::parse);
   }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Prints a run's logs, job after job. */
 record LogFollower(
-    RunTracker tracker,
+    FollowedRun followed,
     LogChoice choice,
     RemoteFiles files,
     LogPrinter printer,
@@ -21,7 +21,7 @@ record LogFollower(
   /** The newest log as it is now. Waits only while there is none. */
   void show(@Nullable Integer tail) throws IOException, InterruptedException {
     while (awaitJob(0)) {
-      List<JobStatus> jobs = choice.among(tracker.status());
+      List<JobStatus> jobs = choice.among(followed.status());
       JobStatus job =
           jobs.stream()
               .filter(each -> each.startTime() != null)
@@ -34,19 +34,19 @@ record LogFollower(
       if (cursor.found()) {
         return;
       }
-      if (tracker.status().hasFinished()
+      if (followed.status().hasFinished()
           || (job.hasEnded() && (job.startTime() != null || choice.endsWith(job)))) {
         throw noLog(cursor.absence(job));
       }
-      tracker.remark();
-      tracker.lookAgain(false);
+      followed.remark();
+      followed.lookAgain(false);
     }
     throw noJob();
   }
 
   /** From the current job on, until no more can come. */
   void follow(@Nullable Integer tail) throws IOException, InterruptedException {
-    int current = Math.max(0, choice.among(tracker.status()).size() - 1);
+    int current = Math.max(0, choice.among(followed.status()).size() - 1);
     if (!awaitJob(current)) {
       throw noJob();
     }
@@ -77,30 +77,26 @@ record LogFollower(
   private JobStatus drain(int position, LogCursor cursor) throws IOException, InterruptedException {
     while (true) {
       // The status is read before the log, so that the last read comes after the job's last write.
-      JobStatus job = choice.among(tracker.status()).get(position);
+      JobStatus job = choice.among(followed.status()).get(position);
       requireIndex(job);
       if (!job.hasEnded()) {
-        tracker.remark();
+        followed.remark();
       }
       boolean grew = cursor.catchUp(job);
-      if (job.hasEnded() || tracker.status().hasFinished() || printer.isClosed()) {
+      if (job.hasEnded() || followed.status().hasFinished() || printer.isClosed()) {
         printer.finish();
         return job;
       }
-      tracker.lookAgain(grew);
+      followed.lookAgain(grew);
     }
   }
 
   private boolean awaitJob(int position) throws InterruptedException {
-    while (choice.among(tracker.status()).size() <= position) {
-      if (tracker.status().hasFinished()) {
+    while (choice.among(followed.status()).size() <= position) {
+      if (followed.status().hasFinished()) {
         return false;
       }
-      Optional<JobStatus> main =
-          tracker
-              .status()
-              .lastJob()
-              .filter(job -> job.step().equals("Run") || job.step().equals("Compile"));
+      Optional<JobStatus> main = followed.status().lastJob().filter(JobStatus::doesMainStep);
       if (choice.index() != null
           && position == 0
           && main.filter(
@@ -111,8 +107,8 @@ record LogFollower(
               .isPresent()) {
         throw noJob();
       }
-      tracker.remark();
-      tracker.lookAgain(false);
+      followed.remark();
+      followed.lookAgain(false);
     }
     return true;
   }
@@ -123,13 +119,13 @@ record LogFollower(
           "Each task of an array has its own log. Choose one of %s with `kubectl trtllm logs %s --index N`."
               .formatted(
                   Printable.clip(LogChoice.indices(job).orElseThrow().toString(), 60),
-                  RunRef.of(tracker.run())));
+                  RunRef.of(followed.run())));
     }
   }
 
   private Problem noJob() {
     String jobs =
-        tracker.status().jobs().stream()
+        followed.status().jobs().stream()
             .map(
                 job ->
                     job.step()
@@ -147,6 +143,6 @@ record LogFollower(
 
   private Problem noLog(String why) {
     return new Problem(
-        Exit.NOT_FOUND, why + " See `kubectl trtllm status " + RunRef.of(tracker.run()) + "`.");
+        Exit.NOT_FOUND, why + " See `kubectl trtllm status " + RunRef.of(followed.run()) + "`.");
   }
 }

@@ -2,6 +2,7 @@ package dev.trtllm.operator.cli;
 
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.site.SiteSettings;
+import dev.trtllm.operator.slurm.SlurmCommands;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Login;
 import dev.trtllm.operator.ssh.LoginException;
@@ -47,6 +48,11 @@ final class Logins {
       }
     }
     throw refusals.get(0);
+  }
+
+  /** Each command has half the shell's time, so that a slow one does not end the connection. */
+  static SlurmCommands slurm(Shell shell) {
+    return new SlurmCommands(shell, TIMEOUT.dividedBy(2), (command, ok) -> {}, "");
   }
 
   /** With the cluster's Secret if the caller may read it, else as the caller. */

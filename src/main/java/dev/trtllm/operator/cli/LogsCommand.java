@@ -88,7 +88,7 @@ final class LogsCommand implements Callable<Exit> {
             terminal::tell)) {
       LogFollower logs =
           new LogFollower(
-              new RunTracker(session, run),
+              new FollowedRun(session, run),
               new LogChoice(step, attempt, index, stderr),
               files,
               new LogPrinter(terminal.out(), terminal.isTerminal(Terminal.Channel.OUT)),

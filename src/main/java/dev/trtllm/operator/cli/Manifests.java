@@ -28,8 +28,6 @@ final class Manifests {
   /** Kubernetes allows 63 characters for a generated name, of which 5 are random. */
   private static final int MAX_STEM = 57;
 
-  private static final String RERUN_OF = Api.GROUP + "/rerun-of";
-
   private Manifests() {}
 
   static ObjectNode of(String kind, ObjectNode spec) {
@@ -120,8 +118,8 @@ final class Manifests {
                         "app\\.kubernetes\\.io/(managed-by|instance)|(.*\\.)?(helm\\.sh|argoproj\\.io|fluxcd\\.io)/.*"))
         .forEach(
             label -> metadata.withObjectProperty("labels").set(label.getKey(), label.getValue()));
-    String first = old.path("annotations").path(RERUN_OF).asText(old.path("name").asText());
-    metadata.putObject("annotations").put(RERUN_OF, first);
+    String first = old.path("annotations").path(Api.RERUN_OF).asText(old.path("name").asText());
+    metadata.putObject("annotations").put(Api.RERUN_OF, first);
     return namedAfter(manifest, first);
   }
 

@@ -18,11 +18,7 @@ final class NextSteps {
     if (status.phase() == null
         || "ClusterNotReady".equals(status.reason())
         || "ClusterNotFound".equals(status.reason())) {
-      return List.of(
-          "doctor"
-              + (run.getSpec().cluster().equals("default")
-                  ? ""
-                  : " --cluster " + run.getSpec().cluster()));
+      return List.of("doctor" + Wording.clusterFlag(run.getSpec().cluster()));
     }
     String logs = "logs " + name + index(run);
     if (!status.hasFinished()) {

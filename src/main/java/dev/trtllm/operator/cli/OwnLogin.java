@@ -1,7 +1,6 @@
 package dev.trtllm.operator.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.Spellcheck;
@@ -55,12 +54,12 @@ final class OwnLogin {
                   + "["
                   + gate.host()
                   + "]:"
-                  + requireNonNullElse(gate.port(), 22)));
+                  + gate.portOrDefault()));
     }
     words.addAll(
         List.of(
             "-p",
-            requireNonNullElse(cluster.ssh().port(), 22).toString(),
+            Integer.toString(cluster.ssh().portOrDefault()),
             "--",
             cluster.ssh().host(),
             FramedShell.COMMAND));

@@ -3,7 +3,6 @@ package dev.trtllm.operator.cli;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunStatus;
@@ -39,7 +38,7 @@ record RunTable(boolean namespaces, Style style, Instant now) {
         runs.stream()
             .sorted(
                 Comparator.comparing((Run<?> run) -> run.statusOrNew().hasFinished())
-                    .thenComparing(RunTable::created, Comparator.reverseOrder())
+                    .thenComparing(Run::created, Comparator.reverseOrder())
                     .thenComparing(RunTable::key))
             .limit(room)
             .toList();
@@ -71,7 +70,7 @@ record RunTable(boolean namespaces, Style style, Instant now) {
                   Grid.Cell.of(status.jobId()),
                   Grid.Cell.of(time(row.run())),
                   new Grid.Cell(
-                      progress(status), isStalled(status) ? Style.Tone.BAD : Style.Tone.NONE))
+                      progress(status), status.needsPerson() ? Style.Tone.BAD : Style.Tone.NONE))
               .subList(first, headings.size()));
     }
     return grid.lines(style, width);
@@ -82,7 +81,7 @@ record RunTable(boolean namespaces, Style style, Instant now) {
     runs.stream()
         .sorted(
             Comparator.comparing((Run<?> run) -> run.getMetadata().getNamespace())
-                .thenComparing(RunTable::created)
+                .thenComparing(Run::created)
                 .thenComparing(RunTable::key))
         .forEach(run -> left.put(key(run), run));
     Map<String, List<Run<?>>> children = new HashMap<>();
@@ -118,16 +117,12 @@ record RunTable(boolean namespaces, Style style, Instant now) {
     return run.getMetadata().getNamespace() + "/" + run.runName();
   }
 
-  static boolean isStalled(RunStatus status) {
-    return Condition.holds(status.conditions(), RunStatus.STALLED);
-  }
-
   String progress(RunStatus status) {
     RunStatus.Progress progress = status.progress();
     if (status.phase() == null) {
       return "Waiting for the operator";
     }
-    if (status.phase() == Phase.RUNNING && progress != null && !isStalled(status)) {
+    if (status.phase() == Phase.RUNNING && progress != null && !status.needsPerson()) {
       return bar(progress) + progress.summary();
     }
     Instant start = status.estimatedStartTime();
@@ -152,7 +147,7 @@ record RunTable(boolean namespaces, Style style, Instant now) {
     return status.hasFinished()
         ? requireNonNullElse(status.duration(), "")
         : Wording.duration(
-            Duration.between(requireNonNullElse(status.startTime(), created(run)), now));
+            Duration.between(requireNonNullElse(status.startTime(), run.created()), now));
   }
 
   private String branch(String parent, boolean last) {
@@ -161,9 +156,5 @@ record RunTable(boolean namespaces, Style style, Instant now) {
     String stem = parent.replace(middle, style.either("│  ", "|  ")).replace(end, "   ");
     return stem.substring(0, Math.min(stem.length(), MAX_INDENT * middle.length()))
         + (last ? end : middle);
-  }
-
-  static Instant created(Run<?> run) {
-    return Instant.parse(run.getMetadata().getCreationTimestamp());
   }
 }

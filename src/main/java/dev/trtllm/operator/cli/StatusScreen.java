@@ -57,7 +57,7 @@ final class StatusScreen {
         style.paint(Style.Tone.STRONG, run.runName().toString())
             + ": "
             + style.paint(Style.Tone.of(status.phase()), Printable.of(phase))
-            + (RunTable.isStalled(status) ? style.paint(Style.Tone.BAD, ", needs you") : ""));
+            + (status.needsPerson() ? style.paint(Style.Tone.BAD, ", needs you") : ""));
     String message =
         status.phase() == null ? "The operator has not seen it yet." : status.message();
     // A build's message would only repeat the result below.
@@ -103,7 +103,7 @@ final class StatusScreen {
   }
 
   private String times() {
-    List<String> times = new ArrayList<>(List.of("created " + ago(RunTable.created(run))));
+    List<String> times = new ArrayList<>(List.of("created " + ago(run.created())));
     Optional.ofNullable(status.startTime()).ifPresent(time -> times.add("started " + ago(time)));
     Optional.ofNullable(status.duration()).ifPresent(time -> times.add("took " + time));
     Optional.ofNullable(status.estimatedStartTime())

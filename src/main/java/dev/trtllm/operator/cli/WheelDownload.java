@@ -1,5 +1,6 @@
 package dev.trtllm.operator.cli;
 
+import dev.trtllm.operator.text.Sha256;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -9,7 +10,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
 /**
@@ -121,16 +121,12 @@ record WheelDownload(String source, String sha256, long size, Path target) {
 
   /** Leaves the file's position at its end. */
   private static MessageDigest digestOf(FileChannel file) throws IOException {
-    try {
-      MessageDigest digest = MessageDigest.getInstance("SHA-256");
-      ByteBuffer buffer = ByteBuffer.allocate(1 << 20);
-      file.position(0);
-      while (file.read(buffer.clear()) >= 0) {
-        digest.update(buffer.flip());
-      }
-      return digest;
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JDK has SHA-256", e);
+    MessageDigest digest = Sha256.start();
+    ByteBuffer buffer = ByteBuffer.allocate(1 << 20);
+    file.position(0);
+    while (file.read(buffer.clear()) >= 0) {
+      digest.update(buffer.flip());
     }
+    return digest;
   }
 }

@@ -2,6 +2,7 @@ package dev.trtllm.operator.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.text.Printable;
 import dev.trtllm.operator.text.Script;
 import java.time.Duration;
@@ -55,5 +56,10 @@ final class Wording {
     return words.stream()
         .map(word -> word.matches("[\\w%+,./:=@-]+") ? word : Script.quote(word))
         .collect(joining(" "));
+  }
+
+  /** What a suggested command needs at its end to mean this SlurmCluster. */
+  static String clusterFlag(String cluster) {
+    return cluster.equals(Api.DEFAULT_CLUSTER) ? "" : " --cluster " + cluster;
   }
 }

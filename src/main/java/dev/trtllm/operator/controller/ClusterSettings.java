@@ -16,6 +16,7 @@ import dev.trtllm.operator.ssh.Route;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -24,6 +25,8 @@ import java.util.stream.Stream;
 public final class ClusterSettings {
   private static final String KEY = "ssh-privatekey";
   private static final String KNOWN_HOSTS = "known_hosts";
+  private static final String CERTIFICATE = "ssh-certificate";
+  private static final String PASSPHRASE = "passphrase";
 
   /** The resource or a Secret is not usable. */
   public static final class Unusable extends Exception {
@@ -55,17 +58,14 @@ public final class ClusterSettings {
     SlurmClusterSpec.Ssh ssh = spec.ssh();
     Login login =
         new Login(
-            ssh.host(),
-            requireNonNullElse(ssh.port(), 22),
-            ssh.user(),
-            credentials(ssh.secretName(), secrets));
+            ssh.host(), ssh.portOrDefault(), ssh.user(), credentials(ssh.secretName(), secrets));
     SlurmClusterSpec.JumpHost gate = ssh.jumpHost();
     Login jump =
         gate == null
             ? null
             : new Login(
                 gate.host(),
-                requireNonNullElse(gate.port(), 22),
+                gate.portOrDefault(),
                 requireNonNullElse(gate.user(), ssh.user()),
                 credentials(requireNonNullElse(gate.secretName(), ssh.secretName()), secrets));
     Route route =
@@ -91,6 +91,15 @@ public final class ClusterSettings {
             fileLag));
   }
 
+  /** The data of a Secret from which {@link #of} reads these credentials. */
+  public static Map<String, String> secretData(Credentials credentials) {
+    Map<String, String> data =
+        new TreeMap<>(Map.of(KEY, credentials.privateKey(), KNOWN_HOSTS, credentials.knownHosts()));
+    Optional.ofNullable(credentials.certificate()).ifPresent(text -> data.put(CERTIFICATE, text));
+    Optional.ofNullable(credentials.passphrase()).ifPresent(text -> data.put(PASSPHRASE, text));
+    return data;
+  }
+
   private static Credentials credentials(
       String name, Function<String, Optional<Map<String, String>>> secrets) throws Unusable {
     Map<String, String> data =
@@ -105,8 +114,8 @@ public final class ClusterSettings {
     return new Credentials(
         "Secret " + name,
         required(data, name, KEY, "the private key, such as ~/.ssh/id_ed25519"),
-        data.get("ssh-certificate"),
-        data.get("passphrase"),
+        data.get(CERTIFICATE),
+        data.get(PASSPHRASE),
         required(
             data,
             name,

@@ -26,7 +26,7 @@ final class RunIndex {
   <P extends Run<?>> void register(
       RunKind kind, IndexerResourceCache<P> cache, Consumer<ResourceID> wake) {
     cache.addIndexer(
-        BY_CLUSTER, run -> isOpen(run) ? List.of(clusterOf(run).toString()) : List.of());
+        BY_CLUSTER, run -> isOpen(run) ? List.of(RunKey.clusterOf(run).toString()) : List.of());
     cache.addIndexer(
         BY_PARENT,
         run ->
@@ -39,10 +39,6 @@ final class RunIndex {
                     .toList()
                 : List.of());
     sources.put(kind, new Source<>(cache, wake));
-  }
-
-  static Sites.Key clusterOf(Run<?> run) {
-    return new Sites.Key(run.getMetadata().getNamespace(), run.getSpec().cluster());
   }
 
   Optional<Run<?>> find(RunKey key) {

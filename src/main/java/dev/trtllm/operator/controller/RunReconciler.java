@@ -106,7 +106,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     Optional<JobTracker> tracker =
         cluster.settings() == null
             ? Optional.empty()
-            : shared.sites().find(RunIndex.clusterOf(run)).map(Site::tracker);
+            : shared.sites().find(RunKey.clusterOf(run)).map(Site::tracker);
     Inherited inherited = before.inherited() != null ? before.inherited() : cluster.settings();
     Plan plan = inherited == null ? null : Planner.plan(run.getSpec(), identity, inherited);
 
@@ -133,7 +133,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
           key,
           new Engagement(
               run.getMetadata().getUid(),
-              RunIndex.clusterOf(run),
+              RunKey.clusterOf(run),
               decision.status().currentJob().map(JobStatus::directory)));
       return decision.recheck();
     }

@@ -14,12 +14,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads Secrets one at a time, by name. Watching them would need the right to list, and would put
  * every Secret of a namespace in our memory.
  */
-final class Secrets {
+public final class Secrets {
   /** Long enough that a thousand builds that start together read their Secret once. */
   private static final Duration FRESH = Duration.ofSeconds(1);
 
@@ -46,20 +47,25 @@ final class Secrets {
     return data;
   }
 
+  /** A Secret's data as text, or empty if there is no such Secret. */
+  public static Optional<Map<String, String>> dataOf(
+      KubernetesClient client, String namespace, String name) {
+    return Optional.ofNullable(client.secrets().inNamespace(namespace).withName(name).get())
+        .map(
+            secret ->
+                secret.getData().entrySet().stream()
+                    .collect(
+                        Collectors.toUnmodifiableMap(
+                            Map.Entry::getKey, entry -> decode(entry.getValue()))));
+  }
+
+  private static String decode(@Nullable String base64) {
+    return new String(Base64.getDecoder().decode(requireNonNullElse(base64, "")), UTF_8);
+  }
+
   private Optional<Map<String, String>> fetch(String namespace, String name) {
     try {
-      return Optional.ofNullable(client.secrets().inNamespace(namespace).withName(name).get())
-          .map(
-              secret ->
-                  secret.getData().entrySet().stream()
-                      .collect(
-                          Collectors.toUnmodifiableMap(
-                              Map.Entry::getKey,
-                              entry ->
-                                  new String(
-                                      Base64.getDecoder()
-                                          .decode(requireNonNullElse(entry.getValue(), "")),
-                                      UTF_8))));
+      return dataOf(client, namespace, name);
     } catch (KubernetesClientException e) {
       if (e.getCode() == HttpURLConnection.HTTP_FORBIDDEN) {
         return Optional.empty();

@@ -2,7 +2,6 @@ package dev.trtllm.operator.controller;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
@@ -23,20 +22,14 @@ final class Transitions {
 
   static List<Notice> between(RunStatus before, RunStatus after) {
     List<Notice> notices = new ArrayList<>();
-    for (int i = Math.max(0, before.jobs().size() - 1); i < after.jobs().size(); i++) {
-      ofJob(
-          i < before.jobs().size() ? Optional.of(before.jobs().get(i)) : Optional.empty(),
-          after.jobs().get(i),
-          notices);
-    }
+    after.jobChangesSince(before).forEach(job -> ofJob(job.before(), job.after(), notices));
     Phase phase = after.phase();
-    boolean stalled = Condition.holds(after.conditions(), RunStatus.STALLED);
     String reason = requireNonNullElse(after.reason(), String.valueOf(phase));
     if ((phase != before.phase() || !Objects.equals(after.reason(), before.reason()))
         && !PASSING.contains(reason)) {
       notices.add(
           new Notice(
-              phase == Phase.FAILED || stalled,
+              phase == Phase.FAILED || after.needsPerson(),
               reason,
               requireNonNullElse(after.message(), reason)));
     }

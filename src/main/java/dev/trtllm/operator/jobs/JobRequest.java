@@ -21,9 +21,6 @@ public record JobRequest(
     @Nullable String workingDir) {
   public static final String ENTRY = "step.sh";
 
-  /** The job appends {@code key=value} lines to this file to report what it made. */
-  public static final String OUTPUTS = "outputs";
-
   /** Names and values, each ended by NUL. */
   public static final String SECRETS = "secrets";
 

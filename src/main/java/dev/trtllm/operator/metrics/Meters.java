@@ -40,7 +40,7 @@ public final class Meters implements Listener {
 
   @Override
   public synchronized void runSeen(RunKey key, Run<?> run) {
-    Sites.Key cluster = clusterOf(run);
+    Sites.Key cluster = RunKey.clusterOf(run);
     if (!cluster.equals(clusterOfRun.getOrDefault(key, cluster))) {
       runGone(key);
     }
@@ -50,7 +50,7 @@ public final class Meters implements Listener {
 
   @Override
   public synchronized void runChanged(Run<?> run, RunStatus before) {
-    runs(clusterOf(run), run.runName().kind()).changed(before, run.statusOrNew());
+    runs(RunKey.clusterOf(run), run.runName().kind()).changed(before, run.statusOrNew());
   }
 
   @Override
@@ -112,9 +112,5 @@ public final class Meters implements Listener {
       runs.remove(cluster);
       all.series().removeAll();
     }
-  }
-
-  private static Sites.Key clusterOf(Run<?> run) {
-    return new Sites.Key(run.getMetadata().getNamespace(), run.getSpec().cluster());
   }
 }

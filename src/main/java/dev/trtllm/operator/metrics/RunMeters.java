@@ -17,7 +17,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -93,9 +92,7 @@ final class RunMeters {
               ? waitingSince(run)
               : requireNonNullElse(before.pendingSince(), Instant.now());
     }
-    runs.put(
-        key,
-        new Snapshot(phase, Condition.holds(status.conditions(), RunStatus.STALLED), pendingSince));
+    runs.put(key, new Snapshot(phase, status.needsPerson(), pendingSince));
     if (phase == Phase.SUCCEEDED) {
       Condition.find(status.conditions(), RunStatus.FINISHED)
           .ifPresent(
@@ -114,11 +111,7 @@ final class RunMeters {
   }
 
   void changed(RunStatus before, RunStatus after) {
-    for (int i = 0; i < after.jobs().size(); i++) {
-      changed(
-          i < before.jobs().size() ? Optional.of(before.jobs().get(i)) : Optional.empty(),
-          after.jobs().get(i));
-    }
+    after.jobChangesSince(before).forEach(job -> changed(job.before(), job.after()));
     Phase phase = after.phase();
     if (phase == null || !phase.isFinal() || before.hasFinished()) {
       return;
@@ -145,7 +138,7 @@ final class RunMeters {
     if (job.submitTime() != null
         && job.startTime() != null
         && before.map(JobStatus::startTime).isEmpty()
-        && Set.of("Compile", "Run").contains(job.step())) {
+        && job.doesMainStep()) {
       queue()
           .record(
               Math.max(0, Duration.between(job.submitTime(), job.startTime()).toSeconds()),
@@ -167,10 +160,7 @@ final class RunMeters {
   }
 
   private static Instant waitingSince(Run<?> run) {
-    return run.statusOrNew()
-        .currentJob()
-        .map(JobStatus::submitTime)
-        .orElseGet(() -> Instant.parse(run.getMetadata().getCreationTimestamp()));
+    return run.statusOrNew().currentJob().map(JobStatus::submitTime).orElseGet(run::created);
   }
 
   private double longestPending() {

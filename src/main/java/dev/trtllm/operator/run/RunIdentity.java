@@ -34,7 +34,7 @@ public record RunIdentity(
         resource.runName(),
         id,
         !id.startsWith(fresh),
-        Instant.parse(meta.getCreationTimestamp()),
+        resource.created(),
         meta.getGeneration());
   }
 

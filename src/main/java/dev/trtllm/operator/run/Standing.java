@@ -2,7 +2,6 @@ package dev.trtllm.operator.run;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +24,7 @@ public record Standing(Phase phase, @Nullable String reason, String message, boo
             before.phase(),
             before.reason(),
             requireNonNullElse(before.message(), message),
-            Condition.holds(before.conditions(), RunStatus.STALLED));
+            before.needsPerson());
   }
 
   Standing in(Phase other) {

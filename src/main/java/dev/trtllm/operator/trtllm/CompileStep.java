@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs build_wheel.py, and checks the wheel. */
 record CompileStep(Build build) implements Step {
-  static final String NAME = "Compile";
+  static final String NAME = JobStatus.COMPILE;
 
   /** An input: what {@link BuildFlags#features} found. */
   static final String FEATURES = "features";

@@ -10,9 +10,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -84,7 +82,7 @@ class Bench {
     return Load.of(operator).logins() - baselineLogins.get();
   }
 
-  private void latencies(String label, String cluster, int port, Relay relay) throws Exception {
+  private void latencies(String label, String cluster, int port, SlowLink link) throws Exception {
     List<String> names = fleet.prepare("one-" + cluster, SAMPLES);
     List<Double> ssh = new ArrayList<>();
     List<Double> toId = new ArrayList<>();
@@ -92,11 +90,11 @@ class Bench {
     List<Double> trips = new ArrayList<>();
     for (String name : names) {
       ssh.add(freshSsh(port));
-      int before = relay == null ? 0 : relay.roundTrips();
+      int before = link == null ? 0 : link.roundTrips();
       Instant created = Instant.now();
       fleet.create(name, Fleet.AT_ONCE + ", \"clusterName\": \"" + cluster + "\"");
       toId.add(seconds(created, fleet.awaitQueued(List.of(name))));
-      trips.add(relay == null ? 0.0 : relay.roundTrips() - before);
+      trips.add(link == null ? 0.0 : link.roundTrips() - before);
     }
     row(
         "Created to job id" + label,
@@ -108,7 +106,7 @@ class Bench {
     fleet.awaitStatus(names, status -> status.phase().equals("Running"));
     // One end every 3 s, off the beat of any poll, after the burst of starts has passed.
     Thread.sleep(8000);
-    int before = relay == null ? 0 : relay.roundTrips();
+    int before = link == null ? 0 : link.roundTrips();
     for (String name : names) {
       fleet.letEnd(name);
       Thread.sleep(3070);
@@ -122,10 +120,10 @@ class Bench {
         "median %.2f s, p95 %.2f s".formatted(quantile(toFinal, 0.5), quantile(toFinal, 0.95)),
         "1 s, 2 s",
         quantile(toFinal, 0.5) <= 1 && quantile(toFinal, 0.95) <= 2);
-    if (relay != null) {
+    if (link != null) {
       System.out.println(
           "| Round trips | %.0f to submit; %.0f in the 3 s around each end, with all watching | | |"
-              .formatted(quantile(trips, 0.5), (relay.roundTrips() - before) / (double) SAMPLES));
+              .formatted(quantile(trips, 0.5), (link.roundTrips() - before) / (double) SAMPLES));
     }
   }
 
@@ -249,15 +247,12 @@ class Bench {
   }
 
   private void delayed() throws Exception {
-    try (Relay relay = new Relay(SSH_PORT, Duration.ofMillis(50))) {
-      Map<String, String> credentials = new HashMap<>(Tenant.sandboxCredentials());
-      credentials.compute(
-          "known_hosts", (key, lines) -> lines.replace(":" + SSH_PORT, ":" + relay.port()));
-      tenant.secret("far", credentials);
+    try (SlowLink link = new SlowLink(SSH_PORT, Duration.ofMillis(50))) {
+      tenant.secret("far", Tenant.sandboxCredentials(link.port()));
       tenant
-          .cluster("far", LIMITS + "\nssh: {secretName: far, port: " + relay.port() + "}")
+          .cluster("far", LIMITS + "\nssh: {secretName: far, port: " + link.port() + "}")
           .awaitReady();
-      latencies(", 50 ms away", "far", relay.port(), relay);
+      latencies(", 50 ms away", "far", link.port(), link);
     }
   }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.trtllm.operator.e2e.Program;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;
+import dev.trtllm.operator.e2e.Wire;
 import dev.trtllm.operator.e2e.Yaml;
 import dev.trtllm.operator.text.Sha256;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
@@ -69,10 +70,9 @@ class PluginDownloadIT {
 
   @Test
   void aDownloadOutlivesConnectionsThatKeepDropping() throws IOException {
-    try (Relay relay = new Relay()) {
-      relay.storeSecret(tenant);
-      relay.cutAfter(5 << 20);
-      tenant.cluster("default").edit(relay.clusterSpec());
+    try (Wire wire = new Wire()) {
+      wire.cutAfter(5 << 20);
+      tenant.cluster("default").edit(wire.sshFor(tenant));
 
       assertThat(fetch(caller.onTerminal("")).succeeded().err())
           .contains("Reconnecting", "█", "100%");

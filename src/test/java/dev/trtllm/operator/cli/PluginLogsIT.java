@@ -6,6 +6,7 @@ import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.e2e.ClusterHandle;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;
+import dev.trtllm.operator.e2e.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,9 +23,8 @@ class PluginLogsIT {
   void followingWaitsForThePendingJobAndLosesNothingWhenTheConnectionDrops() throws IOException {
     String cluster = Sandbox.unique("relayed");
     Path gate = caller.home().resolve("gate");
-    try (Relay relay = new Relay()) {
-      relay.storeSecret(tenant);
-      ClusterHandle handle = tenant.cluster(cluster, relay.clusterSpec());
+    try (Wire wire = new Wire()) {
+      ClusterHandle handle = tenant.cluster(cluster, wire.sshFor(tenant));
       String name =
           caller
               .run(
@@ -45,7 +45,7 @@ class PluginLogsIT {
         caller.run("release", name).succeeded();
         logs.awaitOut("before");
         once.result().succeeded();
-        relay.cut();
+        wire.cut();
         logs.awaitErr("Reconnecting");
         Sandbox.write(gate, "");
         assertThat(logs.result().succeeded().out()).isEqualTo("before\nafter");

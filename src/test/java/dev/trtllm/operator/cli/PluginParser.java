@@ -1,6 +1,7 @@
 package dev.trtllm.operator.cli;
 
 import java.util.List;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 
 /** The plugin's whole command line, for tests in other packages. */
@@ -11,5 +12,9 @@ public final class PluginParser {
     try (Session session = new Session(Terminal.ofProcess())) {
       return Plugin.parser(session, List.of());
     }
+  }
+
+  public static List<String> exitCodes() {
+    return Stream.of(Exit.values()).map(exit -> exit + " " + exit.code()).toList();
   }
 }

@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import io.fabric8.kubernetes.api.model.NamespaceBuilder;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -52,6 +53,15 @@ public record Tenant(String namespace) {
         Sandbox.read(Path.of(Sandbox.variable("SANDBOX_SSH_KEY"))),
         "known_hosts",
         Sandbox.read(Path.of(Sandbox.variable("SANDBOX_KNOWN_HOSTS"))));
+  }
+
+  /** The same, for a relay to the sandbox's sshd. */
+  public static Map<String, String> sandboxCredentials(int port) {
+    Map<String, String> data = new HashMap<>(sandboxCredentials());
+    data.compute(
+        "known_hosts",
+        (key, lines) -> lines.replace("]:" + Sandbox.variable("SANDBOX_SSH_PORT"), "]:" + port));
+    return data;
   }
 
   /** Creates the Secret, or replaces its data. */

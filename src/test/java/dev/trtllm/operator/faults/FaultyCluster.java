@@ -4,10 +4,9 @@ import dev.trtllm.operator.e2e.ClusterHandle;
 import dev.trtllm.operator.e2e.OperatorProcess;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;
+import dev.trtllm.operator.e2e.Wire;
 import dev.trtllm.operator.text.Script;
 import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.Map;
 
 /** A SlurmCluster for the sandbox, with a Secret of its name, behind a wire and an interceptor. */
 record FaultyCluster(Tenant tenant, String name, Wire wire, Interceptor commands)
@@ -45,12 +44,7 @@ record FaultyCluster(Tenant tenant, String name, Wire wire, Interceptor commands
   }
 
   void storeSecret() {
-    Map<String, String> data = new HashMap<>(Tenant.sandboxCredentials());
-    data.compute(
-        "known_hosts",
-        (key, line) ->
-            line.replace("]:" + Sandbox.variable("SANDBOX_SSH_PORT"), "]:" + wire.port()));
-    tenant.secret(name, data);
+    tenant.secret(name, Tenant.sandboxCredentials(wire.port()));
   }
 
   ClusterHandle handle() {

@@ -7,14 +7,14 @@ import dev.trtllm.operator.api.RunStatus;
 import java.time.Duration;
 
 /** Keeps up with one run, and remarks on each change in how it stands. */
-final class RunTracker {
+final class FollowedRun {
   private final Kube kube;
   private final Terminal terminal;
   private final Pace pace = new Pace(Duration.ofSeconds(2));
   private Run<?> run;
   private String told = "";
 
-  RunTracker(Session session, Run<?> run) {
+  FollowedRun(Session session, Run<?> run) {
     this.kube = session.kube();
     this.terminal = session.terminal();
     this.run = run;

@@ -15,14 +15,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 /**
  * A TCP relay on loopback that delays each direction by half a round trip, and counts round trips.
  */
-final class Relay implements AutoCloseable {
+final class SlowLink implements AutoCloseable {
   private final ServerSocket server = new ServerSocket(0, 10, InetAddress.getLoopbackAddress());
   private final int target;
   private final Duration oneWay;
   private final AtomicBoolean answered = new AtomicBoolean(true);
   private final AtomicInteger roundTrips = new AtomicInteger();
 
-  Relay(int target, Duration roundTrip) throws IOException {
+  SlowLink(int target, Duration roundTrip) throws IOException {
     this.target = target;
     this.oneWay = roundTrip.dividedBy(2);
     background(this::accept);

@@ -1,6 +1,5 @@
-package dev.trtllm.operator.faults;
+package dev.trtllm.operator.e2e;
 
-import dev.trtllm.operator.e2e.Sandbox;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -11,7 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A TCP relay to the sandbox's sshd, whose connections a test can cut or silence. */
-final class Wire implements AutoCloseable {
+public final class Wire implements AutoCloseable {
   private static final int SSH_PORT = Integer.parseInt(Sandbox.variable("SANDBOX_SSH_PORT"));
 
   private final ServerSocket server;
@@ -19,8 +18,9 @@ final class Wire implements AutoCloseable {
   private final Set<Socket> silenced = ConcurrentHashMap.newKeySet();
   private final AtomicInteger connections = new AtomicInteger();
   private volatile boolean dead;
+  private volatile long allowance = Long.MAX_VALUE;
 
-  Wire() {
+  public Wire() {
     try {
       server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     } catch (IOException e) {
@@ -29,31 +29,45 @@ final class Wire implements AutoCloseable {
     inBackground(this::accept);
   }
 
-  int port() {
+  public int port() {
     return server.getLocalPort();
   }
 
-  int connections() {
+  public int connections() {
     return connections.get();
   }
 
+  /**
+   * Stores credentials for this port, and returns the part of a SlurmCluster's spec that uses them.
+   */
+  public String sshFor(Tenant tenant) {
+    String secret = "wire-" + port();
+    tenant.secret(secret, Tenant.sandboxCredentials(port()));
+    return "ssh: {port: %d, secretName: %s}".formatted(port(), secret);
+  }
+
+  /** Each later connection is cut once this many bytes have come from the site. */
+  public void cutAfter(long bytes) {
+    allowance = bytes;
+  }
+
   /** Closes the present connections. */
-  void cut() {
+  public void cut() {
     sockets.forEach(this::drop);
   }
 
   /** The present connections stay open, but nothing passes any more, not even their end. */
-  void silence() {
+  public void silence() {
     silenced.addAll(sockets);
   }
 
   /** Silences future connections too, until {@link #mend}. */
-  void die() {
+  public void die() {
     dead = true;
     silence();
   }
 
-  void mend() {
+  public void mend() {
     dead = false;
     silenced.forEach(this::drop);
   }
@@ -88,18 +102,20 @@ final class Wire implements AutoCloseable {
     try {
       Socket sshd = new Socket(InetAddress.getLoopbackAddress(), SSH_PORT);
       sockets.add(sshd);
-      inBackground(() -> relay(client, sshd));
-      inBackground(() -> relay(sshd, client));
+      inBackground(() -> relay(client, sshd, Long.MAX_VALUE));
+      long limit = allowance;
+      inBackground(() -> relay(sshd, client, limit));
     } catch (IOException sshdIsDown) {
       drop(client);
     }
   }
 
-  private void relay(Socket from, Socket to) {
+  private void relay(Socket from, Socket to, long limit) {
     byte[] buffer = new byte[16384];
+    long left = limit;
     try {
       to.setTcpNoDelay(true);
-      for (int n; (n = from.getInputStream().read(buffer)) >= 0; ) {
+      for (int n; left > 0 && (n = from.getInputStream().read(buffer)) >= 0; left -= n) {
         if (!silenced.contains(to)) {
           to.getOutputStream().write(buffer, 0, n);
         }
