@@ -3,6 +3,7 @@ package dev.trtllm.operator.e2e;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.trtllm.operator.Manual;
 import dev.trtllm.operator.api.Spelling;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
 import java.nio.file.Path;
@@ -184,6 +185,38 @@ class ManifestIT {
             edit(
                 "SlurmCluster", CLUSTER, CLUSTER.replace("/w", "/x").replace("user: a", "user: b")))
         .contains("workDir cannot be changed", "ssh.user cannot be changed");
+  }
+
+  @Test
+  void theManualsManifestsAreAccepted() {
+    List<String> manifests =
+        Manual.blocks("yaml").stream()
+            // Flux's, whose schema is not here.
+            .filter(block -> !block.startsWith("healthCheckExprs:"))
+            .map(ManifestIT::completed)
+            .toList();
+
+    Program applied =
+        TENANT.kubectlWith(String.join("---\n", manifests), "apply", "--dry-run=server", "-f", "-");
+
+    assertThat(applied.output().lines().filter(line -> line.endsWith("(server dry run)")))
+        .as(applied.output())
+        .hasSameSizeAs(manifests)
+        .isNotEmpty();
+  }
+
+  /** A block that shows only part of a spec gets the least that it needs around it. */
+  private static String completed(String block) {
+    if (block.startsWith("apiVersion:")) {
+      return block.replaceFirst("name: \\w+", "name: " + Sandbox.unique("manual"));
+    }
+    boolean ofCluster = block.startsWith("ssh:");
+    return "apiVersion: trtllm-operator.dev/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec:\n  %s\n%s"
+        .formatted(
+            ofCluster ? "SlurmCluster" : "SlurmJob",
+            Sandbox.unique("manual"),
+            ofCluster ? "workDir: /w" : "command: [id]",
+            block.indent(2));
   }
 
   private static String base(String kind) {
