@@ -51,13 +51,17 @@ class PluginLauncherIT {
       Files.createSymbolicLink(links.resolve(launcher), Path.of("../release/bin", launcher));
     }
 
-    Program first = run(links, "kubectl", "trtllm", "--help");
+    Tenant tenant = Tenant.create("archive", "");
+    tenant.namedJob("shown", "command: [id]");
+    Program first = run(links, "kubectl", "trtllm", "status", "shown", "-n", tenant.namespace());
     Program second =
         run(links, "TRTLLM_JAVA_OPTIONS=-Xlog:class+load", "kubectl", "trtllm", "--help");
 
     assertThat(first.status()).isZero();
-    assertThat(first.output()).startsWith("Usage: kubectl trtllm").contains("Examples:");
-    assertThat(second.output()).contains("cli.Plugin source: shared objects file (top)");
+    assertThat(first.output()).startsWith("SlurmJob shown");
+    assertThat(second.output())
+        .contains(
+            "Usage: kubectl trtllm", "Examples:", "cli.Plugin source: shared objects file (top)");
     assertThat(run(links, "kubectl", "__complete", "trtllm", "dow").output())
         .contains("download\t");
   }
