@@ -75,6 +75,10 @@ final class Submitter {
             attempt.changedAt = attempts.nextRevision();
           });
       queue.submitted();
+      // A backlog may have no lull for minutes, and these go nowhere until the queue is looked at.
+      if (attempts.map(batch, a -> a.mayHaveTwin || (a.isLive() && !a.released)).contains(true)) {
+        queue.hint(Duration.ofSeconds(1));
+      }
     }
     return clock.instant();
   }

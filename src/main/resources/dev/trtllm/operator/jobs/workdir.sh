@@ -27,7 +27,7 @@ stage() {
 }
 
 unstage() {
-  exec rmdir -- "${@/%/$staging}"
+  exec rm -rf -- "${@/%/$staging}"
 }
 
 # Arguments: the directory, that of markers, a counted list of secrets, then file names with their
@@ -50,7 +50,10 @@ prepare() {
     printf %s "$2" >"$partial/$1" || return
     shift 2
   done
-  exec mv -f -- "${files[@]}" "$directory"
+  # Apart, because mv goes on after one file has failed.
+  local others=$((${#files[@]} - 1))
+  ((others == 0)) || mv -f -- "${files[@]:0:others}" "$directory" || return
+  exec mv -f -- "$partial/job.sh" "$directory"
 }
 
 claim() {
@@ -99,8 +102,9 @@ make_directories() {
   printf '%s\0' "$@" | xargs -0 mkdir -p --
 }
 
+# Along with any copy that an interrupted prepare left, as that may hold secrets.
 remove() {
-  rm -f -- "$@"
+  exec rm -f -- "$1" "${1%/*}"/.partial.*/"${1##*/}"
 }
 
 "$@"
