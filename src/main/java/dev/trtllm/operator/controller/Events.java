@@ -32,15 +32,10 @@ final class Events implements Closeable {
           .addLimit(limit -> limit.capacity(50).refillGreedy(10, Duration.ofSeconds(1)))
           .build();
 
-  private final ExecutorService writer =
-      new ThreadPoolExecutor(
-          1,
-          1,
-          0,
-          TimeUnit.SECONDS,
-          new LinkedBlockingQueue<>(5000),
-          task -> new Thread(task, "events"),
-          new ThreadPoolExecutor.DiscardOldestPolicy());
+  private final ExecutorService normal = writer("events");
+
+  /** Warnings are few, and must not wait behind someone else's burst. */
+  private final ExecutorService warnings = writer("warnings");
 
   /** One thing that happened. */
   record Notice(boolean warning, String reason, String message) {}
@@ -83,21 +78,36 @@ final class Events implements Closeable {
             .withNewSource(COMPONENT, null)
             .withReportingComponent(COMPONENT)
             .build();
-    writer.execute(
-        () -> {
-          try {
-            pace.asBlocking().consume(1);
-            client.resource(event).create();
-          } catch (KubernetesClientException e) {
-            LOG.debug("Could not record an Event", e);
-          } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-          }
-        });
+    (notice.warning() ? warnings : normal)
+        .execute(
+            () -> {
+              try {
+                if (!notice.warning()) {
+                  pace.asBlocking().consume(1);
+                }
+                client.resource(event).create();
+              } catch (KubernetesClientException e) {
+                LOG.debug("Could not record an Event", e);
+              } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+              }
+            });
   }
 
   @Override
   public void close() {
-    writer.shutdownNow();
+    normal.shutdownNow();
+    warnings.shutdownNow();
+  }
+
+  private static ExecutorService writer(String name) {
+    return new ThreadPoolExecutor(
+        1,
+        1,
+        0,
+        TimeUnit.SECONDS,
+        new LinkedBlockingQueue<>(5000),
+        task -> new Thread(task, name),
+        new ThreadPoolExecutor.DiscardOldestPolicy());
   }
 }
