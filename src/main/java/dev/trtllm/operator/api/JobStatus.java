@@ -81,6 +81,7 @@ public record JobStatus(
     return outcome != null;
   }
 
+  /** Whether the spec's own Slurm settings, and edits to them, are about this job. */
   public boolean doesMainStep() {
     return step.equals(COMPILE) || step.equals(RUN);
   }

@@ -191,11 +191,6 @@ record RunStep(SlurmJobSpec spec, Setting setting, ImageSupply images) implement
     return "";
   }
 
-  @Override
-  public boolean isMain() {
-    return true;
-  }
-
   /** No rule on the network: a program's own failure is never retried. */
   private List<Rule> rules() {
     return CommonRules.concat(

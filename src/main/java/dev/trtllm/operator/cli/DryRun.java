@@ -150,7 +150,7 @@ final class DryRun {
       print("\n# From Secrets, values not shown: " + String.join(", ", request.secrets().keySet()));
     }
     boolean accepted = verdict(job, request);
-    if (!plan.step(job).isMain()) {
+    if (!job.doesMainStep()) {
       // Its scripts depend on what the first step finds, but its options do not.
       JobStatus main =
           job(

@@ -56,8 +56,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
   public UpdateControl<SlurmCluster> reconcile(SlurmCluster cluster, Context<SlurmCluster> context)
       throws InterruptedException {
     shared.cachesFull().await();
-    Sites.Key key =
-        new Sites.Key(cluster.getMetadata().getNamespace(), cluster.getMetadata().getName());
+    Sites.Key key = ClusterKeys.of(cluster);
     try {
       if (context.isPrimaryResourceDeleted()) {
         shared.sites().remove(key);
@@ -134,7 +133,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
                     requireNonNullElse(ready.message(), "")));
       }
     }
-    return ready.status().equals(Condition.TRUE);
+    return ready.holds();
   }
 
   /** If the Secret is unusable, the site goes on with the last credentials that it was given. */

@@ -46,7 +46,7 @@ final class Clusters {
   /** Brackets a reconcile that may record a run's first job on facts from before a deletion. */
   void enter(Run<?> run) {
     if (run.statusOrNew().jobs().isEmpty()) {
-      starting.put(RunKey.of(run), RunKey.clusterOf(run));
+      starting.put(RunKey.of(run), ClusterKeys.of(run));
     }
   }
 
@@ -59,7 +59,7 @@ final class Clusters {
   }
 
   ClusterFacts factsFor(Run<?> run) {
-    Sites.Key key = RunKey.clusterOf(run);
+    Sites.Key key = ClusterKeys.of(run);
     Optional<SlurmCluster> resource = cache.apply(new ResourceID(key.name(), key.namespace()));
     if (resource.isEmpty()) {
       return unusable(

@@ -57,7 +57,7 @@ public final class Controllers implements Closeable {
             runs,
             new Clusters(runs),
             turns,
-            new Lanes(THREADS - RESERVED_THREADS, runs::wake),
+            new Slots(THREADS - RESERVED_THREADS, runs::wake),
             new Secrets(client),
             new Events(client),
             listener,

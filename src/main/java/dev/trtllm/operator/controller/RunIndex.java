@@ -26,7 +26,7 @@ final class RunIndex {
   <P extends Run<?>> void register(
       RunKind kind, IndexerResourceCache<P> cache, Consumer<ResourceID> wake) {
     cache.addIndexer(
-        BY_CLUSTER, run -> isOpen(run) ? List.of(RunKey.clusterOf(run).toString()) : List.of());
+        BY_CLUSTER, run -> isOpen(run) ? List.of(ClusterKeys.of(run).toString()) : List.of());
     cache.addIndexer(
         BY_PARENT,
         run ->

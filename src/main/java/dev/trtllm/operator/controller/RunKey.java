@@ -2,17 +2,12 @@ package dev.trtllm.operator.controller;
 
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunName;
-import dev.trtllm.operator.site.Sites;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 
 /** Names a run among all that the operator sees. */
 public record RunKey(String namespace, RunName name) {
   static RunKey of(Run<?> run) {
     return new RunKey(run.getMetadata().getNamespace(), run.runName());
-  }
-
-  public static Sites.Key clusterOf(Run<?> run) {
-    return new Sites.Key(run.getMetadata().getNamespace(), run.getSpec().cluster());
   }
 
   ResourceID resourceId() {

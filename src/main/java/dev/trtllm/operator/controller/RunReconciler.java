@@ -73,7 +73,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
       SecondLook.afterDeletion(run, context, news::propagateEvent);
       return UpdateControl.noUpdate();
     }
-    if (!isUrgent(run) && !shared.lanes().enter(key)) {
+    if (!isUrgent(run) && !shared.slots().enter(key)) {
       return UpdateControl.noUpdate();
     }
     try (MDC.MDCCloseable job = MDC.putCloseable("jobId", run.statusOrNew().jobId())) {
@@ -86,7 +86,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
       return Writes.afterFailure(e);
     } finally {
       shared.clusters().leave(key);
-      shared.lanes().leave(key);
+      shared.slots().leave(key);
     }
   }
 
@@ -106,7 +106,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     Optional<JobTracker> tracker =
         cluster.settings() == null
             ? Optional.empty()
-            : shared.sites().find(RunKey.clusterOf(run)).map(Site::tracker);
+            : shared.sites().find(ClusterKeys.of(run)).map(Site::tracker);
     Inherited inherited = before.inherited() != null ? before.inherited() : cluster.settings();
     Plan plan = inherited == null ? null : Planner.plan(run.getSpec(), identity, inherited);
 
@@ -133,7 +133,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
           key,
           new Engagement(
               run.getMetadata().getUid(),
-              RunKey.clusterOf(run),
+              ClusterKeys.of(run),
               decision.status().currentJob().map(JobStatus::directory)));
       return decision.recheck();
     }
@@ -252,7 +252,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
               });
     }
     shared.turns().leave(key);
-    shared.lanes().leave(key);
+    shared.slots().leave(key);
     shared.listener().runGone(key);
     shared.runs().wake(shared.runs().after(key));
     wakeParents(key, run);

@@ -13,7 +13,7 @@ record Shared(
     RunIndex runs,
     Clusters clusters,
     Turns turns,
-    Lanes lanes,
+    Slots slots,
     Secrets secrets,
     Events events,
     Listener listener,

@@ -50,7 +50,7 @@ final class Turns {
   /** Joins the line for a lock, or keeps its place there, and leaves any other. */
   synchronized Facts.Turn ask(RunKey run, String lock, Instant since) {
     join(run, lock, since);
-    advance(lock).filter(next -> !next.equals(run)).ifPresent(wake);
+    grant(lock).filter(next -> !next.equals(run)).ifPresent(wake);
     return requireNonNull(of(run));
   }
 
@@ -66,7 +66,7 @@ final class Turns {
     if (place != null) {
       line(place.lock()).holders().remove(run);
       line(place.lock()).waiting().remove(place);
-      advance(place.lock()).ifPresent(wake);
+      grant(place.lock()).ifPresent(wake);
     }
   }
 
@@ -83,7 +83,7 @@ final class Turns {
   }
 
   /** Grants a free lock to whoever is next, and says to whom. */
-  private Optional<RunKey> advance(String lock) {
+  private Optional<RunKey> grant(String lock) {
     Line line = line(lock);
     if (!line.holders().isEmpty()) {
       return Optional.empty();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.controller.ClusterKeys;
 import dev.trtllm.operator.controller.Listener;
 import dev.trtllm.operator.controller.RunKey;
 import dev.trtllm.operator.site.SiteListener;
@@ -40,7 +41,7 @@ public final class Meters implements Listener {
 
   @Override
   public synchronized void runSeen(RunKey key, Run<?> run) {
-    Sites.Key cluster = RunKey.clusterOf(run);
+    Sites.Key cluster = ClusterKeys.of(run);
     if (!cluster.equals(clusterOfRun.getOrDefault(key, cluster))) {
       runGone(key);
     }
@@ -50,7 +51,7 @@ public final class Meters implements Listener {
 
   @Override
   public synchronized void runChanged(Run<?> run, RunStatus before) {
-    runs(RunKey.clusterOf(run), run.runName().kind()).changed(before, run.statusOrNew());
+    runs(ClusterKeys.of(run), run.runName().kind()).changed(before, run.statusOrNew());
   }
 
   @Override

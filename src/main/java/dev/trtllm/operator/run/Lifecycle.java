@@ -63,7 +63,7 @@ public final class Lifecycle {
     if (plan != null && current.isPresent()) {
       return follow(plan, JobRecords.observed(current.get(), facts.observed(current.get())));
     }
-    return advance(plan, before.lastJob().orElse(null));
+    return startNext(plan, before.lastJob().orElse(null));
   }
 
   /** The job is, or is about to be, in Slurm's hands. */
@@ -85,7 +85,7 @@ public final class Lifecycle {
       }
     }
     Map<String, String> amendments = new TreeMap<>(Avoidance.owed(job, seen));
-    if (step.isMain()) {
+    if (job.doesMainStep()) {
       amendments.putAll(Edits.owed(spec, job));
     }
     Standing standing = Reports.ofLiveJob(job, seen, goal, halt, before, facts.cluster());
@@ -135,13 +135,17 @@ public final class Lifecycle {
       return follow(
           plan,
           JobRecords.retry(
-              ended, failed.failure(), remedy, step.isMain() ? Edits.wanted(spec) : Map.of(), now));
+              ended,
+              failed.failure(),
+              remedy,
+              ended.doesMainStep() ? Edits.wanted(spec) : Map.of(),
+              now));
     }
-    return advance(plan, ended);
+    return startNext(plan, ended);
   }
 
   /** Between jobs: checks all that must hold, then settles on the next one. */
-  private Decision advance(@Nullable Plan plan, @Nullable JobStatus last) {
+  private Decision startNext(@Nullable Plan plan, @Nullable JobStatus last) {
     try {
       if (last == null && facts.run().restored() && plan != null) {
         requireCluster();
@@ -189,7 +193,7 @@ public final class Lifecycle {
         return new Decision(draft.idle(standing), null, null, key, RESYNC, false);
       }
     }
-    return follow(plan, step.isMain() ? JobRecords.requesting(job, Edits.wanted(spec)) : job);
+    return follow(plan, job.doesMainStep() ? JobRecords.requesting(job, Edits.wanted(spec)) : job);
   }
 
   private Decision halted(Halt halt) {

@@ -29,11 +29,6 @@ public interface Step {
   /** What the step is called in the progress column, until its log says more. */
   String stage();
 
-  /** Whether the spec's editable Slurm settings are about this step. */
-  default boolean isMain() {
-    return false;
-  }
-
   /** What this job must have to itself, if anything. */
   default Optional<Lock> lock(JobStatus job) {
     return Optional.empty();

@@ -157,11 +157,6 @@ record CompileStep(Build build) implements Step {
     return BuildLog.Stage.STARTING.toString();
   }
 
-  @Override
-  public boolean isMain() {
-    return true;
-  }
-
   /** build_wheel.py writes into the checkout without a lock. A fetched one is built as a copy. */
   @Override
   public Optional<Lock> lock(JobStatus job) {

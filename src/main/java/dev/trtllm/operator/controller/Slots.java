@@ -10,18 +10,18 @@ import java.util.function.Consumer;
  * Keeps some reconcile threads free. The SDK has one queue for everything, in which a cancel or a
  * SlurmCluster would wait behind a thousand new builds. So ordinary work waits here instead.
  */
-final class Lanes {
+final class Slots {
   private final int count;
   private final Consumer<RunKey> wake;
   private final Set<RunKey> inside = new HashSet<>();
   private final Set<RunKey> waiting = new LinkedHashSet<>();
 
-  Lanes(int count, Consumer<RunKey> wake) {
+  Slots(int count, Consumer<RunKey> wake) {
     this.count = count;
     this.wake = wake;
   }
 
-  /** If not, the run is woken once a lane is its own. */
+  /** If not, the run is woken once a slot is its own. */
   synchronized boolean enter(RunKey run) {
     if (inside.contains(run) || (inside.size() < count && inside.add(run))) {
       return true;
@@ -30,7 +30,7 @@ final class Lanes {
     return false;
   }
 
-  /** The run has been reconciled, in a lane or past them, so it needs none now. */
+  /** The run has been reconciled, in a slot or past them, so it needs none now. */
   void leave(RunKey run) {
     handOver(run).ifPresent(wake);
   }

@@ -9,31 +9,31 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class LanesTest {
+class SlotsTest {
   private final List<RunKey> woken = new ArrayList<>();
-  private final Lanes lanes = new Lanes(1, woken::add);
+  private final Slots slots = new Slots(1, woken::add);
 
   @Test
   void aFreedLaneGoesToTheRunThatHasWaitedLongest() {
     assertThat(Stream.of("a", "b", "c", "b"))
-        .map(name -> lanes.enter(key(name)))
+        .map(name -> slots.enter(key(name)))
         .containsExactly(true, false, false, false);
 
-    lanes.leave(key("a"));
+    slots.leave(key("a"));
 
     assertThat(woken).containsExactly(key("b"));
     assertThat(Stream.of("d", "b"))
-        .map(name -> lanes.enter(key(name)))
+        .map(name -> slots.enter(key(name)))
         .containsExactly(false, true);
   }
 
   @Test
-  void aRunThatWentPastTheLanesGivesUpItsPlace() {
-    Stream.of("a", "b", "c").forEach(name -> lanes.enter(key(name)));
+  void aRunThatWentPastTheSlotsGivesUpItsPlace() {
+    Stream.of("a", "b", "c").forEach(name -> slots.enter(key(name)));
 
-    lanes.leave(key("b"));
+    slots.leave(key("b"));
     assertThat(woken).isEmpty();
-    lanes.leave(key("a"));
+    slots.leave(key("a"));
 
     assertThat(woken).containsExactly(key("c"));
   }
