@@ -124,6 +124,7 @@ final class Attempt {
     if (winner == null) {
       stumble(Obstacle.Kind.CANNOT_WRITE, claim.error(), now);
     } else {
+      released |= claim.released();
       settle(winner);
     }
   }

@@ -85,12 +85,15 @@ public final class RemoteWorkDir implements WorkDir {
   public List<Claim> claim(List<Offer> offers) throws IOException {
     return each(offers, offer -> List.of("claim", offer.directory(), offer.receipt().text()))
         .stream()
-        .map(
-            reply ->
-                reply.ok()
-                    ? new Claim(new Receipt(reply.stdout().strip()), "")
-                    : new Claim(null, reply.complaint()))
+        .map(RemoteWorkDir::claimed)
         .toList();
+  }
+
+  private static Claim claimed(Reply reply) {
+    String[] parts = reply.stdout().split("\0", 2);
+    return reply.ok() && parts.length == 2
+        ? new Claim(new Receipt(parts[1].strip()), parts[0].equals("released"), "")
+        : new Claim(null, false, reply.complaint());
   }
 
   @Override

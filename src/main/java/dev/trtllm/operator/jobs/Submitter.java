@@ -186,7 +186,9 @@ final class Submitter {
           if (!offers.get(answered.indexOf(attempt)).receipt().equals(claim.winner())) {
             attempt.mayHaveTwin = true;
             queue.expectTwin();
-          } else if (attempt.isLive() && attempt.wants(Wish.Goal.RUN)) {
+          } else if (attempt.isLive() && attempt.wants(Wish.Goal.RUN) && !attempt.released) {
+            // Never twice: after a controller has lost its state, an old receipt can name a new
+            // job.
             won.add(attempt);
           }
         });

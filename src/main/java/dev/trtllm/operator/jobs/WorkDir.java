@@ -62,8 +62,11 @@ public interface WorkDir {
   /** A receipt for the attempt in this directory. */
   record Offer(String directory, Receipt receipt) {}
 
-  /** The receipt that stands, or else the error that kept any from being written. */
-  record Claim(@Nullable Receipt winner, String error) {}
+  /**
+   * The receipt that stands and whether its job has been released, or else the error that kept any
+   * from being written.
+   */
+  record Claim(@Nullable Receipt winner, boolean released, String error) {}
 
   /** What a job wrote of itself: the latest start of each task, by index, and its outputs. */
   record Traces(Map<Integer, Start> starts, Map<String, String> outputs) {}

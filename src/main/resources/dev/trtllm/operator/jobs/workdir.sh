@@ -56,9 +56,12 @@ prepare() {
   exec mv -f -- "$partial/job.sh" "$directory"
 }
 
+# The mark of release, a NUL, and the receipt that stands.
 claim() {
   [[ -d $1 ]] || mkdir -p -- "$1" || return
   ln -sn -- "$2" "$1/receipt"
+  [[ ! -e $1/released ]] || printf released
+  printf '\0'
   # Asked even after a success: a repeated NFS request can fail though it worked, and the reverse.
   exec readlink -- "$1/receipt"
 }

@@ -55,6 +55,18 @@ class SubmitterTest {
   }
 
   @Test
+  void aJobThatGetsTheIdOfOneThatAnotherLeaderReleasedStaysHeld() throws IOException {
+    Path attempt = Files.createDirectories(root.resolve("attempt"));
+    Files.createSymbolicLink(attempt.resolve("receipt"), Path.of("7"));
+    Files.createFile(attempt.resolve("released"));
+
+    assertThat(submit("sbatch() { echo 7; }; scontrol() { : >~/scontrol-ran; }").id())
+        .isEqualTo("7");
+
+    assertThat(root.resolve("scontrol-ran")).doesNotExist();
+  }
+
+  @Test
   void aFileThatCannotBeMovedIntoPlaceKeepsTheJobScriptOutAndLeavesNoCopy() throws IOException {
     Files.createDirectories(root.resolve("attempt/secrets/in-the-way"));
 

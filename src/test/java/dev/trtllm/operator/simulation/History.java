@@ -4,6 +4,7 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.jobs.Cluster;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -22,6 +23,11 @@ final class History {
 
   /** A leader that has lost its lease and does not know it yet. It can act, but not write. */
   private ModelOperator deposed;
+
+  /**
+   * Runs on hold whose release a deposed leader recorded, so that our hold passes for a person's.
+   */
+  private final Set<ModelRun> holdsDisowned = new HashSet<>();
 
   private int depth;
 
@@ -73,6 +79,16 @@ final class History {
       case 6 -> slurm.schedule();
       default -> world.pass(world.pick(List.of(1, 1, 3, 10, 40)));
     }
+    if (operator == deposed) {
+      runs.stream()
+          .filter(run -> run.hold && isHeldYetRecordedAsReleased(run))
+          .forEach(holdsDisowned::add);
+    }
+  }
+
+  private boolean isHeldYetRecordedAsReleased(ModelRun run) {
+    return slurm.live().stream()
+        .anyMatch(job -> run.owns(job) && job.held && files.at(job.directory()).released);
   }
 
   /** These take longer than a round trip, so they come between the operator's steps only. */
@@ -136,7 +152,7 @@ final class History {
       if ("JobHeldUser".equals(run.status.reason())) {
         slurm.live().stream()
             .filter(job -> job.id.equals(run.status.jobId()) && job.held)
-            .forEach(this::attend);
+            .forEach(job -> attend(run, job));
       }
     }
     if (count % 300 == 299) {
@@ -151,8 +167,8 @@ final class History {
   }
 
   /** A person lifts their own hold once the status asks for that. */
-  private void attend(ModelJob job) {
-    if (job.heldByPerson) {
+  private void attend(ModelRun run, ModelJob job) {
+    if (job.heldByPerson || holdsDisowned.remove(run)) {
       job.held = false;
       job.heldByPerson = false;
     }

@@ -89,12 +89,12 @@ final class ModelFiles implements WorkDir {
         offer -> {
           Directory directory = at(offer.directory());
           if (!receipts) {
-            return new Claim(offer.receipt(), "");
+            return new Claim(offer.receipt(), false, "");
           }
           if (directory.receipt == null && !world.fault(0.03)) {
             directory.receipt = offer.receipt();
           }
-          return new Claim(directory.receipt, "No space left on device");
+          return new Claim(directory.receipt, directory.released, "No space left on device");
         });
   }
 
