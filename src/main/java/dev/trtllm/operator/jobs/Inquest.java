@@ -176,6 +176,7 @@ final class Inquest {
             row == null ? "" : row.reason(),
             own.outputs(),
             reported,
+            reported && start != null && start.terminated(),
             ending.completed() ? List.of() : attempt.reader.clues(),
             logFound && !ending.completed() ? attempt.reader.tail() : null));
   }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param detail Slurm's words on a rejection; else its reason for the end, if any
  * @param outputs what the job reported
  * @param reported whether the job's own record of its end was found, so that outputs are complete
+ * @param terminated whether that record says that this start was sent SIGTERM
  * @param tail the end of a failed job's log; null if there is no log
  */
 public record Outcome(
@@ -20,6 +21,7 @@ public record Outcome(
     String detail,
     Map<String, String> outputs,
     boolean reported,
+    boolean terminated,
     List<LogReader.Clue> clues,
     @Nullable String tail) {
   /** sbatch refused the job. */
@@ -32,7 +34,7 @@ public record Outcome(
   public static final String UNKNOWN = "UNKNOWN";
 
   static Outcome withoutJob(String state, String detail) {
-    return new Outcome(state, null, detail, Map.of(), false, List.of(), null);
+    return new Outcome(state, null, detail, Map.of(), false, false, List.of(), null);
   }
 
   public boolean completed() {

@@ -88,10 +88,12 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
 
   /**
    * When a failed node returns quickly, the order to end the job's lost start can hit its next one.
-   * Slurm then records an ordinary failure.
+   * Slurm then records an ordinary failure, with whatever code the interrupted program chose.
+   * Without a SIGTERM, the order in the log was for an earlier start.
    */
   private static String state(Outcome outcome) {
-    if (!outcome.state().equals("FAILED") || !Objects.equals(outcome.exitCode(), TERMINATED)) {
+    boolean terminated = outcome.terminated() || Objects.equals(outcome.exitCode(), TERMINATED);
+    if (!outcome.state().equals("FAILED") || !terminated) {
       return outcome.state();
     }
     return ORDER_TO_END

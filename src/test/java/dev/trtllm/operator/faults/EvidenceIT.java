@@ -74,8 +74,16 @@ class EvidenceIT {
   }
 
   @ParameterizedTest
-  @CsvSource({"NODE FAILURE, NodeFailure", "JOB REQUEUE, NodeFailure", "PREEMPTION, Preempted"})
-  void aStartThatSlurmEndsInPlaceOfALostOneIsNotTheJobsFault(String cause, String reason) {
+  @CsvSource({
+    "NODE FAILURE, kill $$, NodeFailure",
+    "JOB REQUEUE, kill $$, NodeFailure",
+    "PREEMPTION, kill $$, Preempted",
+    "JOB REQUEUE, trap 'exit 255' TERM; scancel --batch --signal=TERM $SLURM_JOB_ID; while sleep"
+        + " 0.1; do :; done, NodeFailure",
+    "PREEMPTION, exit 255, NonZeroExit"
+  })
+  void aStartThatSlurmEndsInPlaceOfALostOneIsNotTheJobsFault(
+      String cause, String end, String reason) {
     // Slurm does this only now and then, so the script plays its part.
     RunHandle job =
         cluster
@@ -86,9 +94,9 @@ class EvidenceIT {
                 script: |
                   #!/bin/bash
                   echo 'slurmstepd: error: *** JOB 1 ON n CANCELLED AT 0 DUE TO %s ***'
-                  kill $$
+                  %s
                 """
-                    .formatted(cluster.name(), cause));
+                    .formatted(cluster.name(), cause, end));
 
     assertThat(job.awaitFailure(reason).jobs().get(0).state()).isEqualTo("FAILED");
   }
