@@ -17,6 +17,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The running operator: everything, wired together. */
@@ -116,6 +118,11 @@ final class Application implements Closeable {
 
   private void lead() {
     controllers.start(operator, preflight.watchable(flags.namespaces));
+    // The SDK's scheduler has no core thread, so with the JDK's keep-alive it wakes every 10 ms.
+    if (operator.getConfigurationService().getExecutorServiceManager().scheduledExecutorService()
+        instanceof ThreadPoolExecutor scheduler) {
+      scheduler.setKeepAliveTime(10, TimeUnit.SECONDS);
+    }
     stage = Stage.LEADING;
   }
 

@@ -190,22 +190,16 @@ class Bench {
     Sandbox.eventually("rest")
         .atMost(Duration.ofMinutes(5))
         .until(() -> over(Duration.ofSeconds(10)).apiWrites() == 0);
-    Load minute = over(Duration.ofMinutes(1));
+    // Each run is reconciled every two minutes, so a shorter window could miss them all.
+    Load rest = over(Duration.ofMinutes(2));
     row(
         "Queue queries with 1,000 jobs waiting",
-        minute.queueQueries() + " a minute",
+        "%.1f a minute".formatted(rest.queueQueries() / 2.0),
         "2",
-        minute.queueQueries() <= 2);
-    row(
-        "Kubernetes writes meanwhile",
-        Long.toString(minute.apiWrites()),
-        "0",
-        minute.apiWrites() == 0);
-    row(
-        "CPU meanwhile",
-        "%.1f%% of a core".formatted(minute.cpu().toMillis() / 600.0),
-        "3%",
-        minute.cpu().toMillis() < 1800);
+        rest.queueQueries() <= 4);
+    row("Kubernetes writes meanwhile", Long.toString(rest.apiWrites()), "0", rest.apiWrites() == 0);
+    double percent = rest.cpu().toMillis() / 1200.0;
+    row("CPU meanwhile", "%.1f%% of a core".formatted(percent), "3%", percent < 3);
     memory("1,000 live builds", 256);
   }
 
