@@ -127,7 +127,7 @@ final class Tasks {
   }
 
   static @Nullable Indices of(JobStatus job) {
-    return Optional.ofNullable(job.inputs().get(Step.INDICES)).flatMap(Indices::parse).orElse(null);
+    return Step.indices(job).orElse(null);
   }
 
   /** The directories of the attempts whose tasks these follow one by one. */

@@ -2,7 +2,6 @@ package dev.trtllm.operator.cli;
 
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.jobs.Indices;
 import dev.trtllm.operator.jobs.LogName;
 import dev.trtllm.operator.run.Step;
 import java.util.List;
@@ -20,12 +19,14 @@ record LogChoice(
     return status.jobs().stream()
         .filter(job -> step == null || job.step().equalsIgnoreCase(step))
         .filter(job -> attempt == null || job.attempt() == attempt)
-        .filter(job -> index == null || indices(job).filter(all -> all.contains(index)).isPresent())
+        .filter(
+            job ->
+                index == null || Step.indices(job).filter(all -> all.contains(index)).isPresent())
         .toList();
   }
 
   boolean lacksIndexFor(JobStatus job) {
-    return index == null && indices(job).isPresent();
+    return index == null && Step.indices(job).isPresent();
   }
 
   /** Whether no later job can fit, although the run goes on. */
@@ -39,10 +40,5 @@ record LogChoice(
     return Optional.ofNullable(path)
         .filter(any -> job.startTime() != null)
         .map(name -> index == null ? name : LogName.fill(name, Map.of('a', index.toString())));
-  }
-
-  /** The tasks that this try of an array runs. */
-  static Optional<Indices> indices(JobStatus job) {
-    return Optional.ofNullable(job.inputs().get(Step.INDICES)).flatMap(Indices::parse);
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.text.Printable;
 import java.io.IOException;
 import java.util.List;
@@ -101,7 +102,7 @@ record LogFollower(
           && position == 0
           && main.filter(
                   job ->
-                      LogChoice.indices(job)
+                      Step.indices(job)
                           .filter(all -> all.contains(requireNonNull(choice.index())))
                           .isEmpty())
               .isPresent()) {
@@ -118,7 +119,7 @@ record LogFollower(
       throw Problem.usage(
           "Each task of an array has its own log. Choose one of %s with `kubectl trtllm logs %s --index N`."
               .formatted(
-                  Printable.clip(LogChoice.indices(job).orElseThrow().toString(), 60),
+                  Printable.clip(Step.indices(job).orElseThrow().toString(), 60),
                   RunRef.of(followed.run())));
     }
   }
@@ -131,7 +132,7 @@ record LogFollower(
                     job.step()
                         + " attempt "
                         + job.attempt()
-                        + LogChoice.indices(job)
+                        + Step.indices(job)
                             .map(all -> " with tasks " + Printable.clip(all.toString(), 60))
                             .orElse(""))
             .collect(joining(", "));

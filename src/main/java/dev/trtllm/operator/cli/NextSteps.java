@@ -5,6 +5,7 @@ import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.TaskCounts;
 import dev.trtllm.operator.jobs.Indices;
+import dev.trtllm.operator.run.Step;
 import java.util.List;
 import java.util.Optional;
 
@@ -43,7 +44,7 @@ final class NextSteps {
             job ->
                 Optional.ofNullable(job.tasks())
                     .map(TaskCounts::failedIndices)
-                    .or(() -> LogChoice.indices(job).map(Indices::toString)))
+                    .or(() -> Step.indices(job).map(Indices::toString)))
         .map(indices -> " --index " + indices.split("\\D", 2)[0])
         .orElse("");
   }

@@ -3,7 +3,6 @@ package dev.trtllm.operator.jobs;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-import dev.trtllm.operator.jobs.WorkDir.Start;
 import dev.trtllm.operator.ssh.Command;
 import dev.trtllm.operator.ssh.Reply;
 import dev.trtllm.operator.ssh.Shell;

@@ -187,8 +187,7 @@ final class Submitter {
             attempt.mayHaveTwin = true;
             queue.expectTwin();
           } else if (attempt.isLive() && attempt.wants(Wish.Goal.RUN) && !attempt.released) {
-            // Never twice: after a controller has lost its state, an old receipt can name a new
-            // job.
+            // Not if already released: after a loss of state, an old receipt can name a new job.
             won.add(attempt);
           }
         });

@@ -1,6 +1,7 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.jobs.Indices;
 import dev.trtllm.operator.jobs.JobRequest;
 import dev.trtllm.operator.jobs.Outcome;
 import dev.trtllm.operator.jobs.Watch;
@@ -17,6 +18,11 @@ public interface Step {
 
   /** Nodes that failed under earlier tries. */
   String AVOID = "avoidNodes";
+
+  /** The tasks that this try of an array runs. */
+  static Optional<Indices> indices(JobStatus job) {
+    return Optional.ofNullable(job.inputs().get(INDICES)).flatMap(Indices::parse);
+  }
 
   /** What to submit. It depends on the facts only for Secrets and for files that it copies. */
   JobRequest request(JobStatus job, Facts facts) throws Halt;

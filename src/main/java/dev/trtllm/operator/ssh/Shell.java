@@ -4,7 +4,10 @@ import java.util.List;
 
 /** A long-lived bash on the login node. */
 public interface Shell {
-  /** Runs the commands in order, in one round trip, and gives a reply for each. */
+  /**
+   * Runs the commands in order, in one round trip unless they are large, and gives a reply for
+   * each.
+   */
   List<Reply> run(List<Command> commands) throws ShellException;
 
   default Reply run(Command command) throws ShellException {

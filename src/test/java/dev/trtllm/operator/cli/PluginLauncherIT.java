@@ -51,6 +51,10 @@ class PluginLauncherIT {
       Files.createSymbolicLink(links.resolve(launcher), Path.of("../release/bin", launcher));
     }
 
+    Program help = run(links, "kubectl", "trtllm", "--help");
+    assertThat(help.status()).isZero();
+    assertThat(help.output()).startsWith("Usage: kubectl trtllm").contains("Examples:");
+
     Tenant tenant = Tenant.create("archive", "");
     tenant.namedJob("shown", "command: [id]");
     Program first = run(links, "kubectl", "trtllm", "status", "shown", "-n", tenant.namespace());

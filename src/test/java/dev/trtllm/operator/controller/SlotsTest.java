@@ -14,7 +14,7 @@ class SlotsTest {
   private final Slots slots = new Slots(1, woken::add);
 
   @Test
-  void aFreedLaneGoesToTheRunThatHasWaitedLongest() {
+  void aFreedSlotGoesToTheRunThatHasWaitedLongest() {
     assertThat(Stream.of("a", "b", "c", "b"))
         .map(name -> slots.enter(key(name)))
         .containsExactly(true, false, false, false);

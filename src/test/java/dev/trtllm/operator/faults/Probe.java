@@ -3,7 +3,6 @@ package dev.trtllm.operator.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.e2e.RunHandle;
@@ -99,6 +98,6 @@ record Probe(FaultyCluster cluster, String name, Workspace space) {
   }
 
   static boolean isStalled(RunStatus status) {
-    return Condition.holds(status.conditions(), RunStatus.STALLED);
+    return status.needsPerson();
   }
 }
