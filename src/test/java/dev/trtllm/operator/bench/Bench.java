@@ -121,10 +121,29 @@ class Bench {
         "1 s, 2 s",
         quantile(toFinal, 0.5) <= 1 && quantile(toFinal, 0.95) <= 2);
     if (link != null) {
-      System.out.println(
-          "| Round trips | %.0f to submit; %.0f in the 3 s around each end, with all watching | | |"
-              .formatted(quantile(trips, 0.5), (link.roundTrips() - before) / (double) SAMPLES));
+      double aroundEnd = (link.roundTrips() - before) / (double) SAMPLES;
+      row(
+          "Round trips",
+          "%.0f to submit; %.0f to cancel; %.0f in the 3 s around each end, with all watching"
+              .formatted(quantile(trips, 0.5), tripsToCancel(cluster, link), aroundEnd));
     }
+  }
+
+  /** From the edit to the final status, for a job that waits in the queue. */
+  private double tripsToCancel(String cluster, SlowLink link) throws Exception {
+    List<String> names = fleet.prepare("unwanted-" + cluster, SAMPLES);
+    names.forEach(
+        name -> fleet.create(name, Fleet.WAITING + ", \"clusterName\": \"" + cluster + "\""));
+    fleet.awaitStatus(names, status -> status.reason().equals("BeginTime"));
+    List<Double> trips = new ArrayList<>();
+    for (String name : names) {
+      int before = link.roundTrips();
+      cancel(List.of(name));
+      trips.add((double) (link.roundTrips() - before));
+      // As far apart as the ends above.
+      Thread.sleep(3070);
+    }
+    return quantile(trips, 0.5);
   }
 
   private record Burst(List<String> names, double seconds, String profile) {}
@@ -169,9 +188,9 @@ class Bench {
         large.seconds() <= 3 * bare);
     List<String> uncancelled = large.names().subList(1, LIVE);
     fleet.awaitStatus(uncancelled, status -> status.reason().equals("BeginTime"));
-    System.out.println(
-        "| From then, until all show Slurm's reason | %.1f s | | |"
-            .formatted(seconds(fleet.awaitQueued(uncancelled), Instant.now())));
+    row(
+        "From then, until all show Slurm's reason",
+        "%.1f s".formatted(seconds(fleet.awaitQueued(uncancelled), Instant.now())));
     row(
         "Ten times the builds",
         "%.1f x the time of 100".formatted(large.seconds() / small.seconds()),
@@ -294,6 +313,10 @@ class Bench {
   private void memory(String at, int target) {
     long resident = Load.residentMebibytes(operator);
     row("Resident memory at " + at, resident + " MiB", target + " MiB", resident <= target);
+  }
+
+  private void row(String what, String measured) {
+    System.out.println("| %s | %s | | |".formatted(what, measured));
   }
 
   private void row(String what, String measured, String target, boolean met) {
