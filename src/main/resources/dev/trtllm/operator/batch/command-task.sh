@@ -17,15 +17,24 @@ trtllm_origin=$PWD trtllm_copy=$TRTLLM_SCRATCH/$SLURMD_NODENAME
 cd -- "$trtllm_copy" || exit
 trtllm_supervise "${trtllm_command[@]}"
 
-exec 9>"$trtllm_copy.lock" && flock 9 2>/dev/null
-IFS=
-for trtllm_pattern in "${trtllm_outputs[@]}"; do
-  # Unquoted so that it globs. With IFS empty it is not split, and nothing else is expanded.
-  for trtllm_output in ./$trtllm_pattern; do
-    [[ ! -e $trtllm_output ]] || cp -a --parents -- "$trtllm_output" "$trtllm_origin" ||
-      ((trtllm_status)) || trtllm_status=1
+trtllm_copy_back() {
+  local IFS=
+  exec 9>"$trtllm_copy.lock" && flock 9 2>/dev/null
+  for trtllm_pattern in "${trtllm_outputs[@]}"; do
+    # Unquoted so that it globs. With IFS empty it is not split, and nothing else is expanded.
+    for trtllm_output in ./$trtllm_pattern; do
+      [[ ! -e $trtllm_output ]] || cp -a --parents -- "$trtllm_output" "$trtllm_origin" ||
+        ((trtllm_status)) || trtllm_status=1
+    done
   done
-done
+}
+
+[[ -n $trtllm_terminated ]] || trtllm_copy_back
+if [[ -n $trtllm_terminated ]]; then
+  # The first SIGTERM may have cut that copy short, and srun sends a second.
+  trap '' TERM
+  trtllm_copy_back
+fi
 if [[ -n $trtllm_terminated ]] && ((${SLURM_NTASKS:-1} == SLURM_JOB_NUM_NODES)); then
   cd / && rm -rf -- "$trtllm_copy" "$trtllm_copy.lock"
 fi

@@ -6,6 +6,8 @@ import dev.trtllm.operator.api.RunStatus;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Slurm checks time limits twice a minute, so all that needs a real one shares one wait. */
 class TimeLimitIT {
@@ -41,5 +43,26 @@ class TimeLimitIT {
     assertThat(project.resolve("partial.out")).hasContent("data");
     docker.awaitFailure("TimeLimit");
     Containers.awaitNone(dockerId);
+  }
+
+  /** Slurm and srun each send one. Here a stand-in for cp sends both, to the task and to itself. */
+  @ParameterizedTest
+  @ValueSource(strings = {"kill $PPID; sleep 600", "true"})
+  void noSigtermKeepsStagedOutputsFromBeingCopiedBack(String end) {
+    Path root = Workspace.empty().root();
+    Path project = Sandbox.write(root.resolve("project/input"), "data").getParent();
+    Path cp =
+        Sandbox.write(root.resolve("bin/cp"), "#!/bin/sh\nkill $PPID $$\nexec /bin/cp \"$@\"\n");
+    assertThat(cp.toFile().setExecutable(true)).isTrue();
+
+    Tenant.shared()
+        .job(
+            "workingDir: " + project,
+            "stage: {outputs: ['*.out']}",
+            "env: [{name: PATH, value: '%s:/usr/bin:/bin'}]".formatted(cp.getParent()),
+            "command: [bash, -c, 'cat input >partial.out; %s']".formatted(end))
+        .until("finished", RunStatus::hasFinished);
+
+    assertThat(project.resolve("partial.out")).hasContent("data");
   }
 }
