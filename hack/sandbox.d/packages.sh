@@ -8,6 +8,7 @@ export DEBIAN_PACKAGES=(
   mariadb-server-core mariadb-client-core
   squashfs-tools bubblewrap patchelf docker-registry apache2-utils podman conmon crun catatonit
   shellcheck prometheus ccache git-lfs tcsh zsh zsh-common fish fish-common
+  python3-pip-whl python3-setuptools-whl python3-wheel-whl
 )
 export DEBIAN_PROGRAMS=(
   etcd mksquashfs unsquashfs bwrap shellcheck prometheus promtool ccache git-lfs tcsh zsh fish
