@@ -38,8 +38,17 @@ create_accounts() {
   quietly "$log" sacctmgr add cluster sandbox
   quietly "$log" sacctmgr add qos one-node GrpTRES=node=1
   quietly "$log" sacctmgr add qos one-submit MaxSubmitJobsPerUser=1
+  quietly "$log" sacctmgr add qos needs-gpu
+  quietly "$log" sacctmgr add qos few-cpus MaxTRES=cpu=6
   quietly "$log" sacctmgr add account research
   quietly "$log" sacctmgr add user "$SANDBOX_SSH_USER" Account=research DefaultAccount=research \
-    QOS=normal,one-node,one-submit DefaultQOS=normal
+    QOS=normal,one-node,one-submit,needs-gpu,few-cpus DefaultQOS=normal
   touch "$SANDBOX_DIR/var/accounts-created"
+}
+
+# Accounting knows of GPUs only once slurmctld has told it.
+set_gpu_limits() {
+  [[ ! -e $SANDBOX_DIR/var/gpu-limits-set ]] || return 0
+  quietly "$SANDBOX_DIR/log/sacctmgr.log" sacctmgr modify qos needs-gpu set MinTRES=gres/gpu=1
+  touch "$SANDBOX_DIR/var/gpu-limits-set"
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The order in which services start and end.
 
-STOPPABLE=(sshd slurmctld slurmdbd apiserver node1 node2 registry git prometheus)
+STOPPABLE=(sshd slurmctld slurmdbd apiserver "${NODES[@]}" registry git prometheus)
 
 sandbox_up() {
   install_tools
@@ -10,7 +10,7 @@ sandbox_up() {
   lock_sandbox
   is_configured || configure_sandbox
   load_ports
-  [[ -v GIT_PORT ]] || die "an older hack/sandbox made $SANDBOX_DIR: run hack/sandbox down first"
+  [[ -v NODE4_PORT ]] || die "an older hack/sandbox made $SANDBOX_DIR: run hack/sandbox down first"
 
   # The API server is the slowest to start, so Slurm starts meanwhile.
   start_etcd
@@ -23,8 +23,8 @@ sandbox_up() {
   start_slurmdbd
   create_accounts
   start_slurmctld
-  start_node1
-  start_node2
+  set_gpu_limits
+  start_nodes "${NODES[@]}"
   start_registry
   push_images
   start_git
@@ -50,7 +50,7 @@ sandbox_down() {
   kill_service sshd
   cancel_jobs
   # The nodes go first, so that no slurmd outlives the controller's state.
-  for service in node1 node2 slurmctld slurmdbd mariadb munged controller-manager apiserver etcd registry git \
+  for service in "${NODES[@]}" slurmctld slurmdbd mariadb munged controller-manager apiserver etcd registry git \
     prometheus; do
     kill_service "$service"
   done
@@ -69,10 +69,10 @@ select_service() {
 
 sandbox_stop() {
   select_service "$1"
-  "stop_$1"
+  if [[ $1 == node* ]]; then stop_node "$1"; else "stop_$1"; fi
 }
 
 sandbox_start() {
   select_service "$1"
-  "start_$1"
+  if [[ $1 == node* ]]; then start_nodes "$1"; else "start_$1"; fi
 }

@@ -1,16 +1,17 @@
 # shellcheck shell=bash
-# munged, slurmctld and the two compute nodes.
+# munged, slurmctld and the compute nodes.
 #
 # Nothing here reloads a slurmd or clears slurmctld's state. Doing both has taken a whole machine down.
 
 export SLURM_CONF=$SANDBOX_DIR/etc/slurm.conf
 export MUNGE_SOCKET=$SANDBOX_DIR/run/munge.sock
 
+NODES=(node1 node2 node3 node4)
 SLURM_COMMANDS=(sacct sacctmgr salloc sattach sbatch sbcast scancel scontrol sdiag sinfo sprio squeue sreport srun sshare sstat)
 
 configure_slurm() {
   local COMMAND device
-  mkdir -p "$SANDBOX_DIR"/var/{slurmctld,node1,node2,dev}
+  mkdir -p "$SANDBOX_DIR"/var/{slurmctld,dev} "${NODES[@]/#/$SANDBOX_DIR/var/}"
   # Slurm wants a device for each GPU, but any will do.
   for device in "$SANDBOX_DIR"/var/dev/nvidia{0..7}; do
     ln -s /dev/null "$device"
@@ -18,7 +19,7 @@ configure_slurm() {
   (umask 077 && head -c 128 /dev/urandom >"$SANDBOX_DIR/etc/munge.key")
   render templates/slurm.conf "$SLURM_CONF"
   render templates/gres.conf "$SANDBOX_DIR/etc/gres.conf"
-  { echo "127.0.0.1 localhost controller node1 node2" && cat /etc/hosts; } >"$SANDBOX_DIR/etc/hosts"
+  { echo "127.0.0.1 localhost controller ${NODES[*]}" && cat /etc/hosts; } >"$SANDBOX_DIR/etc/hosts"
   render programs/on-host "$SANDBOX_DIR/libexec/on-host" 700
   render programs/task-prolog "$SANDBOX_DIR/libexec/task-prolog" 700
   for COMMAND in "${SLURM_COMMANDS[@]}"; do
@@ -42,19 +43,32 @@ start_slurmctld() {
 
 stop_slurmctld() { terminate_service slurmctld; }
 
-start_node() {
-  local port=${1^^}_PORT
+launch_node() {
   if ! is_running "$1"; then
     mark_down "$1"
     forget_running_containers "$1"
   fi
   launch "$1" SLURM_CONF="$SLURM_CONF" "$SANDBOX_DIR/libexec/on-host" --own-pids "$1" \
     "$DEBIAN/usr/sbin/slurmd" -D -N "$1" -d "$DEBIAN/usr/sbin/slurmstepd"
+}
+
+await_node() {
+  local port=${1^^}_PORT
   await "$1" is_listening "${!port}"
   # With slurmctld stopped there is nothing to register with.
   if is_running slurmctld; then
     await "$1" is_registered "$1"
   fi
+}
+
+start_nodes() {
+  local node
+  for node; do
+    launch_node "$node"
+  done
+  for node; do
+    await_node "$node"
+  done
 }
 
 is_registered() {
@@ -75,11 +89,6 @@ mark_down() {
     "$SANDBOX_DIR/bin/scontrol" update NodeName="$1" State=DOWN Reason="powered off"
   fi
 }
-
-start_node1() { start_node node1; }
-start_node2() { start_node node2; }
-stop_node1() { stop_node node1; }
-stop_node2() { stop_node node2; }
 
 # Gives jobs a moment to run their traps, which may clean up outside the sandbox.
 cancel_jobs() {
