@@ -1,0 +1,241 @@
+package dev.trtllm.operator.run;
+
+import dev.trtllm.operator.api.Api;
+import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunName;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.SlurmClusterSpec;
+import dev.trtllm.operator.api.SlurmClusterStatus;
+import dev.trtllm.operator.api.SlurmJob;
+import dev.trtllm.operator.api.TrtllmBuild;
+import dev.trtllm.operator.controller.Planner;
+import dev.trtllm.operator.e2e.Yaml;
+import dev.trtllm.operator.jobs.JobRequest;
+import dev.trtllm.operator.jobs.LogReader;
+import dev.trtllm.operator.jobs.Observation;
+import dev.trtllm.operator.jobs.Outcome;
+import dev.trtllm.operator.jobs.Survey;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * One run, taken through the real lifecycle and plans with no cluster. The test says what the files
+ * hold and what becomes of each job. Each status goes through JSON, as it would through the API.
+ */
+public final class Scenario {
+  private static final KubernetesSerialization JSON = new KubernetesSerialization();
+  private static final String CLUSTER = "{ssh: {user: alice}, workDir: /w}";
+
+  private final Class<? extends Run<?>> kind;
+  private final Map<String, Observation> observations = new HashMap<>();
+  private final Map<String, String> files = new LinkedHashMap<>();
+  private final Map<String, Map<String, String>> secrets = new HashMap<>();
+  private final Map<RunName, Scenario> peers = new HashMap<>();
+  private Map<String, Object> resource;
+  private RunStatus status = RunStatus.NEW;
+  private Inherited settings;
+  private SlurmClusterStatus offers = SlurmClusterStatus.NEW;
+  private Instant now = Instant.parse("2026-01-01T00:00:00Z");
+  private Decision decision;
+
+  private Scenario(Class<? extends Run<?>> kind, String... spec) {
+    this.kind = kind;
+    this.resource =
+        Yaml.merge(
+            """
+            metadata:
+              {namespace: team, name: one, uid: uid-1, generation: 1, creationTimestamp: "%s"}
+            """
+                .formatted(now),
+            Yaml.json(Map.of("spec", Yaml.merge(spec))));
+    cluster("");
+  }
+
+  /** A build whose spec is these fragments, laid over one another. */
+  public static Scenario build(String... spec) {
+    return new Scenario(TrtllmBuild.class, spec);
+  }
+
+  public static Scenario job(String... spec) {
+    return new Scenario(SlurmJob.class, spec);
+  }
+
+  /** Lays a fragment over the resource, such as {@code spec: {cancel: true}}. */
+  public Scenario edit(String fragment) {
+    resource = Yaml.merge(Yaml.json(resource), fragment);
+    return this;
+  }
+
+  public Scenario cluster(String spec) {
+    settings = Inherited.from(JSON.convertValue(Yaml.merge(CLUSTER, spec), SlurmClusterSpec.class));
+    return this;
+  }
+
+  public Scenario clusterStatus(String yaml) {
+    offers = JSON.convertValue(Yaml.parse(yaml), SlurmClusterStatus.class);
+    return this;
+  }
+
+  /** A check of files prints this if one of its arguments begins so. Any other prints nothing. */
+  public Scenario files(String argument, String output) {
+    files.put(argument, output);
+    return this;
+  }
+
+  public Scenario secret(String name, Map<String, String> data) {
+    secrets.put(name, data);
+    return this;
+  }
+
+  /** Puts another run into the namespace. */
+  public Scenario beside(Scenario other) {
+    peers.put(other.resource().runName(), other);
+    return this;
+  }
+
+  /** The resource comes back from a backup, with a new uid and no status. */
+  public Scenario restored() {
+    edit("metadata: {uid: uid-2, annotations: {%s: '%s'}}".formatted(Api.RUN_ID, status.runId()));
+    status = RunStatus.NEW;
+    return this;
+  }
+
+  public Scenario later(Duration time) {
+    now = now.plus(time);
+    return this;
+  }
+
+  /** Decides as a reconcile would, answering each check of files and granting each lock. */
+  public Scenario reconcile() {
+    Map<Survey, Survey.Findings> findings = new HashMap<>();
+    Facts.Turn turn = null;
+    while (true) {
+      Run<?> run = resource();
+      RunIdentity identity = RunIdentity.of(run);
+      Facts facts =
+          new Facts(
+              identity,
+              run.isMarkedForDeletion(),
+              run.getMetadata().getAnnotations().containsKey(Api.ABANDON),
+              new ClusterFacts(settings, "site", null, true, offers),
+              observations,
+              findings,
+              secrets,
+              name ->
+                  Optional.ofNullable(peers.get(name))
+                      .map(peer -> new Facts.Peer(peer.resource().getSpec(), peer.status)),
+              turn);
+      Inherited inherited = status.inherited() != null ? status.inherited() : settings;
+      decision =
+          Lifecycle.decide(
+              run.getSpec(), Planner.plan(run.getSpec(), identity, inherited), status, facts, now);
+      status = JSON.unmarshal(JSON.asJson(decision.status()), RunStatus.class);
+      if (decision.survey() != null) {
+        findings.put(decision.survey(), Survey.Findings.of(output(decision.survey())));
+      } else if (decision.lock() != null && decision.wish() == null) {
+        turn = new Facts.Turn(decision.lock(), true);
+      } else {
+        return this;
+      }
+    }
+  }
+
+  /** Slurm keeps the current job waiting, for this reason. */
+  public Scenario pending(String reason) {
+    return show("PENDING", reason, LogReader.Progress.NONE, null);
+  }
+
+  public Scenario running() {
+    return show("RUNNING", "", LogReader.Progress.NONE, null);
+  }
+
+  public Scenario completes(Map<String, String> outputs) {
+    return ends("COMPLETED", outputs, "");
+  }
+
+  /** The current job ends in this state, having reported these outputs and written this log. */
+  public Scenario ends(String state, Map<String, String> outputs, String log) {
+    LogReader reader = decision.wish().watch().reader().get();
+    log.lines().forEach(reader::read);
+    int exitCode = state.equals("COMPLETED") ? 0 : 1;
+    return show(
+        state,
+        "",
+        reader.progress(),
+        new Outcome(state, exitCode, "", outputs, true, false, reader.clues(), reader.tail()));
+  }
+
+  /** sbatch refuses the current job in these words. */
+  public Scenario rejected(String words) {
+    Outcome outcome =
+        new Outcome(Outcome.REJECTED, null, words, Map.of(), false, false, List.of(), null);
+    return observe(null, null, LogReader.Progress.NONE, outcome);
+  }
+
+  public Decision decision() {
+    return decision;
+  }
+
+  public RunStatus status() {
+    return status;
+  }
+
+  public JobStatus lastJob() {
+    return status.lastJob().orElseThrow(() -> new AssertionError("no job: " + status.message()));
+  }
+
+  /** What the last decision would have submitted. */
+  public JobRequest request() {
+    return decision.wish().request();
+  }
+
+  private Scenario show(String state, String reason, LogReader.Progress progress, Outcome outcome) {
+    boolean waiting = state.equals("PENDING");
+    return observe(
+        Integer.toString(100 + status.jobs().size()),
+        new Observation.Job(
+            state,
+            waiting,
+            reason,
+            waiting ? "" : "node1",
+            0,
+            now,
+            waiting ? null : now,
+            null,
+            outcome == null ? null : now,
+            decision.wish().watch().logs(),
+            null),
+        progress,
+        outcome);
+  }
+
+  private Scenario observe(
+      String id, Observation.Job job, LogReader.Progress progress, Outcome outcome) {
+    observations.put(
+        lastJob().directory(),
+        new Observation(id, job, null, progress, null, Map.of(), null, outcome, null));
+    return reconcile();
+  }
+
+  private Run<?> resource() {
+    Run<?> run = JSON.convertValue(resource, kind);
+    run.setStatus(status);
+    return run;
+  }
+
+  private String output(Survey check) {
+    return files.entrySet().stream()
+        .filter(file -> check.arguments().stream().anyMatch(path -> path.startsWith(file.getKey())))
+        .map(Map.Entry::getValue)
+        .findFirst()
+        .orElse("");
+  }
+}
