@@ -3,7 +3,7 @@ package dev.trtllm.operator;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.controller.Controllers;
-import dev.trtllm.operator.controller.Copies;
+import dev.trtllm.operator.controller.ResourceCloner;
 import dev.trtllm.operator.metrics.Endpoints;
 import dev.trtllm.operator.metrics.Meters;
 import dev.trtllm.operator.metrics.ProcessMeters;
@@ -51,7 +51,7 @@ final class Application implements Closeable {
             configuration ->
                 configuration
                     .withKubernetesClient(client)
-                    .withResourceCloner(new Copies())
+                    .withResourceCloner(new ResourceCloner())
                     // The Lease is handed back after the reconcilers have stopped.
                     .withCloseClientOnStop(false)
                     .withMetrics(MicrometerMetricsV2.newBuilder(registry).build())

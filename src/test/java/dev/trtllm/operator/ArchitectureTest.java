@@ -1,60 +1,87 @@
 package dev.trtllm.operator;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
-import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.trtllm.operator.slurm.HostList;
+import dev.trtllm.operator.slurm.JobRow;
+import dev.trtllm.operator.slurm.JobUsage;
+import dev.trtllm.operator.text.Script;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The arrows of docs/architecture.md. */
 class ArchitectureTest {
-  private static final String ROOT = "dev.trtllm.operator.";
+  private static final String ROOT = "dev.trtllm.operator";
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
-          .importPackages("dev.trtllm.operator");
-  private static final String[] PURE = packages("run step trtllm batch container");
+          .importPackages(ROOT);
+  private static final String[] PURE = packages("attempt run step trtllm slurmjob container");
+
+  /** Each package, and those that it may use besides {@code text}. */
+  private static final Map<String, String> MAY_USE =
+      """
+      text       |
+      api.schema |
+      api        | api.schema
+      container  |
+      ssh        |
+      slurm      | ssh
+      attempt    | slurm
+      remote     | ssh attempt
+      tracker    | ssh slurm attempt remote
+      site       | ssh slurm remote tracker
+      run        | api api.schema attempt
+      step       | api api.schema attempt run container
+      trtllm     | api api.schema attempt run container step
+      slurmjob   | api api.schema attempt run container step
+      kube       | api api.schema ssh tracker site run trtllm slurmjob
+      controller | api api.schema slurm attempt tracker site run kube
+      metrics    | api slurm site controller
+      cli        | api api.schema ssh slurm attempt remote site run kube
+      """
+          .lines()
+          .map(row -> row.split("\\|", -1))
+          .collect(Collectors.toMap(row -> row[0].strip(), row -> row[1]));
+
+  static Set<String> names() {
+    return MAY_USE.keySet();
+  }
+
+  @Test
+  void everyPackageHasARow() {
+    assertThat(CLASSES.stream().map(JavaClass::getPackageName).distinct())
+        .filteredOn(name -> !name.equals(ROOT))
+        .containsExactlyInAnyOrder(packages(String.join(" ", names())));
+  }
 
   @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
-          text       |
-          api        | text
-          container  | text
-          ssh        | text
-          slurm      | text ssh
-          jobs       | text ssh slurm
-          site       | text ssh slurm jobs
-          run        | text api jobs
-          step       | text api jobs run container
-          trtllm     | text api jobs run container step
-          batch      | text api jobs run container step
-          controller | text api ssh slurm jobs site run trtllm batch
-          metrics    | text api slurm site controller
-          """)
-  void aPackageUsesOnlyThoseBelowIt(String name, String allowed) {
-    List<String> permitted = List.of(packages(name + " " + requireNonNullElse(allowed, "")));
+  @MethodSource("names")
+  void aPackageUsesOnlyThoseBelowIt(String name) {
+    List<String> permitted = List.of(packages("text " + name + " " + MAY_USE.get(name)));
 
     noClasses()
         .that()
-        .resideInAPackage(ROOT + name)
+        .resideInAPackage(ROOT + "." + name)
         .should()
         .dependOnClassesThat(
-            resideInAPackage(ROOT + ".")
+            resideInAPackage(ROOT + "..")
                 .and(
                     DescribedPredicate.describe(
                         "are not in " + permitted,
@@ -64,23 +91,20 @@ class ArchitectureTest {
 
   @Test
   void thereAreNoCycles() {
-    slices().matching(ROOT + "(*)..").should().beFreeOfCycles().check(CLASSES);
+    slices().matching(ROOT + ".(**)").should().beFreeOfCycles().check(CLASSES);
   }
 
   @Test
-  void plansSeeOnlyTheValuesOfTheTracker() {
-    DescribedPredicate<JavaClass> machinery =
-        DescribedPredicate.describe(
-            "do remote work",
-            type ->
-                Set.of("JobTracker", "Cluster", "WorkDir", "RemoteWorkDir")
-                    .contains(type.getSimpleName()));
-
+  void decisionsSeeOnlySlurmsValues() {
     noClasses()
         .that()
         .resideInAnyPackage(PURE)
         .should()
-        .dependOnClassesThat(resideInAPackage(ROOT + "jobs").and(machinery))
+        .dependOnClassesThat(
+            resideInAPackage(ROOT + ".slurm")
+                .and(
+                    DescribedPredicate.not(
+                        belongToAnyOf(JobRow.class, JobUsage.class, HostList.class))))
         .check(CLASSES);
   }
 
@@ -101,14 +125,31 @@ class ArchitectureTest {
   void whatTalksToSlurmKnowsNoKubernetes() {
     noClasses()
         .that()
-        .resideInAnyPackage(packages("ssh slurm jobs site"))
+        .resideInAnyPackage(packages("ssh slurm attempt remote tracker site"))
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("io.fabric8..", "io.javaoperatorsdk..")
         .check(CLASSES);
   }
 
+  /** A script is found by its class's package, so moving the class alone would lose it. */
+  @Test
+  void everyScriptLoads() throws ClassNotFoundException {
+    List<String> owners =
+        CLASSES.get(Script.class).getMethodCallsToSelf().stream()
+            .filter(call -> call.getName().equals("load"))
+            .map(call -> call.getOriginOwner().getName())
+            .toList();
+
+    assertThat(owners).isNotEmpty();
+    for (String owner : owners) {
+      Class.forName(owner);
+    }
+  }
+
   private static String[] packages(String names) {
-    return Stream.of(names.strip().split(" ")).map(name -> ROOT + name).toArray(String[]::new);
+    return Stream.of(names.strip().split(" +"))
+        .map(name -> ROOT + "." + name)
+        .toArray(String[]::new);
   }
 }

@@ -2,7 +2,7 @@ package dev.trtllm.operator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.trtllm.operator.jobs.WorkDir;
+import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.run.Scenario;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

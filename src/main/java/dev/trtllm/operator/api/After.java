@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.api.schema.Formatted;
+import dev.trtllm.operator.api.schema.Part;
 import io.fabric8.generator.annotation.Required;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +16,7 @@ public record After(
     @JsonPropertyDescription("The other run's kind. Defaults to SlurmJob.") @Nullable RunKind kind,
     @JsonPropertyDescription("Its name. It need not exist yet.")
         @Required
-        @Spelled(Spelling.RESOURCE_NAME)
+        @Formatted(FieldFormat.RESOURCE_NAME)
         String name,
     @JsonPropertyDescription(
             "What to wait for. Defaults to Succeeded. SameIndex starts each task of an array once"

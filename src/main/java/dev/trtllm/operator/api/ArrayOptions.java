@@ -1,6 +1,10 @@
 package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.Editable;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.api.schema.Formatted;
+import dev.trtllm.operator.api.schema.Part;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +15,7 @@ public record ArrayOptions(
     @JsonPropertyDescription(
             "The tasks' indices, such as 0-99, 1,5,9 or 0-90:10. Unset, the script's own --array"
                 + " applies.")
-        @Spelled(Spelling.ARRAY_INDICES)
+        @Formatted(FieldFormat.ARRAY_INDICES)
         @Nullable String indices,
     @JsonPropertyDescription("The most tasks that run at once. Can be changed while they run.")
         @Editable

@@ -1,6 +1,9 @@
 package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.api.schema.Formatted;
+import dev.trtllm.operator.api.schema.Part;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Size;
@@ -43,7 +46,7 @@ public record BuildOptions(
             "Further arguments for build_wheel.py, one word an item, such as [-G, Ninja]. They add"
                 + " to the fields above and to the cluster's.")
         @Size(max = 64)
-        @Spelled(Spelling.BUILD_ARGUMENT)
+        @Formatted(FieldFormat.BUILD_ARGUMENT)
         List<String> extraArgs) {
   public static final BuildOptions NONE =
       new BuildOptions(List.of(), null, null, null, null, null, null, null, null, List.of());

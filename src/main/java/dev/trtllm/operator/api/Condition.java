@@ -1,6 +1,7 @@
 package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.Part;
 import io.fabric8.generator.annotation.Required;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -2,6 +2,9 @@ package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.api.schema.Formatted;
+import dev.trtllm.operator.api.schema.Part;
 import io.fabric8.generator.annotation.Size;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +16,7 @@ public record ContainerOptions(
             "An image file on the cluster, or a registry reference, which is imported once. Unset,"
                 + " a build uses the image that its source names, and a job that of the build that"
                 + " it comes after.")
-        @Spelled(Spelling.IMAGE)
+        @Formatted(FieldFormat.IMAGE)
         @Nullable String image,
     @JsonPropertyDescription(
             "What starts the container. Defaults to Enroot, which needs pyxis. None runs on the"
@@ -23,7 +26,7 @@ public record ContainerOptions(
             "Directories to show in the container, as SRC[:DST[:ro]], added to the cluster's. The"
                 + " source or working directory and the run's own are always mounted.")
         @Size(max = 64)
-        @Spelled(Spelling.MOUNT)
+        @Formatted(FieldFormat.MOUNT)
         List<String> mounts,
     @JsonPropertyDescription(
             "When to fetch a registry reference. Defaults to IfNotPresent. Never is for an image"
@@ -32,13 +35,13 @@ public record ContainerOptions(
     @JsonPropertyDescription(
             "A kubernetes.io/dockerconfigjson Secret for the registry. Unset, the account's own"
                 + " credentials on the cluster apply.")
-        @Spelled(Spelling.RESOURCE_NAME)
+        @Formatted(FieldFormat.RESOURCE_NAME)
         @Nullable String pullSecretName,
     @JsonPropertyDescription(
             "The site's mirror of NVIDIA's internal registry. When image is unset, it replaces the"
                 + " registry in the source's jenkins/current_image_tags.properties; without it the"
                 + " public devel image is used.")
-        @Spelled(Spelling.REGISTRY)
+        @Formatted(FieldFormat.REGISTRY)
         @Nullable String imageMirror,
     @JsonPropertyDescription(
             "The CPU architecture to pick and import images for. Defaults to that of the"

@@ -1,6 +1,9 @@
 package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.api.schema.Formatted;
+import dev.trtllm.operator.api.schema.Part;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
@@ -15,7 +18,7 @@ import org.jspecify.annotations.Nullable;
     value = "!(has(self.value) && has(self.valueFrom))",
     message = "set value or valueFrom, not both")
 public record EnvVar(
-    @JsonPropertyDescription("The variable's name.") @Required @Spelled(Spelling.ENV_NAME)
+    @JsonPropertyDescription("The variable's name.") @Required @Formatted(FieldFormat.ENV_NAME)
         String name,
     @JsonPropertyDescription(
             "Its value, exactly as written: nothing is expanded. Put numbers in quotes.")
@@ -34,9 +37,10 @@ public record EnvVar(
   /** One key of a Secret. */
   @Part
   public record SecretKey(
-      @JsonPropertyDescription("The Secret's name.") @Required @Spelled(Spelling.RESOURCE_NAME)
+      @JsonPropertyDescription("The Secret's name.") @Required @Formatted(FieldFormat.RESOURCE_NAME)
           String name,
-      @JsonPropertyDescription("The key in it.") @Required @Spelled(Spelling.SECRET_KEY) String key,
+      @JsonPropertyDescription("The key in it.") @Required @Formatted(FieldFormat.SECRET_KEY)
+          String key,
       @JsonPropertyDescription(
               "Leave the variable unset if the Secret or key is missing, rather than wait for it.")
           @Nullable Boolean optional) {}

@@ -3,6 +3,7 @@ package dev.trtllm.operator.api;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.Part;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -3,6 +3,7 @@ package dev.trtllm.operator.api;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.Part;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;

@@ -1,6 +1,7 @@
 package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.Part;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

@@ -3,6 +3,10 @@ package dev.trtllm.operator.api;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.api.schema.Formatted;
+import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.Without;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -35,12 +39,12 @@ public record SlurmClusterSpec(
             "A directory that login and compute nodes share, for scripts, logs, wheels, images and"
                 + " caches. It is created if missing, and cannot be changed.")
         @Required
-        @Spelled(Spelling.PATH)
+        @Formatted(FieldFormat.PATH)
         String workDir,
     @JsonPropertyDescription(
             "Node-local disk for temporary files, such as $SLURM_TMPDIR. Only $NAME is expanded, on"
                 + " the node.")
-        @Spelled(Spelling.SCRATCH_PATH)
+        @Formatted(FieldFormat.SCRATCH_PATH)
         @Nullable String scratchDir,
     @JsonPropertyDescription(
             "Settings for runs that do not give their own. A run keeps those that it started with.")
@@ -57,23 +61,24 @@ public record SlurmClusterSpec(
   /** The login. */
   @Part
   public record Ssh(
-      @JsonPropertyDescription("The login node.") @Required @Spelled(Spelling.HOST) String host,
+      @JsonPropertyDescription("The login node.") @Required @Formatted(FieldFormat.HOST)
+          String host,
       @JsonPropertyDescription("Its SSH port.") @Default("" + SSH_PORT) @Min(1) @Max(65535)
           @Nullable Integer port,
       @JsonPropertyDescription("The account that runs the jobs. It cannot be changed.")
           @Required
-          @Spelled(Spelling.USER)
+          @Formatted(FieldFormat.USER)
           String user,
       @JsonPropertyDescription(
               "A Secret with the keys ssh-privatekey and known_hosts, and perhaps ssh-certificate"
                   + " and passphrase.")
           @Required
-          @Spelled(Spelling.RESOURCE_NAME)
+          @Formatted(FieldFormat.RESOURCE_NAME)
           String secretName,
       @JsonPropertyDescription(
               "Other login nodes of the same cluster, tried in order when host is down or closed.")
           @Size(max = 16)
-          @Spelled(Spelling.HOST)
+          @Formatted(FieldFormat.HOST)
           List<String> fallbackHosts,
       @JsonPropertyDescription("A gateway to go through, as with ssh -J.")
           @Nullable JumpHost jumpHost) {
@@ -89,13 +94,14 @@ public record SlurmClusterSpec(
   /** A gateway. */
   @Part
   public record JumpHost(
-      @JsonPropertyDescription("The gateway.") @Required @Spelled(Spelling.HOST) String host,
+      @JsonPropertyDescription("The gateway.") @Required @Formatted(FieldFormat.HOST) String host,
       @JsonPropertyDescription("Its SSH port.") @Default("" + SSH_PORT) @Min(1) @Max(65535)
           @Nullable Integer port,
-      @JsonPropertyDescription("The account on it. Defaults to ssh.user.") @Spelled(Spelling.USER)
+      @JsonPropertyDescription("The account on it. Defaults to ssh.user.")
+          @Formatted(FieldFormat.USER)
           @Nullable String user,
       @JsonPropertyDescription("Its Secret. Defaults to ssh.secretName.")
-          @Spelled(Spelling.RESOURCE_NAME)
+          @Formatted(FieldFormat.RESOURCE_NAME)
           @Nullable String secretName) {
     public int portOrDefault() {
       return requireNonNullElse(port, SSH_PORT);

@@ -3,6 +3,11 @@ package dev.trtllm.operator.api;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.Editable;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.api.schema.Formatted;
+import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.Without;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -30,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 public record SlurmJobSpec(
     @JsonPropertyDescription(CLUSTER_NAME)
         @Default(Api.DEFAULT_CLUSTER)
-        @Spelled(Spelling.RESOURCE_NAME)
+        @Formatted(FieldFormat.RESOURCE_NAME)
         @Nullable String clusterName,
     @JsonPropertyDescription(
             "An sbatch script, as it is. Its #SBATCH lines apply where the slurm block is silent.")
@@ -38,7 +43,7 @@ public record SlurmJobSpec(
         @Nullable String script,
     @JsonPropertyDescription(
             "An sbatch script on the cluster, which is read when the job is submitted.")
-        @Spelled(Spelling.ANY_PATH)
+        @Formatted(FieldFormat.ANY_PATH)
         @Nullable String scriptPath,
     @JsonPropertyDescription(
             "A program and its arguments, which srun starts on every task. No shell reads them; to"
@@ -50,7 +55,7 @@ public record SlurmJobSpec(
     @JsonPropertyDescription(
             "Where sbatch is run: relative paths and SLURM_SUBMIT_DIR follow it. Defaults to the"
                 + " attempt's own directory.")
-        @Spelled(Spelling.ANY_PATH)
+        @Formatted(FieldFormat.ANY_PATH)
         @Nullable String workingDir,
     @JsonPropertyDescription(
             "The container that command runs in. Without this block it runs on the node itself.")
@@ -89,7 +94,7 @@ public record SlurmJobSpec(
               "Files, directories or patterns to copy back to workingDir, after a failure or the"
                   + " time limit too.")
           @Size(max = 64)
-          @Spelled(Spelling.RELATIVE_PATH)
+          @Formatted(FieldFormat.RELATIVE_PATH)
           List<String> outputs) {
     public Stage {
       outputs = Api.orEmpty(outputs);

@@ -1,6 +1,10 @@
 package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.Editable;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.api.schema.Formatted;
+import dev.trtllm.operator.api.schema.Part;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Size;
@@ -20,23 +24,23 @@ public record SlurmOptions(
     @JsonPropertyDescription(
             "The job's name in Slurm. Builds default to trtllm-compile.<ssh user>, jobs to the"
                 + " resource's name.")
-        @Spelled(Spelling.JOB_NAME)
+        @Formatted(FieldFormat.JOB_NAME)
         @Nullable String jobName,
     @JsonPropertyDescription(
             "Partition, or several with commas. Can be changed while the job is pending.")
         @Editable
-        @Spelled(Spelling.SLURM_NAME)
+        @Formatted(FieldFormat.SLURM_NAME)
         @Nullable String partition,
     @JsonPropertyDescription("Account to charge. Put a numeric one in quotes.")
-        @Spelled(Spelling.SLURM_NAME)
+        @Formatted(FieldFormat.SLURM_NAME)
         @Nullable String account,
-    @JsonPropertyDescription("Quality of service.") @Spelled(Spelling.SLURM_NAME)
+    @JsonPropertyDescription("Quality of service.") @Formatted(FieldFormat.SLURM_NAME)
         @Nullable String qos,
     @JsonPropertyDescription(
             "Time limit, such as 02:00:00, 1-12:00:00, 2h or 90m. Builds default to 2 hours. Can be"
                 + " changed later, as far as Slurm allows.")
         @Editable
-        @Spelled(Spelling.TIME_LIMIT)
+        @Formatted(FieldFormat.TIME_LIMIT)
         @Nullable String timeLimit,
     @JsonPropertyDescription("Number of nodes.") @Min(1) @Max(100000) @Nullable Integer nodes,
     @JsonPropertyDescription("Tasks on each node.") @Min(1) @Max(4096)
@@ -46,24 +50,26 @@ public record SlurmOptions(
         @Max(1024)
         @Nullable Integer gpusPerNode,
     @JsonPropertyDescription("GPU type, tag or MIG profile, such as h100, 48gb or a100_3g.20gb.")
-        @Spelled(Spelling.GPU_TYPE)
+        @Formatted(FieldFormat.GPU_TYPE)
         @Nullable String gpuType,
-    @JsonPropertyDescription("Other generic resources, such as shard:4.") @Spelled(Spelling.GRES)
+    @JsonPropertyDescription("Other generic resources, such as shard:4.")
+        @Formatted(FieldFormat.GRES)
         @Nullable String gres,
     @JsonPropertyDescription("CPUs for each task.") @Min(1) @Max(65533)
         @Nullable Integer cpusPerTask,
     @JsonPropertyDescription("Memory on each node, such as 64G. Not together with memoryPerCpu.")
-        @Spelled(Spelling.MEMORY)
+        @Formatted(FieldFormat.MEMORY)
         @Nullable String memory,
     @JsonPropertyDescription("Memory for each CPU, such as 4G. Not together with memory.")
-        @Spelled(Spelling.MEMORY)
+        @Formatted(FieldFormat.MEMORY)
         @Nullable String memoryPerCpu,
     @JsonPropertyDescription("Node features to require, as sbatch --constraint takes them.")
-        @Spelled(Spelling.CONSTRAINT)
+        @Formatted(FieldFormat.CONSTRAINT)
         @Nullable String constraint,
-    @JsonPropertyDescription("Nodes to run on, such as gpu[03-05].") @Spelled(Spelling.NODES)
+    @JsonPropertyDescription("Nodes to run on, such as gpu[03-05].") @Formatted(FieldFormat.NODES)
         @Nullable String nodeList,
-    @JsonPropertyDescription("Nodes to avoid.") @Spelled(Spelling.NODES) @Nullable String exclude,
+    @JsonPropertyDescription("Nodes to avoid.") @Formatted(FieldFormat.NODES)
+        @Nullable String exclude,
     @JsonPropertyDescription(
             "Whether Slurm may start the job again after preemption or a node failure. Unset leaves"
                 + " it to the site.")
@@ -71,18 +77,19 @@ public record SlurmOptions(
     @JsonPropertyDescription(
             "A warning signal before the time limit or preemption, such as USR1@120. B:USR1@120"
                 + " sends it to the script rather than to its srun steps.")
-        @Spelled(Spelling.SIGNAL)
+        @Formatted(FieldFormat.SIGNAL)
         @Nullable String signal,
-    @JsonPropertyDescription("Where Slurm sends mail about the job.") @Spelled(Spelling.MAIL_USER)
+    @JsonPropertyDescription("Where Slurm sends mail about the job.")
+        @Formatted(FieldFormat.MAIL_USER)
         @Nullable String mailUser,
     @JsonPropertyDescription("When Slurm sends mail, such as [END, FAIL].")
         @Size(max = 16)
-        @Spelled(Spelling.MAIL_TYPE)
+        @Formatted(FieldFormat.MAIL_TYPE)
         List<String> mailTypes,
     @JsonPropertyDescription(
             "Further sbatch options, such as --exclusive. The fields above win over them.")
         @Size(max = 64)
-        @Spelled(Spelling.SBATCH_ARGUMENT)
+        @Formatted(FieldFormat.SBATCH_ARGUMENT)
         List<String> extraArgs) {
   public static final SlurmOptions NONE =
       new SlurmOptions(

@@ -1,6 +1,7 @@
 package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.Part;
 import org.jspecify.annotations.Nullable;
 
 /** Where an array's tasks stand. */

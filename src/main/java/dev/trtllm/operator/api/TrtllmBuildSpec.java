@@ -3,6 +3,11 @@ package dev.trtllm.operator.api;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.trtllm.operator.api.schema.Editable;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.api.schema.Formatted;
+import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.Without;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -18,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public record TrtllmBuildSpec(
     @JsonPropertyDescription(CLUSTER_NAME)
         @Default(Api.DEFAULT_CLUSTER)
-        @Spelled(Spelling.RESOURCE_NAME)
+        @Formatted(FieldFormat.RESOURCE_NAME)
         @Nullable String clusterName,
     @JsonPropertyDescription("Where the TensorRT-LLM source is: path or git.") @Required
         Source source,
@@ -54,7 +59,7 @@ public record TrtllmBuildSpec(
       @JsonPropertyDescription(
               "A checkout on the cluster, which is built in place. Builds of one checkout take"
                   + " turns.")
-          @Spelled(Spelling.PATH)
+          @Formatted(FieldFormat.PATH)
           @Nullable String path,
       @JsonPropertyDescription("A revision to fetch, with its submodules and Git LFS files.")
           @Nullable Git git) {}
@@ -65,17 +70,17 @@ public record TrtllmBuildSpec(
       @JsonPropertyDescription(
               "An https, ssh or file URL that the cluster's transfer partition can reach.")
           @Required
-          @Spelled(Spelling.GIT_URL)
+          @Formatted(FieldFormat.GIT_URL)
           String url,
       @JsonPropertyDescription(
               "A branch, tag, commit or ref such as pull/123/head. It is resolved once. Defaults to"
                   + " the repository's default branch.")
-          @Spelled(Spelling.GIT_REVISION)
+          @Formatted(FieldFormat.GIT_REVISION)
           @Nullable String revision,
       @JsonPropertyDescription(
               "A Secret with the key token, or username and password, or ssh-privatekey and"
                   + " known_hosts. Unset, the account's own credentials on the cluster apply.")
-          @Spelled(Spelling.RESOURCE_NAME)
+          @Formatted(FieldFormat.RESOURCE_NAME)
           @Nullable String secretName) {}
 
   public TrtllmBuildSpec {

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.SlurmCluster;
-import dev.trtllm.operator.api.Spelling;
+import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Login;
 import dev.trtllm.operator.ssh.LoginException;
@@ -129,7 +129,7 @@ final class ConnectCommand implements Callable<Exit> {
   public Exit call() throws IOException, InterruptedException {
     Kube kube = session.kube();
     Terminal terminal = session.terminal();
-    Spelling.RESOURCE_NAME
+    FieldFormat.RESOURCE_NAME
         .objection(name)
         .ifPresent(
             objection -> {
@@ -222,7 +222,7 @@ final class ConnectCommand implements Callable<Exit> {
         .set("setup", setup)
         .set("defaults.slurm.partition", partition)
         .set("defaults.slurm.account", account)
-        .set("defaults.container.runtime", Runtimes.spelled(runtime))
+        .set("defaults.container.runtime", Runtimes.formatted(runtime))
         .set("transfer.partition", transferPartition);
     return spec;
   }

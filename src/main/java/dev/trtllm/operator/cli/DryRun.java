@@ -9,17 +9,17 @@ import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.api.TrtllmBuild;
-import dev.trtllm.operator.controller.Planner;
-import dev.trtllm.operator.jobs.JobRequest;
-import dev.trtllm.operator.jobs.RemoteWorkDir;
-import dev.trtllm.operator.jobs.Survey;
-import dev.trtllm.operator.jobs.WorkDir;
+import dev.trtllm.operator.attempt.FileCheck;
+import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.kube.Planner;
+import dev.trtllm.operator.remote.RemoteWorkDir;
+import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Failure;
-import dev.trtllm.operator.run.Halt;
 import dev.trtllm.operator.run.JobRecords;
 import dev.trtllm.operator.run.Plan;
+import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.site.SiteSettings;
 import dev.trtllm.operator.slurm.Slurm;
@@ -51,12 +51,12 @@ final class DryRun {
   private final RemoteWorkDir workDir;
   private final SlurmCommands slurm;
   private final String slurmName;
-  private final Map<Survey, Survey.Findings> findings = new HashMap<>();
+  private final Map<FileCheck, FileCheck.Findings> findings = new HashMap<>();
   private final Facts facts;
 
   /** A piece of planning, which may stop to have files looked at. */
   private interface Planning<T> {
-    T attempt() throws Halt;
+    T attempt() throws PlanStopped;
   }
 
   private DryRun(
@@ -102,12 +102,12 @@ final class DryRun {
     SiteSettings settings = kube.settings(cluster);
     try (Connection connection = Logins.open(settings.access())) {
       return new DryRun(kube, run, cluster, settings, connection.firstShell(), terminal).show();
-    } catch (Halt halt) {
-      Failure failure = halt.failure();
+    } catch (PlanStopped stopped) {
+      Failure failure = stopped.failure();
       throw new Problem(
           Exit.FAILED,
           failure == null
-              ? RunRef.of(run) + " would not start yet: " + halt.getMessage()
+              ? RunRef.of(run) + " would not start yet: " + stopped.getMessage()
               : "%s would fail with %s: %s %s"
                   .formatted(
                       RunRef.of(run),
@@ -117,7 +117,7 @@ final class DryRun {
     }
   }
 
-  private Exit show() throws Halt, IOException {
+  private Exit show() throws PlanStopped, IOException {
     plan.validate();
     JobStatus job = job(surveyed(() -> plan.next(null, facts, Instant.now())));
     JobRequest request = surveyed(() -> plan.step(job).request(job, facts));
@@ -186,16 +186,16 @@ final class DryRun {
     return reply.ok();
   }
 
-  private <T> T surveyed(Planning<T> planning) throws Halt, IOException {
+  private <T> T surveyed(Planning<T> planning) throws PlanStopped, IOException {
     while (true) {
       try {
         return planning.attempt();
-      } catch (Halt halt) {
-        Survey survey = halt.survey();
-        if (survey == null) {
-          throw halt;
+      } catch (PlanStopped stopped) {
+        FileCheck fileCheck = stopped.fileCheck();
+        if (fileCheck == null) {
+          throw stopped;
         }
-        findings.put(survey, workDir.survey(List.of(survey)).get(0));
+        findings.put(fileCheck, workDir.fileCheck(List.of(fileCheck)).get(0));
       }
     }
   }

@@ -2,7 +2,7 @@ package dev.trtllm.operator.cli;
 
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.jobs.LogName;
+import dev.trtllm.operator.attempt.LogName;
 import dev.trtllm.operator.run.Step;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.trtllm.operator.cli;
 
 import dev.trtllm.operator.api.JobStatus;
-import dev.trtllm.operator.jobs.LogName;
+import dev.trtllm.operator.attempt.LogName;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.trtllm.operator.cli;
 
 import dev.trtllm.operator.api.SlurmCluster;
-import dev.trtllm.operator.controller.ClusterSettings;
+import dev.trtllm.operator.kube.ClusterSettings;
 import dev.trtllm.operator.ssh.Credentials;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.SecretBuilder;

@@ -4,7 +4,7 @@ import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.TaskCounts;
-import dev.trtllm.operator.jobs.Indices;
+import dev.trtllm.operator.attempt.Indices;
 import dev.trtllm.operator.run.Step;
 import java.util.List;
 import java.util.Optional;

@@ -3,7 +3,7 @@ package dev.trtllm.operator.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.trtllm.operator.api.SlurmClusterSpec;
-import dev.trtllm.operator.api.Spellcheck;
+import dev.trtllm.operator.api.schema.SpecValidator;
 import dev.trtllm.operator.ssh.FramedShell;
 import dev.trtllm.operator.ssh.ShellException;
 import dev.trtllm.operator.text.Printable;
@@ -25,7 +25,7 @@ final class OwnLogin {
 
   static List<String> command(SlurmClusterSpec cluster, ReaderFlags flags, boolean canAsk) {
     // Someone else wrote this spec, and it is about to reach the caller's command line.
-    Spellcheck.objection(cluster)
+    SpecValidator.objection(cluster)
         .ifPresent(
             objection -> {
               throw new Problem(Exit.FAILED, "The SlurmCluster is not usable: " + objection);

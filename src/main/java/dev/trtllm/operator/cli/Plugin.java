@@ -150,9 +150,9 @@ public final class Plugin {
       case "logs" -> new LogsCommand(session);
       case "download" -> new DownloadCommand(session);
       case "rerun" -> new RerunCommand(session);
-      case "cancel" -> new SteerCommand.Cancel(session);
-      case "hold" -> new SteerCommand.Hold(session);
-      case "release" -> new SteerCommand.Release(session);
+      case "cancel" -> new ControlCommand.Cancel(session);
+      case "hold" -> new ControlCommand.Hold(session);
+      case "release" -> new ControlCommand.Release(session);
       case "doctor" -> new DoctorCommand(session);
       default -> throw new IllegalArgumentException(name);
     };

@@ -3,8 +3,8 @@ package dev.trtllm.operator.cli;
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
-import dev.trtllm.operator.api.Spelling;
 import dev.trtllm.operator.api.TrtllmBuild;
+import dev.trtllm.operator.api.schema.FieldFormat;
 import java.util.List;
 import java.util.Locale;
 
@@ -16,7 +16,7 @@ record RunRef(List<RunKind> kinds, String name) {
   static RunRef parse(String text) {
     int slash = text.indexOf('/');
     String name = text.substring(slash + 1);
-    if (Spelling.RESOURCE_NAME.objection(name).isPresent()) {
+    if (FieldFormat.RESOURCE_NAME.objection(name).isPresent()) {
       throw Problem.usage(
           "'" + text + "' is not the name of a run. Write NAME, build/NAME or job/NAME.");
     }

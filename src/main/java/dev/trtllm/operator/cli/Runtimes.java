@@ -16,7 +16,7 @@ final class Runtimes implements Iterable<String> {
     return runtime.name().charAt(0) + runtime.name().substring(1).toLowerCase(Locale.ROOT);
   }
 
-  static @Nullable String spelled(@Nullable String typed) {
+  static @Nullable String formatted(@Nullable String typed) {
     return typed == null
         ? null
         : NAMES.stream()

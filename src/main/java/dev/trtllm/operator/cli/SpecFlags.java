@@ -226,7 +226,7 @@ final class SpecFlags {
         .set("build.reuse", reuse)
         .set("build.compileJobs", compileJobs)
         .set("container.image", image)
-        .set("container.runtime", Runtimes.spelled(runtime))
+        .set("container.runtime", Runtimes.formatted(runtime))
         .add("container.mounts", mounts)
         .set("clusterName", cluster)
         .set("slurm.partition", partition)

@@ -2,7 +2,7 @@ package dev.trtllm.operator.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.trtllm.operator.jobs.LogName;
+import dev.trtllm.operator.attempt.LogName;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

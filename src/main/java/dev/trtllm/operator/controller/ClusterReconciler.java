@@ -6,6 +6,7 @@ import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
+import dev.trtllm.operator.kube.ClusterSettings;
 import dev.trtllm.operator.site.Health;
 import dev.trtllm.operator.site.Site;
 import dev.trtllm.operator.site.SiteSettings;
@@ -35,12 +36,12 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
   private static final Duration WHILE_READY = Duration.ofMinutes(1);
   private static final Duration WHILE_DELETING = Duration.ofSeconds(1);
 
-  private final Shared shared;
+  private final ReconcilerServices shared;
   private final Duration fileLag;
   private final SimpleInboundEventSource<SlurmCluster> health =
       new SimpleInboundEventSource<>("health");
 
-  ClusterReconciler(Shared shared, Duration fileLag) {
+  ClusterReconciler(ReconcilerServices shared, Duration fileLag) {
     this.shared = shared;
     this.fileLag = fileLag;
   }
@@ -62,7 +63,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
         shared.sites().remove(key);
         shared.clusters().update(key, null);
         shared.listener().clusterGone(key);
-        SecondLook.afterDeletion(cluster, context, health::propagateEvent);
+        RecreationCheck.afterDeletion(cluster, context, health::propagateEvent);
         return UpdateControl.noUpdate();
       }
       boolean deleting = cluster.isMarkedForDeletion();
@@ -72,16 +73,18 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
         if (unsettled) {
           return UpdateControl.<SlurmCluster>noUpdate().rescheduleAfter(WHILE_DELETING);
         }
-        Writes.metadata(cluster, false, Map.of(), context);
+        ResourceWrites.metadata(cluster, false, Map.of(), context);
         return UpdateControl.noUpdate();
       }
       boolean ready =
           report(
-              key, deleting ? cluster : Writes.metadata(cluster, true, Map.of(), context), context);
+              key,
+              deleting ? cluster : ResourceWrites.metadata(cluster, true, Map.of(), context),
+              context);
       return UpdateControl.<SlurmCluster>noUpdate()
           .rescheduleAfter(deleting ? WHILE_DELETING : ready ? WHILE_READY : WHILE_NOT_READY);
     } catch (KubernetesClientException e) {
-      return Writes.afterFailure(e);
+      return ResourceWrites.afterFailure(e);
     }
   }
 
@@ -117,7 +120,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
     Condition ready = status.conditions().get(0);
     if (!status.equals(before)) {
       cluster.setStatus(status);
-      Writes.status(cluster, context);
+      ResourceWrites.status(cluster, context);
       boolean news =
           Condition.find(before.conditions(), ready.type())
               .filter(old -> old.reason().equals(ready.reason()))

@@ -8,10 +8,10 @@ import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.run.ClusterFacts;
-import dev.trtllm.operator.run.Standing;
+import dev.trtllm.operator.run.StatusSummary;
 import dev.trtllm.operator.site.Health;
 import dev.trtllm.operator.site.Trouble;
-import dev.trtllm.operator.slurm.Offerings;
+import dev.trtllm.operator.slurm.ClusterInventory;
 import dev.trtllm.operator.slurm.SlurmConfig;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.time.Instant;
@@ -65,7 +65,7 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable Trouble obje
                     now,
                     generation);
     List<Condition> conditions = List.of(ready.following(before.conditions()));
-    Offerings offerings = health.offerings();
+    ClusterInventory inventory = health.inventory();
     Instant expiry = health.checked() ? health.credentialExpiry() : before.credentialExpiryTime();
     return config == null
         ? new SlurmClusterStatus(
@@ -86,7 +86,7 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable Trouble obje
             config.version().isEmpty() ? null : config.version(),
             config.accounting(),
             config.maxArraySize() > 0 ? config.maxArraySize() : null,
-            offerings.partitions().stream()
+            inventory.partitions().stream()
                 .map(
                     p ->
                         new SlurmClusterStatus.Partition(
@@ -97,8 +97,8 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable Trouble obje
                             p.gpuTypes(),
                             p.cpuArchitecture()))
                 .toList(),
-            offerings.accounts(),
-            offerings.qos(),
+            inventory.accounts(),
+            inventory.qos(),
             expiry);
   }
 
@@ -121,7 +121,7 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable Trouble obje
         trouble == null && health.isReady() && config != null ? config.clusterName() : null,
         trouble == null
             ? null
-            : new Standing(
+            : new StatusSummary(
                 Phase.PENDING,
                 "ClusterNotReady",
                 "SlurmCluster %s is not ready (%s): %s"

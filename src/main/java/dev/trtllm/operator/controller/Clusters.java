@@ -5,7 +5,7 @@ import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.run.ClusterFacts;
-import dev.trtllm.operator.run.Standing;
+import dev.trtllm.operator.run.StatusSummary;
 import dev.trtllm.operator.site.Sites;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
@@ -64,7 +64,7 @@ final class Clusters {
     if (resource.isEmpty()) {
       return unusable(
           null,
-          Standing.stuck(
+          StatusSummary.stuck(
               "ClusterNotFound",
               "There is no SlurmCluster "
                   + key.name()
@@ -76,7 +76,7 @@ final class Clusters {
         && !(own.user().equals(settings.user()) && own.workDir().equals(settings.workDir()))) {
       return unusable(
           null,
-          Standing.stuck(
+          StatusSummary.stuck(
               "OtherCluster",
               "This run started as %s in %s, but SlurmCluster %s has been created anew with another user or workDir. Create it as it was."
                   .formatted(own.user(), own.workDir(), key.name())));
@@ -91,7 +91,8 @@ final class Clusters {
     return own == null ? entry.forNewRuns() : entry.forStartedRuns();
   }
 
-  private static ClusterFacts unusable(@Nullable Inherited settings, @Nullable Standing trouble) {
+  private static ClusterFacts unusable(
+      @Nullable Inherited settings, @Nullable StatusSummary trouble) {
     return new ClusterFacts(settings, null, trouble, false, SlurmClusterStatus.NEW);
   }
 }

@@ -6,6 +6,8 @@ import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmJob;
 import dev.trtllm.operator.api.TrtllmBuild;
+import dev.trtllm.operator.kube.Planner;
+import dev.trtllm.operator.kube.Secrets;
 import dev.trtllm.operator.run.Lifecycle;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.site.Sites;
@@ -32,32 +34,32 @@ public final class Controllers implements Closeable {
   /** Of those, the ones kept for cancels and SlurmClusters. */
   private static final int RESERVED_THREADS = 4;
 
-  private final Shared shared;
+  private final ReconcilerServices shared;
   private final Duration fileLag;
 
   // The SDK reads a reconciler's resource type from its class.
   private static final class Builds extends RunReconciler<TrtllmBuild> {
-    Builds(Shared shared) {
+    Builds(ReconcilerServices shared) {
       super(RunKind.TRTLLM_BUILD, shared);
     }
   }
 
   private static final class Jobs extends RunReconciler<SlurmJob> {
-    Jobs(Shared shared) {
+    Jobs(ReconcilerServices shared) {
       super(RunKind.SLURM_JOB, shared);
     }
   }
 
   public Controllers(KubernetesClient client, Sites sites, Listener listener, Duration fileLag) {
     RunIndex runs = new RunIndex();
-    Turns turns = new Turns(() -> heldLocks(runs), runs::wake);
+    RunLocks locks = new RunLocks(() -> heldLocks(runs), runs::wake);
     this.shared =
-        new Shared(
+        new ReconcilerServices(
             sites,
             runs,
             new Clusters(runs),
-            turns,
-            new Slots(THREADS - RESERVED_THREADS, runs::wake),
+            locks,
+            new ReconcileLimiter(THREADS - RESERVED_THREADS, runs::wake),
             new Secrets(client),
             new Events(client),
             listener,

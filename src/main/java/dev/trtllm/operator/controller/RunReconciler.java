@@ -6,10 +6,10 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.api.Spelling;
-import dev.trtllm.operator.jobs.JobTracker;
-import dev.trtllm.operator.jobs.Observation;
-import dev.trtllm.operator.jobs.Wish;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.attempt.DesiredAttempt;
+import dev.trtllm.operator.attempt.Observation;
+import dev.trtllm.operator.kube.Planner;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.Decision;
 import dev.trtllm.operator.run.Facts;
@@ -18,6 +18,7 @@ import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.site.Site;
 import dev.trtllm.operator.site.Sites;
+import dev.trtllm.operator.tracker.JobTracker;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
@@ -38,7 +39,7 @@ import org.slf4j.MDC;
 /** Reconciles runs of one kind. It never waits on SSH: the site's tracker wakes it with news. */
 class RunReconciler<P extends Run<?>> implements Reconciler<P> {
   private final RunKind kind;
-  private final Shared shared;
+  private final ReconcilerServices shared;
   private final SimpleInboundEventSource<P> news = new SimpleInboundEventSource<>("slurm");
 
   /**
@@ -49,7 +50,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
 
   private record Engagement(String uid, Sites.Key cluster, Optional<String> directory) {}
 
-  RunReconciler(RunKind kind, Shared shared) {
+  RunReconciler(RunKind kind, ReconcilerServices shared) {
     this.kind = kind;
     this.shared = shared;
   }
@@ -70,7 +71,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
       letGo(key, run);
     }
     if (context.isPrimaryResourceDeleted()) {
-      SecondLook.afterDeletion(run, context, news::propagateEvent);
+      RecreationCheck.afterDeletion(run, context, news::propagateEvent);
       return UpdateControl.noUpdate();
     }
     if (!isUrgent(run) && !shared.slots().enter(key)) {
@@ -83,7 +84,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
           ? UpdateControl.noUpdate()
           : UpdateControl.<P>noUpdate().rescheduleAfter(recheck);
     } catch (KubernetesClientException e) {
-      return Writes.afterFailure(e);
+      return ResourceWrites.afterFailure(e);
     } finally {
       shared.clusters().leave(key);
       shared.slots().leave(key);
@@ -101,7 +102,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     P run =
         before.hasFinished() || seen.isMarkedForDeletion()
             ? seen
-            : Writes.metadata(seen, true, Map.of(Api.RUN_ID, identity.id()), context);
+            : ResourceWrites.metadata(seen, true, Map.of(Api.RUN_ID, identity.id()), context);
     ClusterFacts cluster = shared.clusters().factsFor(run);
     Optional<JobTracker> tracker =
         cluster.settings() == null
@@ -111,15 +112,17 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     Plan plan = inherited == null ? null : Planner.plan(run.getSpec(), identity, inherited);
 
     Decision decision = decide(key, run, plan, gather(key, run, identity, cluster, plan, tracker));
-    Wish wish = decision.wish();
-    if (run.isMarkedForDeletion() && wish != null && wish.goal() == Wish.Goal.CANCEL) {
+    DesiredAttempt desired = decision.desired();
+    if (run.isMarkedForDeletion()
+        && desired != null
+        && desired.goal() == DesiredAttempt.Goal.CANCEL) {
       // The deletion is its own record. A namespace that is deleted takes our Role with it, and
       // the write below then fails.
-      tracker.ifPresent(jobs -> jobs.want(wish, () -> shared.runs().wake(key)));
+      tracker.ifPresent(jobs -> jobs.want(desired, () -> shared.runs().wake(key)));
     }
     if (!decision.status().equals(before) && !decision.status().equals(RunStatus.NEW)) {
       run.setStatus(decision.status());
-      run = Writes.status(run, context);
+      run = ResourceWrites.status(run, context);
       announce(key, run, before);
     }
     shared.listener().runSeen(key, run);
@@ -127,7 +130,8 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     // Only now, with the intent on record, may anything happen on the cluster.
     takeTurn(key, decision);
     tracker.ifPresent(
-        jobs -> Instructions.give(decision, jobs, key.toString(), () -> shared.runs().wake(key)));
+        jobs ->
+            DecisionApplier.give(decision, jobs, key.toString(), () -> shared.runs().wake(key)));
     if (!decision.status().hasFinished()) {
       engaged.put(
           key,
@@ -142,9 +146,9 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
       tracker.ifPresent(
           jobs -> decision.status().lastJob().map(plan::leftovers).ifPresent(jobs::discard));
     }
-    run = Writes.metadata(run, false, Map.of(), context);
+    run = ResourceWrites.metadata(run, false, Map.of(), context);
     if (decision.expired() && !run.isMarkedForDeletion() && shared.runs().after(key).isEmpty()) {
-      Writes.delete(run, context);
+      ResourceWrites.delete(run, context);
     }
     return decision.recheck();
   }
@@ -173,7 +177,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     Map<String, Map<String, String>> secrets = new HashMap<>();
     if (plan != null && !status.hasFinished() && !inSlurm) {
       plan.secretNames().stream()
-          .filter(name -> Spelling.RESOURCE_NAME.objection(name).isEmpty())
+          .filter(name -> FieldFormat.RESOURCE_NAME.objection(name).isEmpty())
           .forEach(
               name ->
                   shared
@@ -194,7 +198,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
                 .runs()
                 .find(new RunKey(key.namespace(), name))
                 .map(peer -> new Facts.Peer(peer.getSpec(), peer.statusOrNew())),
-        shared.turns().of(key));
+        shared.locks().of(key));
   }
 
   /** A run that needs a turn asks for it, and if that is granted at once, decides again. */
@@ -202,10 +206,10 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     Instant now = Instant.now();
     Decision decision = Lifecycle.decide(run.getSpec(), plan, run.statusOrNew(), facts, now);
     String lock = decision.lock();
-    if (lock == null || decision.wish() != null) {
+    if (lock == null || decision.desired() != null) {
       return decision;
     }
-    Facts.Turn turn = shared.turns().ask(key, lock, facts.run().created());
+    Facts.Turn turn = shared.locks().ask(key, lock, facts.run().created());
     return turn.equals(facts.turn())
         ? decision
         : Lifecycle.decide(run.getSpec(), plan, run.statusOrNew(), facts.with(turn), now);
@@ -214,9 +218,9 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
   private void takeTurn(RunKey key, Decision decision) {
     String lock = decision.lock();
     if (lock == null) {
-      shared.turns().leave(key);
-    } else if (decision.wish() != null) {
-      shared.turns().hold(key, lock);
+      shared.locks().leave(key);
+    } else if (decision.desired() != null) {
+      shared.locks().hold(key, lock);
     }
   }
 
@@ -224,7 +228,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     RunStatus after = run.statusOrNew();
     MDC.put("jobId", after.jobId());
     shared.listener().runChanged(run, before);
-    Transitions.between(before, after).forEach(notice -> shared.events().record(run, notice));
+    StatusEvents.between(before, after).forEach(notice -> shared.events().record(run, notice));
     shared.runs().wake(shared.runs().after(key));
     if (after.hasFinished() && !before.hasFinished()) {
       wakeParents(key, run);
@@ -251,7 +255,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
                 tracker.discardFindings(key.toString());
               });
     }
-    shared.turns().leave(key);
+    shared.locks().leave(key);
     shared.slots().leave(key);
     shared.listener().runGone(key);
     shared.runs().wake(shared.runs().after(key));

@@ -15,6 +15,6 @@ import org.jspecify.annotations.Nullable;
 public record ClusterFacts(
     @Nullable Inherited settings,
     @Nullable String slurmName,
-    @Nullable Standing trouble,
+    @Nullable StatusSummary trouble,
     boolean watching,
     SlurmClusterStatus offers) {}

@@ -1,13 +1,13 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.jobs.Survey;
-import dev.trtllm.operator.jobs.Wish;
+import dev.trtllm.operator.attempt.DesiredAttempt;
+import dev.trtllm.operator.attempt.FileCheck;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What to do about a run. The status must be stored before the wish is acted on.
+ * What to do about a run. The status must be stored before the desired state is acted on.
  *
  * @param lock what the run holds or waits for; it gives up any other
  * @param recheck when to decide again though nothing has happened; null for never
@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Decision(
     RunStatus status,
-    @Nullable Wish wish,
-    @Nullable Survey survey,
+    @Nullable DesiredAttempt desired,
+    @Nullable FileCheck fileCheck,
     @Nullable String lock,
     @Nullable Duration recheck,
     boolean expired) {}

@@ -31,14 +31,14 @@ public final class Dependencies {
   private Dependencies() {}
 
   /** Returns if every edge is met. */
-  static void check(RunSpec spec, Facts facts) throws Halt {
+  static void check(RunSpec spec, Facts facts) throws PlanStopped {
     List<String> awaited = new ArrayList<>();
     for (After after : spec.after()) {
       Optional<Facts.Peer> parent = facts.runs().apply(after.parent());
       Edge edge = parent.isEmpty() ? Edge.OPEN : edge(after.condition(), spec, parent.get());
       if (edge == Edge.BROKEN) {
-        throw Halt.at(
-            new Standing(
+        throw PlanStopped.at(
+            new StatusSummary(
                 Phase.SKIPPED,
                 "DependencyNotMet",
                 "Skipped, because it was to run once %s %s, and that ended as %s."
@@ -55,11 +55,11 @@ public final class Dependencies {
       return;
     }
     List<RunName> cycle = cycle(facts.run().name(), spec, facts.runs());
-    throw Halt.at(
+    throw PlanStopped.at(
         cycle.isEmpty()
-            ? Standing.waiting(
+            ? StatusSummary.waiting(
                 "WaitingForDependency", "Waiting until " + String.join(", and ", awaited) + ".")
-            : Standing.stuck(
+            : StatusSummary.stuck(
                 "DependencyCycle",
                 "These runs wait for each other: "
                     + cycle.stream().map(RunName::name).collect(Collectors.joining(" -> "))

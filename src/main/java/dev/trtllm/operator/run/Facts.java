@@ -4,8 +4,8 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.api.RunSpec;
 import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.jobs.Observation;
-import dev.trtllm.operator.jobs.Survey;
+import dev.trtllm.operator.attempt.FileCheck;
+import dev.trtllm.operator.attempt.Observation;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -25,7 +25,7 @@ public record Facts(
     boolean abandoned,
     ClusterFacts cluster,
     Map<String, Observation> observations,
-    Map<Survey, Survey.Findings> findings,
+    Map<FileCheck, FileCheck.Findings> findings,
     Map<String, Map<String, String>> secrets,
     Function<RunName, Optional<Peer>> runs,
     @Nullable Turn turn) {
@@ -44,20 +44,20 @@ public record Facts(
     return observations.getOrDefault(job.directory(), Observation.NOTHING);
   }
 
-  /** The survey's findings. If it has not been made yet, planning stops here until it has. */
-  public Survey.Findings look(Survey survey) throws Halt {
-    Survey.Findings found = findings.get(survey);
+  /** The file check's findings. If it has not been made yet, planning stops here until it has. */
+  public FileCheck.Findings look(FileCheck fileCheck) throws PlanStopped {
+    FileCheck.Findings found = findings.get(fileCheck);
     if (found == null) {
-      throw Halt.toSurvey(survey);
+      throw PlanStopped.toCheck(fileCheck);
     }
     return found;
   }
 
   /** A Secret's data. If there is no such Secret, the run waits for it, as a Pod would. */
-  public Map<String, String> secret(String name) throws Halt {
+  public Map<String, String> secret(String name) throws PlanStopped {
     Map<String, String> data = secrets.get(name);
     if (data == null) {
-      throw Halt.forSecret(
+      throw PlanStopped.forSecret(
           "There is no Secret " + name + " in this namespace, or the operator may not read it.");
     }
     return data;

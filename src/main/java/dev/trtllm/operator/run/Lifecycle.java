@@ -7,11 +7,11 @@ import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunSpec;
 import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.api.Spellcheck;
-import dev.trtllm.operator.jobs.JobRequest;
-import dev.trtllm.operator.jobs.Observation;
-import dev.trtllm.operator.jobs.Outcome;
-import dev.trtllm.operator.jobs.Wish;
+import dev.trtllm.operator.api.schema.SpecValidator;
+import dev.trtllm.operator.attempt.DesiredAttempt;
+import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.attempt.Observation;
+import dev.trtllm.operator.attempt.Outcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -58,7 +58,7 @@ public final class Lifecycle {
       return conclude(plan, current.get());
     }
     if (facts.abandoned()) {
-      return over(draft.fail(Reports.abandoned(before)));
+      return over(draft.fail(StatusMessages.abandoned(before)));
     }
     if (plan != null && current.isPresent()) {
       return follow(plan, JobRecords.observed(current.get(), facts.observed(current.get())));
@@ -70,28 +70,29 @@ public final class Lifecycle {
   private Decision follow(Plan plan, JobStatus job) {
     Step step = plan.step(job);
     Observation seen = facts.observed(job);
-    Wish.Goal goal =
+    DesiredAttempt.Goal goal =
         cancelling
-            ? Wish.Goal.CANCEL
-            : Boolean.TRUE.equals(spec.hold()) ? Wish.Goal.HOLD : Wish.Goal.RUN;
+            ? DesiredAttempt.Goal.CANCEL
+            : Boolean.TRUE.equals(spec.hold()) ? DesiredAttempt.Goal.HOLD : DesiredAttempt.Goal.RUN;
     JobRequest request = null;
-    Halt halt = null;
-    if (job.id() == null && goal == Wish.Goal.RUN) {
+    PlanStopped stopped = null;
+    if (job.id() == null && goal == DesiredAttempt.Goal.RUN) {
       try {
         request = JobRecords.withRecord(step.request(job, facts), job);
-        job = Avoidance.noted(job, request);
-      } catch (Halt h) {
-        halt = h;
+        job = NodeExclusions.noted(job, request);
+      } catch (PlanStopped h) {
+        stopped = h;
       }
     }
-    Map<String, String> amendments = new TreeMap<>(Avoidance.owed(job, seen));
+    Map<String, String> amendments = new TreeMap<>(NodeExclusions.owed(job, seen));
     if (job.doesMainStep()) {
-      amendments.putAll(Edits.owed(spec, job));
+      amendments.putAll(JobEdits.owed(spec, job));
     }
-    Standing standing = Reports.ofLiveJob(job, seen, goal, halt, before, facts.cluster());
+    StatusSummary summary =
+        StatusMessages.ofLiveJob(job, seen, goal, stopped, before, facts.cluster());
     draft.record(job);
-    Wish wish =
-        new Wish(
+    DesiredAttempt desired =
+        new DesiredAttempt(
             job.directory(),
             goal,
             job.cluster(),
@@ -101,11 +102,11 @@ public final class Lifecycle {
             step.watch(job),
             amendments);
     return new Decision(
-        draft.live(standing, step),
-        wish,
-        halt == null ? null : halt.survey(),
+        draft.live(summary, step),
+        desired,
+        stopped == null ? null : stopped.fileCheck(),
         lockKey(step, job).orElse(null),
-        recheck(standing),
+        recheck(summary),
         false);
   }
 
@@ -125,12 +126,12 @@ public final class Lifecycle {
       return over(draft.succeed(success));
     }
     if (verdict instanceof Verdict.Cancelled) {
-      return over(draft.end(Reports.cancelled(ended, cancelledByUser)));
+      return over(draft.end(StatusMessages.cancelled(ended, cancelledByUser)));
     }
     if (verdict instanceof Verdict.Fail failed) {
       Verdict.Remedy remedy = failed.remedy();
       if (remedy == null || cancelling || JobRecords.retries(ended) >= spec.retriesAllowed()) {
-        return over(draft.fail(Reports.lastTry(failed, JobRecords.retries(ended))));
+        return over(draft.fail(StatusMessages.lastTry(failed, JobRecords.retries(ended))));
       }
       return follow(
           plan,
@@ -138,7 +139,7 @@ public final class Lifecycle {
               ended,
               failed.failure(),
               remedy,
-              ended.doesMainStep() ? Edits.wanted(spec) : Map.of(),
+              ended.doesMainStep() ? JobEdits.wanted(spec) : Map.of(),
               now));
     }
     return startNext(plan, ended);
@@ -155,11 +156,11 @@ public final class Lifecycle {
         }
       }
       if (cancelling) {
-        return over(draft.end(Reports.cancelled(null, true)));
+        return over(draft.end(StatusMessages.cancelled(null, true)));
       }
-      Optional<String> misspelled = Spellcheck.objection(spec);
+      Optional<String> misspelled = SpecValidator.objection(spec);
       if (misspelled.isPresent()) {
-        throw Halt.invalid(misspelled.get());
+        throw PlanStopped.invalid(misspelled.get());
       }
       if (plan != null) {
         plan.validate();
@@ -168,18 +169,18 @@ public final class Lifecycle {
         Dependencies.check(spec, facts);
       }
       if (Boolean.TRUE.equals(spec.hold())) {
-        throw Halt.at(Reports.HELD);
+        throw PlanStopped.at(StatusMessages.HELD);
       }
       String cluster = requireCluster();
       return launch(requireNonNull(plan), last, cluster);
-    } catch (Halt halt) {
-      return halted(halt);
+    } catch (PlanStopped stopped) {
+      return halted(stopped);
     }
   }
 
-  private Decision launch(Plan plan, @Nullable JobStatus last, String cluster) throws Halt {
+  private Decision launch(Plan plan, @Nullable JobStatus last, String cluster) throws PlanStopped {
     if (last != null && !last.cluster().equals(cluster)) {
-      throw Halt.at(Reports.otherCluster(last, cluster));
+      throw PlanStopped.at(StatusMessages.otherCluster(last, cluster));
     }
     JobStatus job = JobRecords.first(plan.next(last, facts, now), runDirectory(), cluster, last);
     Step step = plan.step(job);
@@ -189,41 +190,44 @@ public final class Lifecycle {
     if (lock.isPresent()) {
       String key = key(job, lock.get());
       if (!new Facts.Turn(key, true).equals(facts.turn())) {
-        Standing standing = Reports.awaitingTurn(lock.get());
-        return new Decision(draft.idle(standing), null, null, key, RESYNC, false);
+        StatusSummary summary = StatusMessages.awaitingTurn(lock.get());
+        return new Decision(draft.idle(summary), null, null, key, RESYNC, false);
       }
     }
-    return follow(plan, job.doesMainStep() ? JobRecords.requesting(job, Edits.wanted(spec)) : job);
+    return follow(
+        plan, job.doesMainStep() ? JobRecords.requesting(job, JobEdits.wanted(spec)) : job);
   }
 
-  private Decision halted(Halt halt) {
-    Failure failure = halt.failure();
-    Standing standing = halt.standing();
+  private Decision halted(PlanStopped stopped) {
+    Failure failure = stopped.failure();
+    StatusSummary summary = stopped.summary();
     if (failure != null) {
       return over(draft.fail(failure));
     }
-    if (standing != null && standing.phase().isFinal()) {
-      return over(draft.end(standing));
+    if (summary != null && summary.phase().isFinal()) {
+      return over(draft.end(summary));
     }
-    if (standing != null) {
-      return new Decision(draft.idle(standing), null, null, null, recheck(standing), false);
+    if (summary != null) {
+      return new Decision(draft.idle(summary), null, null, null, recheck(summary), false);
     }
-    // A survey takes a moment, which is not worth a write; nor must a run lose its place for it.
+    // A file check takes a moment, which is not worth a write; nor must a run lose its place for
+    // it.
     Facts.Turn turn = facts.turn();
     return new Decision(
         draft.unchangedButForJobs(),
         null,
-        halt.survey(),
+        stopped.fileCheck(),
         turn == null ? null : turn.lock(),
         RESYNC,
         false);
   }
 
-  private String requireCluster() throws Halt {
+  private String requireCluster() throws PlanStopped {
     ClusterFacts cluster = facts.cluster();
     String name = cluster.slurmName();
     if (name == null) {
-      throw Halt.at(requireNonNullElse(cluster.trouble(), Reports.CONNECTING.unlessKnown(before)));
+      throw PlanStopped.at(
+          requireNonNullElse(cluster.trouble(), StatusMessages.CONNECTING.unlessKnown(before)));
     }
     return name;
   }
@@ -259,7 +263,7 @@ public final class Lifecycle {
     return job.cluster() + ":" + lock.key();
   }
 
-  private static Duration recheck(Standing standing) {
-    return Halt.SECRET_MISSING.equals(standing.reason()) ? SECRET_POLL : RESYNC;
+  private static Duration recheck(StatusSummary summary) {
+    return PlanStopped.SECRET_MISSING.equals(summary.reason()) ? SECRET_POLL : RESYNC;
   }
 }

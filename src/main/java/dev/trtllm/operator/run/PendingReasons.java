@@ -3,7 +3,7 @@ package dev.trtllm.operator.run;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Phase;
-import dev.trtllm.operator.jobs.Observation;
+import dev.trtllm.operator.attempt.Observation;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -104,9 +104,9 @@ final class PendingReasons {
 
   private PendingReasons() {}
 
-  static Standing explain(String reason, String id) {
+  static StatusSummary explain(String reason, String id) {
     if (reason.equals(Observation.Job.HELD_BY_US)) {
-      return Reports.HELD;
+      return StatusMessages.HELD;
     }
     Group group =
         GROUPS.stream()
@@ -116,7 +116,7 @@ final class PendingReasons {
     boolean isWord = reason.matches("[A-Z][A-Za-z0-9]*");
     String word = requireNonNullElse(group.word(), isWord ? reason : "Queued");
     String quoted = isWord || reason.isEmpty() ? "" : " Slurm says: " + reason;
-    return new Standing(
+    return new StatusSummary(
         Phase.PENDING,
         word,
         "Job " + id + " " + group.meaning().replace("%s", id) + quoted,

@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Plan {
   /** Throws if the spec cannot work, whatever the cluster is like. */
-  void validate() throws Halt;
+  void validate() throws PlanStopped;
 
   /** The Secrets that its steps' requests read. */
   Set<String> secretNames();
 
   /** The step after {@code last}, which succeeded, or the first step if that is null. */
-  Launch next(@Nullable JobStatus last, Facts facts, Instant now) throws Halt;
+  Launch next(@Nullable JobStatus last, Facts facts, Instant now) throws PlanStopped;
 
   /** The step that a job is a try of. */
   Step step(JobStatus job);

@@ -1,7 +1,7 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.JobStatus;
-import dev.trtllm.operator.jobs.Survey;
+import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.text.KeyValues;
 import dev.trtllm.operator.text.Script;
 import java.util.List;
@@ -35,8 +35,8 @@ final class Restoration {
     return KeyValues.format(values);
   }
 
-  static Optional<JobStatus> lastJob(String runDirectory, Facts facts) throws Halt {
-    Survey.Findings found = facts.look(new Survey(LAST_ATTEMPT, List.of(runDirectory)));
+  static Optional<JobStatus> lastJob(String runDirectory, Facts facts) throws PlanStopped {
+    FileCheck.Findings found = facts.look(new FileCheck(LAST_ATTEMPT, List.of(runDirectory)));
     Long attempt = KeyValues.number(found.values(), "attempt");
     if (attempt == null || !found.get("step").matches("[A-Z][a-z]+") || !found.has("cluster")) {
       return Optional.empty();

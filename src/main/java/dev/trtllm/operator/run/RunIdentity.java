@@ -1,9 +1,9 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.Api;
-import dev.trtllm.operator.api.Fingerprint;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunName;
+import dev.trtllm.operator.api.schema.Fingerprint;
 import dev.trtllm.operator.text.Sha256;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.time.Instant;

@@ -8,7 +8,7 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.TaskCounts;
-import dev.trtllm.operator.jobs.Observation;
+import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.text.Printable;
 import java.time.Duration;
 import java.time.Instant;
@@ -81,32 +81,32 @@ final class StatusDraft {
     }
   }
 
-  RunStatus live(Standing standing, Step step) {
+  RunStatus live(StatusSummary summary, Step step) {
     measure(step);
-    return build(standing, null, null);
+    return build(summary, null, null);
   }
 
-  RunStatus idle(Standing standing) {
+  RunStatus idle(StatusSummary summary) {
     progress = null;
-    return build(standing, null, null);
+    return build(summary, null, null);
   }
 
   RunStatus unchangedButForJobs() {
     return jobs.equals(before.jobs())
         ? before
-        : idle(Standing.waiting("Preparing", "Checking what the next step needs."));
+        : idle(StatusSummary.waiting("Preparing", "Checking what the next step needs."));
   }
 
   RunStatus succeed(Verdict.Succeed success) {
     progress = progress != null && progress.tasks() != null ? progress : null;
     return build(
-        new Standing(Phase.SUCCEEDED, null, success.message(), false), null, success.result());
+        new StatusSummary(Phase.SUCCEEDED, null, success.message(), false), null, success.result());
   }
 
   RunStatus fail(Failure failure) {
     String excerpt = failure.excerpt();
     return build(
-        new Standing(
+        new StatusSummary(
             Phase.FAILED,
             failure.reason().toString(),
             failure.summary() + " " + failure.hint(),
@@ -117,34 +117,36 @@ final class StatusDraft {
         null);
   }
 
-  RunStatus end(Standing standing) {
-    return build(standing, null, null);
+  RunStatus end(StatusSummary summary) {
+    return build(summary, null, null);
   }
 
   /** Only usage can still arrive; and an edit, such as of the time to live, is acknowledged. */
   RunStatus afterTheEnd() {
     return build(
-        new Standing(Phase.FAILED, null, "", false).unlessKnown(before),
+        new StatusSummary(Phase.FAILED, null, "", false).unlessKnown(before),
         before.failure(),
         before.result());
   }
 
   private RunStatus build(
-      Standing standing, RunStatus.@Nullable Failure failure, RunStatus.@Nullable Result result) {
+      StatusSummary summary,
+      RunStatus.@Nullable Failure failure,
+      RunStatus.@Nullable Result result) {
     Optional<JobStatus> last = jobs.isEmpty() ? Optional.empty() : Optional.of(last());
-    boolean over = standing.phase().isFinal();
+    boolean over = summary.phase().isFinal();
     Instant start =
         jobs.stream().flatMap(job -> Stream.ofNullable(job.startTime())).findFirst().orElse(null);
     Instant end =
         !over
             ? null
             : requireNonNullElse(before.completionTime(), last.map(JobStatus::endTime).orElse(now));
-    String message = Printable.clip(standing.message(), MAX_MESSAGE);
+    String message = Printable.clip(summary.message(), MAX_MESSAGE);
     return new RunStatus(
-        standing.phase(),
-        standing.reason(),
+        summary.phase(),
+        summary.reason(),
         message,
-        conditions(standing, message),
+        conditions(summary, message),
         facts.run().generation(),
         facts.run().id(),
         last.map(JobStatus::id).orElse(null),
@@ -174,9 +176,9 @@ final class StatusDraft {
         jobs.isEmpty() ? null : inherited());
   }
 
-  private List<Condition> conditions(Standing standing, String message) {
-    Phase phase = standing.phase();
-    String reason = requireNonNullElse(standing.reason(), phase.toString());
+  private List<Condition> conditions(StatusSummary summary, String message) {
+    Phase phase = summary.phase();
+    String reason = requireNonNullElse(summary.reason(), phase.toString());
     String succeeded =
         phase == Phase.SUCCEEDED
             ? Condition.TRUE
@@ -191,7 +193,7 @@ final class StatusDraft {
                 null,
                 now,
                 generation),
-            standing.stalled()
+            summary.stalled()
                 ? new Condition(RunStatus.STALLED, Condition.TRUE, reason, message, now, generation)
                 : new Condition(
                     RunStatus.STALLED, Condition.FALSE, phase.toString(), null, now, generation))

@@ -1,10 +1,10 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.JobStatus;
-import dev.trtllm.operator.jobs.Indices;
-import dev.trtllm.operator.jobs.JobRequest;
-import dev.trtllm.operator.jobs.Outcome;
-import dev.trtllm.operator.jobs.Watch;
+import dev.trtllm.operator.attempt.Indices;
+import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.attempt.Outcome;
+import dev.trtllm.operator.attempt.WatchSpec;
 import java.util.Optional;
 
 /** One kind of Slurm job in a plan. It keeps no state: a job's inputs say the rest. */
@@ -25,9 +25,9 @@ public interface Step {
   }
 
   /** What to submit. It depends on the facts only for Secrets and for files that it copies. */
-  JobRequest request(JobStatus job, Facts facts) throws Halt;
+  JobRequest request(JobStatus job, Facts facts) throws PlanStopped;
 
-  Watch watch(JobStatus job);
+  WatchSpec watch(JobStatus job);
 
   /** What a job's end means. Never asked of one that the user cancelled. */
   Verdict judge(JobStatus job, Outcome outcome, Facts facts);

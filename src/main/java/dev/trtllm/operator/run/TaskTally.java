@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.TaskCounts;
-import dev.trtllm.operator.jobs.Indices;
-import dev.trtllm.operator.jobs.Observation;
+import dev.trtllm.operator.attempt.Indices;
+import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.text.KeyValues;
 import dev.trtllm.operator.text.Printable;
 import java.util.Optional;

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Logs in to one site: through its login nodes in turn, and never often enough to be banned. */
 final class Dialer {
-  private final Rejections rejections;
+  private final RejectedLogins rejections;
   private final SiteListener listener;
   private final Duration timeout;
   private SiteSettings.@Nullable Access proven;
@@ -35,7 +35,7 @@ final class Dialer {
     }
   }
 
-  Dialer(Rejections rejections, SiteListener listener, Duration timeout) {
+  Dialer(RejectedLogins rejections, SiteListener listener, Duration timeout) {
     this.rejections = rejections;
     this.listener = listener;
     this.timeout = timeout;

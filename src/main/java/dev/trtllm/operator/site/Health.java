@@ -1,6 +1,6 @@
 package dev.trtllm.operator.site;
 
-import dev.trtllm.operator.slurm.Offerings;
+import dev.trtllm.operator.slurm.ClusterInventory;
 import dev.trtllm.operator.slurm.SlurmConfig;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -18,10 +18,10 @@ public record Health(
     @Nullable Trouble trouble,
     boolean watching,
     @Nullable SlurmConfig config,
-    Offerings offerings,
+    ClusterInventory inventory,
     @Nullable Instant credentialExpiry) {
   public static final Health UNCHECKED =
-      new Health(false, null, false, null, Offerings.UNKNOWN, null);
+      new Health(false, null, false, null, ClusterInventory.UNKNOWN, null);
 
   public boolean isReady() {
     return checked && trouble == null && config != null;

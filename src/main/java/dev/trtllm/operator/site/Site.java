@@ -1,7 +1,7 @@
 package dev.trtllm.operator.site;
 
-import dev.trtllm.operator.jobs.Cluster;
-import dev.trtllm.operator.jobs.JobTracker;
+import dev.trtllm.operator.tracker.ClusterClient;
+import dev.trtllm.operator.tracker.JobTracker;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -20,10 +20,10 @@ public final class Site implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Site.class);
   private static final Duration AFTER_A_FAULT = Duration.ofSeconds(5);
 
-  private final Bell watchBell = new Bell();
-  private final Bell submitBell = new Bell();
-  private final JobTracker tracker = new JobTracker(InstantSource.system(), watchBell::ring);
-  private final Upkeep upkeep;
+  private final Wakeup watchWakeup = new Wakeup();
+  private final Wakeup submitWakeup = new Wakeup();
+  private final JobTracker tracker = new JobTracker(InstantSource.system(), watchWakeup::signal);
+  private final SiteMonitor monitor;
   private final Runnable onHealth;
   private final List<Thread> threads;
   private volatile SiteSettings settings;
@@ -32,14 +32,18 @@ public final class Site implements Closeable {
 
   private record Report(SiteSettings.@Nullable Access access, Health health) {}
 
-  Site(String name, SiteSettings settings, Function<JobTracker, Upkeep> upkeep, Runnable onHealth) {
+  Site(
+      String name,
+      SiteSettings settings,
+      Function<JobTracker, SiteMonitor> monitor,
+      Runnable onHealth) {
     this.settings = settings;
-    this.upkeep = upkeep.apply(tracker);
+    this.monitor = monitor.apply(tracker);
     this.onHealth = onHealth;
     this.threads =
         List.of(
-            thread("watch " + name, this::watch, watchBell),
-            thread("submit " + name, this::submit, submitBell));
+            thread("watch " + name, this::watch, watchWakeup),
+            thread("submit " + name, this::submit, submitWakeup));
   }
 
   public JobTracker tracker() {
@@ -56,7 +60,7 @@ public final class Site implements Closeable {
             null,
             health.watching(),
             health.config(),
-            health.offerings(),
+            health.inventory(),
             health.credentialExpiry());
   }
 
@@ -71,33 +75,33 @@ public final class Site implements Closeable {
   void configure(SiteSettings wanted) {
     if (!wanted.equals(settings)) {
       settings = wanted;
-      watchBell.ring();
+      watchWakeup.signal();
     }
   }
 
   @Override
   public void close() {
     closed = true;
-    watchBell.ring();
-    submitBell.ring();
-    upkeep.close();
+    watchWakeup.signal();
+    submitWakeup.signal();
+    monitor.close();
   }
 
   private Instant watch() {
     SiteSettings current = settings;
-    Instant due = upkeep.step(current);
-    Report latest = new Report(current.access(), upkeep.health());
+    Instant due = monitor.step(current);
+    Report latest = new Report(current.access(), monitor.health());
     if (!latest.equals(report)) {
       report = latest;
       onHealth.run();
     }
-    submitBell.ring();
+    submitWakeup.signal();
     return due;
   }
 
   private Instant submit() {
-    Link link = upkeep.link();
-    Optional<Cluster> cluster =
+    SiteConnection link = monitor.link();
+    Optional<ClusterClient> cluster =
         link == null || !report.health().watching() ? Optional.empty() : link.forSubmitting();
     if (cluster.isEmpty()) {
       return Instant.MAX;
@@ -105,28 +109,28 @@ public final class Site implements Closeable {
     try {
       Instant due = tracker.submit(cluster.get(), settings.limits());
       if (!due.isAfter(Instant.now())) {
-        watchBell.ring();
+        watchWakeup.signal();
       }
       return due;
     } catch (IOException e) {
       // The watching thread sorts out what became of it, and reports trouble that lasts.
       LOG.info("A submission was cut short: {}", e.getMessage());
-      watchBell.ring();
+      watchWakeup.signal();
       return Instant.MAX;
     }
   }
 
-  private Thread thread(String name, Supplier<Instant> step, Bell bell) {
-    Thread thread = new Thread(() -> repeat(step, bell), name);
+  private Thread thread(String name, Supplier<Instant> step, Wakeup wakeup) {
+    Thread thread = new Thread(() -> repeat(step, wakeup), name);
     thread.setDaemon(true);
     return thread;
   }
 
-  private void repeat(Supplier<Instant> step, Bell bell) {
+  private void repeat(Supplier<Instant> step, Wakeup wakeup) {
     try {
       while (!closed) {
         try {
-          bell.await(step.get());
+          wakeup.await(step.get());
         } catch (RuntimeException e) {
           LOG.error("Unexpected fault; trying again", e);
           Thread.sleep(AFTER_A_FAULT.toMillis());
@@ -136,7 +140,7 @@ public final class Site implements Closeable {
       Thread.currentThread().interrupt();
     } finally {
       // A login may have been under way when the site was closed.
-      upkeep.close();
+      monitor.close();
     }
   }
 }

@@ -1,7 +1,7 @@
 package dev.trtllm.operator.site;
 
-import dev.trtllm.operator.jobs.Limits;
 import dev.trtllm.operator.ssh.Route;
+import dev.trtllm.operator.tracker.Limits;
 
 /**
  * All that a site is told.

@@ -11,7 +11,7 @@ import java.util.function.Function;
 /** The sites of all SlurmClusters. */
 public final class Sites implements Closeable {
   private final Map<Key, Site> sites = new ConcurrentHashMap<>();
-  private final Rejections rejections = new Rejections();
+  private final RejectedLogins rejections = new RejectedLogins();
   private final Function<Key, SiteListener> listeners;
   private final Duration slurmTimeout;
 
@@ -42,7 +42,7 @@ public final class Sites implements Closeable {
           new Site(
               key.toString(),
               settings,
-              tracker -> new Upkeep(tracker, rejections, listener, slurmTimeout),
+              tracker -> new SiteMonitor(tracker, rejections, listener, slurmTimeout),
               onHealth);
       sites.put(key, site);
       site.start();

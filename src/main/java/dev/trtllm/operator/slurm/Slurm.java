@@ -17,7 +17,7 @@ public interface Slurm {
   List<JobRow> history(Collection<String> ids) throws IOException;
 
   /** What these jobs used, by id, for those whose steps accounting has seen end. */
-  Map<String, Consumption> consumption(Collection<String> ids) throws IOException;
+  Map<String, JobUsage> usage(Collection<String> ids) throws IOException;
 
   /** Submits each script held, and gives an answer for each. */
   List<Submission> submitHeld(List<Batch> batches) throws IOException;

@@ -49,10 +49,10 @@ public final class SlurmCommands implements Slurm {
   }
 
   /** What the cluster offers this user. A part that cannot be had is left empty. */
-  public Offerings offerings(String user, boolean accounting) throws ShellException {
-    String partitions = orNothing("sinfo", "--format=" + Offerings.PARTITION_FORMAT);
-    List<String> samples = Offerings.sampleNodes(partitions);
-    return Offerings.of(
+  public ClusterInventory inventory(String user, boolean accounting) throws ShellException {
+    String partitions = orNothing("sinfo", "--format=" + ClusterInventory.PARTITION_FORMAT);
+    List<String> samples = ClusterInventory.sampleNodes(partitions);
+    return ClusterInventory.of(
         partitions,
         samples.isEmpty()
             ? ""
@@ -100,10 +100,10 @@ public final class SlurmCommands implements Slurm {
   }
 
   @Override
-  public Map<String, Consumption> consumption(Collection<String> ids) throws IOException {
-    Map<String, Consumption> used = new HashMap<>();
+  public Map<String, JobUsage> usage(Collection<String> ids) throws IOException {
+    Map<String, JobUsage> used = new HashMap<>();
     for (List<String> some : chunks(ids)) {
-      used.putAll(Consumption.byJob(sacct(some, Consumption.FORMAT, "--noconvert")));
+      used.putAll(JobUsage.byJob(sacct(some, JobUsage.FORMAT, "--noconvert")));
     }
     return used;
   }

@@ -2,7 +2,7 @@ package dev.trtllm.operator.step;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.trtllm.operator.jobs.LogReader;
+import dev.trtllm.operator.attempt.LogReader;
 import dev.trtllm.operator.text.Printable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

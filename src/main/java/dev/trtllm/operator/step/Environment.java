@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.EnvVar;
 import dev.trtllm.operator.run.Facts;
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +27,7 @@ public record Environment(List<EnvVar> variables) {
         .map(from -> from.secretKeyRef().name());
   }
 
-  public Map<String, String> secrets(Facts facts) throws Halt {
+  public Map<String, String> secrets(Facts facts) throws PlanStopped {
     Map<String, String> values = new LinkedHashMap<>();
     for (EnvVar variable : variables) {
       if (variable.valueFrom() == null) {
@@ -41,16 +41,16 @@ public record Environment(List<EnvVar> variables) {
       if (value != null) {
         values.put(variable.name(), usable(value, ref.name(), ref.key()));
       } else if (!optional) {
-        throw Halt.forSecret("Secret " + ref.name() + " has no key " + ref.key() + ".");
+        throw PlanStopped.forSecret("Secret " + ref.name() + " has no key " + ref.key() + ".");
       }
     }
     return values;
   }
 
   /** Linux refuses to start a program with a variable that is binary or over 128 KiB. */
-  public static String usable(String value, String secret, String key) throws Halt {
+  public static String usable(String value, String secret, String key) throws PlanStopped {
     if (value.indexOf(0) >= 0 || value.getBytes(UTF_8).length > 100 << 10) {
-      throw Halt.forSecret(
+      throw PlanStopped.forSecret(
           "The key "
               + key
               + " of Secret "

@@ -1,9 +1,9 @@
 package dev.trtllm.operator.step;
 
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.container.ContainerRuntime;
 import dev.trtllm.operator.container.Mount;
-import dev.trtllm.operator.jobs.JobRequest;
 import dev.trtllm.operator.text.Script;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,7 +12,7 @@ import java.util.Map;
 /**
  * Starts a bash script on each task of a job: through srun, in the run's container if it has one.
  */
-public record Launcher(Setting setting, ImageSupply images) {
+public record Launcher(StepContext context, ImageResolver images) {
   private static final Script LAUNCH = Script.load(Launcher.class, "launch.sh");
 
   /** The script that runs in the container. */
@@ -33,13 +33,13 @@ public record Launcher(Setting setting, ImageSupply images) {
             .runtime()
             .start(
                 new ContainerRuntime.Container(
-                    ImageSupply.startable(job.inputs()),
+                    ImageResolver.startable(job.inputs()),
                     Mount.arrange(all),
                     workDir,
                     images.pull(),
                     job.directory()));
     files.putAll(start.files());
-    return setting
+    return context
         .script(script, job)
         .set("trtllm_srun_flags", start.srunFlags())
         .set("trtllm_prefix", start.prefix())

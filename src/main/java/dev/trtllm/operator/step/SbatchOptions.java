@@ -1,7 +1,7 @@
 package dev.trtllm.operator.step;
 
 import dev.trtllm.operator.api.SlurmOptions;
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.TimeLimit;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -38,7 +38,8 @@ public final class SbatchOptions {
   }
 
   /** A {@code slurm} block. {@code defaultGpus} is the count for a GPU type given without one. */
-  public static SbatchOptions of(SlurmOptions slurm, int defaultGpus, String field) throws Halt {
+  public static SbatchOptions of(SlurmOptions slurm, int defaultGpus, String field)
+      throws PlanStopped {
     SbatchOptions own =
         NONE.with("job-name", slurm.jobName())
             .with("partition", slurm.partition())

@@ -1,6 +1,6 @@
 package dev.trtllm.operator.step;
 
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.text.Printable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -94,7 +94,7 @@ public final class SbatchSyntax {
   private SbatchSyntax() {}
 
   /** The {@code #SBATCH} lines before a script's first command. */
-  public static SbatchOptions ofScript(String script, String field) throws Halt {
+  public static SbatchOptions ofScript(String script, String field) throws PlanStopped {
     List<String> words = new ArrayList<>();
     for (String line : script.split("\n", -1)) {
       if (line.startsWith("#SBATCH")) {
@@ -107,13 +107,13 @@ public final class SbatchSyntax {
   }
 
   /** The last of a repeated option wins, as with sbatch. */
-  static SbatchOptions ofWords(List<String> words, String field) throws Halt {
+  static SbatchOptions ofWords(List<String> words, String field) throws PlanStopped {
     Map<String, Optional<String>> options = new LinkedHashMap<>();
     Deque<String> rest = new ArrayDeque<>(words);
     while (!rest.isEmpty()) {
       String word = rest.remove();
       if (word.matches("(?i)hetjob|packjob|:")) {
-        throw Halt.invalid(
+        throw PlanStopped.invalid(
             field
                 + ": hetjob is not supported, because the parts of a heterogeneous job cannot be"
                 + " tracked as one. Use a run for each part.");
@@ -131,7 +131,7 @@ public final class SbatchSyntax {
       } else if (word.matches("(?s)-[A-Za-z].*")) {
         readShort(word, rest, options, field);
       } else {
-        throw Halt.invalid(
+        throw PlanStopped.invalid(
             field
                 + ": \""
                 + Printable.lastWords(word, 80)
@@ -141,11 +141,11 @@ public final class SbatchSyntax {
     }
     for (String name : options.keySet()) {
       if (UNTRACKABLE.contains(name)) {
-        throw Halt.invalid(
+        throw PlanStopped.invalid(
             field + ": --" + name + " would keep the job from being tracked. Remove it.");
       }
       if (name.equals("hold")) {
-        throw Halt.invalid(
+        throw PlanStopped.invalid(
             field
                 + ": --hold is how the operator submits every job, and would be undone. Set"
                 + " spec.hold instead.");
@@ -157,17 +157,17 @@ public final class SbatchSyntax {
 
   private static void readShort(
       String word, Deque<String> rest, Map<String, Optional<String>> options, String field)
-      throws Halt {
+      throws PlanStopped {
     for (int i = 1; i < word.length(); i++) {
       String name = SHORT.get(word.charAt(i));
       if (name == null) {
-        throw Halt.invalid(
+        throw PlanStopped.invalid(
             field + ": sbatch has no option -" + Printable.of(word.substring(i, i + 1)) + ".");
       }
       if (SHORT_SWITCHES.indexOf(word.charAt(i)) < 0) {
         String value = i + 1 < word.length() ? word.substring(i + 1) : rest.poll();
         if (value == null) {
-          throw Halt.invalid(field + ": -" + word.charAt(i) + " needs a value.");
+          throw PlanStopped.invalid(field + ": -" + word.charAt(i) + " needs a value.");
         }
         options.put(name, Optional.of(value));
         return;
@@ -184,7 +184,7 @@ public final class SbatchSyntax {
   }
 
   /** Quotes group, a backslash escapes even inside them, and a bare # starts a comment. */
-  private static List<String> split(String line, String field) throws Halt {
+  private static List<String> split(String line, String field) throws PlanStopped {
     List<String> words = new ArrayList<>();
     StringBuilder word = new StringBuilder();
     char quote = 0;
@@ -202,7 +202,7 @@ public final class SbatchSyntax {
       }
     }
     if (quote != 0) {
-      throw Halt.invalid(
+      throw PlanStopped.invalid(
           field + ": a quote is not closed in #SBATCH " + Printable.lastWords(line, 120));
     }
     words.add(word.toString());

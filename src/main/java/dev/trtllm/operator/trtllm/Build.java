@@ -6,15 +6,18 @@ import dev.trtllm.operator.api.BuildOptions;
 import dev.trtllm.operator.api.ContainerOptions;
 import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
-import dev.trtllm.operator.step.ImageSupply;
+import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.step.SbatchOptions;
-import dev.trtllm.operator.step.Setting;
+import dev.trtllm.operator.step.StepContext;
 
 /** One build's spec, with what it inherits filled in. */
 record Build(
-    Setting setting, TrtllmBuildSpec.Source source, BuildOptions options, ImageSupply images) {
+    StepContext context,
+    TrtllmBuildSpec.Source source,
+    BuildOptions options,
+    ImageResolver images) {
   /** Inputs: the directory to compile, and the commit if we fetched it. */
   static final String SOURCE = "source";
 
@@ -23,23 +26,23 @@ record Build(
   private static final int DEFAULT_GPUS = 4;
 
   static Build of(TrtllmBuildSpec spec, RunIdentity run, Inherited inherited) {
-    Setting setting = new Setting(run, spec, inherited);
+    StepContext context = new StepContext(run, spec, inherited);
     return new Build(
-        setting,
+        context,
         spec.source(),
         requireNonNullElse(spec.build(), BuildOptions.NONE).over(inherited.build()),
-        new ImageSupply(
-            setting,
+        new ImageResolver(
+            context,
             requireNonNullElse(spec.container(), ContainerOptions.NONE)
                 .over(inherited.container())));
   }
 
-  SbatchOptions compileOptions() throws Halt {
-    return setting
+  SbatchOptions compileOptions() throws PlanStopped {
+    return context
         .options(SbatchOptions.NONE, DEFAULT_GPUS)
         .over(
             SbatchOptions.NONE
-                .with("job-name", "trtllm-compile." + setting.inherited().user())
+                .with("job-name", "trtllm-compile." + context.inherited().user())
                 .with("time", "02:00:00")
                 .with("gres", "gpu:" + DEFAULT_GPUS));
   }
@@ -49,6 +52,6 @@ record Build(
   }
 
   String workDir() {
-    return setting.inherited().workDir();
+    return context.inherited().workDir();
   }
 }

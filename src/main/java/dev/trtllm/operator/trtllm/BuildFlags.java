@@ -2,7 +2,7 @@ package dev.trtllm.operator.trtllm;
 
 import dev.trtllm.operator.api.BuildOptions;
 import dev.trtllm.operator.api.FailureReason;
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.text.Printable;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,10 +49,10 @@ record BuildFlags(BuildOptions options) {
     return !Boolean.FALSE.equals(options.ccache());
   }
 
-  void validate(int gpus) throws Halt {
+  void validate(int gpus) throws PlanStopped {
     for (String architecture : architectures()) {
       if (!architecture.matches(BuildOptions.ARCHITECTURES)) {
-        throw Halt.invalid(
+        throw PlanStopped.invalid(
             "build.cudaArchitectures: "
                 + Printable.lastWords(architecture, 40)
                 + " "
@@ -60,16 +60,17 @@ record BuildFlags(BuildOptions options) {
                 + ".");
       }
       if (!Character.isDigit(architecture.charAt(0)) && architectures().size() > 1) {
-        throw Halt.invalid("build.cudaArchitectures: " + architecture + " must stand alone.");
+        throw PlanStopped.invalid(
+            "build.cudaArchitectures: " + architecture + " must stand alone.");
       }
       if (architecture.equals("native") && gpus == 0) {
-        throw Halt.invalid(
+        throw PlanStopped.invalid(
             "build.cudaArchitectures: without a GPU, native silently builds for every architecture."
                 + " Name one, such as 90, or set slurm.gpusPerNode.");
       }
       String number = architecture.replaceFirst("\\D.*", "");
       if (!number.isEmpty() && Integer.parseInt(number) < OLDEST_ARCHITECTURE) {
-        throw Halt.failing(
+        throw PlanStopped.failing(
             FailureReason.UNSUPPORTED_ARCHITECTURE,
             "TensorRT-LLM does not compile for architecture " + architecture + ".",
             "Set build.cudaArchitectures to 80 (A100) or later.");
@@ -82,7 +83,7 @@ record BuildFlags(BuildOptions options) {
             !flag.letter().isEmpty()
                 && word.matches("-[^-bGD" + flag.letter() + "]*" + flag.letter() + ".*");
         if (inCluster || abbreviates(word, flag.name())) {
-          throw Halt.invalid(
+          throw PlanStopped.invalid(
               "build.extraArgs: "
                   + word
                   + " would set "
@@ -95,12 +96,12 @@ record BuildFlags(BuildOptions options) {
   }
 
   /** Refuses now what argparse would refuse after the queue. */
-  void checkAgainst(Checkout checkout) throws Halt {
+  void checkAgainst(Checkout checkout) throws PlanStopped {
     for (String word : asked()) {
       if (word.startsWith("--")
           && !checkout.flags().isEmpty()
           && checkout.flags().stream().noneMatch(flag -> abbreviates(word, flag))) {
-        throw Halt.invalid(
+        throw PlanStopped.invalid(
             "This checkout's scripts/build_wheel.py has no "
                 + word.split("=", 2)[0]
                 + ". Remove it from build.extraArgs, or unset the field of the build block that"

@@ -1,7 +1,7 @@
 package dev.trtllm.operator.trtllm;
 
 import dev.trtllm.operator.api.FailureReason;
-import dev.trtllm.operator.jobs.LogReader;
+import dev.trtllm.operator.attempt.LogReader;
 import dev.trtllm.operator.step.ClueFinder;
 import dev.trtllm.operator.step.Rule;
 import java.util.HashSet;

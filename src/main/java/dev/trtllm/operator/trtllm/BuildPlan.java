@@ -5,8 +5,8 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
 import dev.trtllm.operator.run.Facts;
-import dev.trtllm.operator.run.Halt;
 import dev.trtllm.operator.run.Plan;
+import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.step.ImportStep;
@@ -34,19 +34,19 @@ public final class BuildPlan implements Plan {
   }
 
   @Override
-  public void validate() throws Halt {
+  public void validate() throws PlanStopped {
     if ((spec.source().path() == null) == (spec.source().git() == null)) {
-      throw Halt.invalid("Set either source.path or source.git.");
+      throw PlanStopped.invalid("Set either source.path or source.git.");
     }
     if (spec.source().path() != null
         && spec.build() != null
         && Boolean.TRUE.equals(spec.build().reuse())) {
-      throw Halt.invalid(
+      throw PlanStopped.invalid(
           "build.reuse needs source.git, since only a fetched revision is known to be unchanged.");
     }
     SbatchOptions options = build.compileOptions();
     if (options.has("array")) {
-      throw Halt.invalid(
+      throw PlanStopped.invalid(
           "slurm.extraArgs: a build is one task, so --array does not apply. Use a SlurmJob.");
     }
     build.flags().validate(options.gpus());
@@ -56,7 +56,7 @@ public final class BuildPlan implements Plan {
   @Override
   public Set<String> secretNames() {
     return Stream.of(
-            build.setting().environment().secretNames(),
+            build.context().environment().secretNames(),
             build.images().secretNames(),
             Optional.ofNullable(spec.source().git()).map(TrtllmBuildSpec.Git::secretName).stream())
         .flatMap(names -> names)
@@ -64,7 +64,7 @@ public final class BuildPlan implements Plan {
   }
 
   @Override
-  public Launch next(@Nullable JobStatus last, Facts facts, Instant now) throws Halt {
+  public Launch next(@Nullable JobStatus last, Facts facts, Instant now) throws PlanStopped {
     if (last == null) {
       String path = spec.source().path();
       if (path != null) {
@@ -105,7 +105,7 @@ public final class BuildPlan implements Plan {
   }
 
   private Launch withSource(String path, Map<String, String> inputs, Facts facts, Instant now)
-      throws Halt {
+      throws PlanStopped {
     Checkout checkout = Checkout.inspect(path, build, facts);
     build.flags().checkAgainst(checkout);
     inputs.put(Build.SOURCE, checkout.path());
@@ -122,14 +122,14 @@ public final class BuildPlan implements Plan {
     return withImage(inputs, facts);
   }
 
-  private Launch withImage(Map<String, String> inputs, Facts facts) throws Halt {
+  private Launch withImage(Map<String, String> inputs, Facts facts) throws PlanStopped {
     ReuseStep reuse = new ReuseStep(build);
     return inputs.containsKey(Build.COMMIT) && reuse.prepare(inputs, facts)
         ? new Launch(ReuseStep.NAME, inputs)
         : compile(inputs);
   }
 
-  private Launch compile(Map<String, String> inputs) throws Halt {
+  private Launch compile(Map<String, String> inputs) throws PlanStopped {
     inputs.keySet().removeIf(name -> name.startsWith(ReuseStep.EARLIER));
     inputs.put(Step.GPUS, Integer.toString(build.compileOptions().gpus()));
     return new Launch(CompileStep.NAME, inputs);

@@ -1,11 +1,11 @@
 package dev.trtllm.operator.trtllm;
 
 import dev.trtllm.operator.api.FailureReason;
-import dev.trtllm.operator.api.Spelling;
-import dev.trtllm.operator.jobs.Survey;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.run.Facts;
-import dev.trtllm.operator.run.Halt;
-import dev.trtllm.operator.step.ImageSupply;
+import dev.trtllm.operator.run.PlanStopped;
+import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.text.KeyValues;
 import dev.trtllm.operator.text.Script;
 import java.util.List;
@@ -24,8 +24,8 @@ import java.util.stream.Collectors;
  */
 record Checkout(
     String path, Set<String> flags, Optional<String> version, Map<String, String> properties) {
-  private static final Script SURVEY =
-      new Script(ImageSupply.withChecks(Script.load(Checkout.class, "survey-source.sh")).text());
+  private static final Script CHECK =
+      new Script(ImageResolver.withChecks(Script.load(Checkout.class, "check-source.sh")).text());
 
   /**
    * Any build_wheel.py has this, so without it the flags were declared in a way that we cannot
@@ -35,35 +35,35 @@ record Checkout(
 
   private static final Pattern QUOTED_FLAG = Pattern.compile("(?m)^[\"'](--[\\w-]+)[\"']$");
 
-  static Checkout inspect(String path, Build build, Facts facts) throws Halt {
-    Survey.Findings found = facts.look(new Survey(SURVEY, List.of(build.workDir(), path)));
+  static Checkout inspect(String path, Build build, Facts facts) throws PlanStopped {
+    FileCheck.Findings found = facts.look(new FileCheck(CHECK, List.of(build.workDir(), path)));
     if (found.has("missing")) {
-      throw Halt.failing(
+      throw PlanStopped.failing(
           FailureReason.SOURCE_NOT_FOUND,
           "There is no " + found.get("missing") + " on the cluster, or it cannot be read.");
     }
     if (found.has("lfsPointer")) {
-      throw Halt.failing(
+      throw PlanStopped.failing(
           FailureReason.GIT_LFS_MISSING,
           found.get("lfsPointer") + " is a Git LFS pointer, not the file itself.");
     }
     if (found.has("readOnly") && !build.options().extraArgs().contains("--out-of-tree")) {
-      throw Halt.failing(
+      throw PlanStopped.failing(
           FailureReason.PERMISSION_DENIED,
           "The build writes into "
               + path
               + ", where "
-              + build.setting().inherited().user()
+              + build.context().inherited().user()
               + " may not.");
     }
     // Two names for one checkout must take turns too.
     String real = found.has("real") ? found.get("real") : path;
-    if (Spelling.PATH.objection(real).isPresent()) {
-      throw Halt.invalid(
+    if (FieldFormat.PATH.objection(real).isPresent()) {
+      throw PlanStopped.invalid(
           "source.path leads to "
               + real
               + ", which build_wheel.py cannot handle: the path "
-              + Spelling.PATH.objection(real).get()
+              + FieldFormat.PATH.objection(real).get()
               + ".");
     }
     Set<String> flags =

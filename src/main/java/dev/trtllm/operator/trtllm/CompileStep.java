@@ -2,20 +2,20 @@ package dev.trtllm.operator.trtllm;
 
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.attempt.Outcome;
+import dev.trtllm.operator.attempt.WatchSpec;
 import dev.trtllm.operator.container.ContainerRuntime;
 import dev.trtllm.operator.container.Mount;
-import dev.trtllm.operator.jobs.JobRequest;
-import dev.trtllm.operator.jobs.Outcome;
-import dev.trtllm.operator.jobs.Watch;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Failure;
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.step.Diagnosis;
 import dev.trtllm.operator.step.Launcher;
 import dev.trtllm.operator.step.Rule;
-import dev.trtllm.operator.step.Setting;
+import dev.trtllm.operator.step.StepContext;
 import dev.trtllm.operator.text.KeyValues;
 import dev.trtllm.operator.text.Script;
 import java.time.Duration;
@@ -45,8 +45,8 @@ record CompileStep(Build build) implements Step {
   private static final Script VERIFY = Script.load(CompileStep.class, "verify_wheel.py");
 
   @Override
-  public JobRequest request(JobStatus job, Facts facts) throws Halt {
-    Setting setting = build.setting();
+  public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
+    StepContext context = build.context();
     BuildFlags flags = build.flags();
     String source = job.input(Build.SOURCE);
     String ccache = flags.usesCcache() ? build.workDir() + "/ccache" : "";
@@ -64,23 +64,23 @@ record CompileStep(Build build) implements Step {
     files.put("verify_wheel.py", VERIFY.text());
     files.put(
         Launcher.TASK,
-        setting
+        context
             .script(IN_CONTAINER, job)
             .set("trtllm_arguments", flags.words(features, isClean(job)))
-            .set("trtllm_env", setting.environment().plain())
+            .set("trtllm_env", context.environment().plain())
             .set("trtllm_ccache", ccache)
             .set("trtllm_build_directory", flags.buildDirectory())
             .set(
                 "trtllm_build_on_scratch",
                 !isFetched(job)
-                    && setting.inherited().scratchDir() != null
+                    && context.inherited().scratchDir() != null
                     && features.contains(BuildFlags.BUILD_ROOT)
                     && !flags.choosesOwnBuildDirectory())
             .set("trtllm_own_home", build.images().usesContainer())
             .set("trtllm_wheel_wanted", flags.makesWheel())
             .text());
     Script.Bound onNode =
-        new Launcher(setting, build.images())
+        new Launcher(context, build.images())
             .launching(
                 ON_NODE,
                 job,
@@ -98,16 +98,16 @@ record CompileStep(Build build) implements Step {
                 job.inputs()
                     .getOrDefault(JOBS, Objects.toString(build.options().compileJobs(), "")))
             .set("trtllm_index", job.inputs().get(ReuseStep.INDEX))
-            .set("trtllm_name", setting.run().namespace() + "/" + setting.run().name().name())
+            .set("trtllm_name", context.run().namespace() + "/" + context.run().name().name())
             .text());
-    Map<String, String> secrets = setting.environment().secrets(facts);
+    Map<String, String> secrets = context.environment().secrets(facts);
     secrets.putAll(build.images().secretsForStart(job, facts));
-    return setting.request(job, build.compileOptions(), files, secrets);
+    return context.request(job, build.compileOptions(), files, secrets);
   }
 
   @Override
-  public Watch watch(JobStatus job) {
-    return Setting.watch(job, true, () -> new BuildLog(rules(job)));
+  public WatchSpec watch(JobStatus job) {
+    return StepContext.watch(job, true, () -> new BuildLog(rules(job)));
   }
 
   @Override

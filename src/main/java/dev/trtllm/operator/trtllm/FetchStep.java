@@ -7,11 +7,11 @@ import static java.util.Objects.requireNonNullElse;
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
-import dev.trtllm.operator.jobs.JobRequest;
-import dev.trtllm.operator.jobs.Outcome;
-import dev.trtllm.operator.jobs.Watch;
+import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.attempt.Outcome;
+import dev.trtllm.operator.attempt.WatchSpec;
 import dev.trtllm.operator.run.Facts;
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.step.ClueFinder;
@@ -19,7 +19,7 @@ import dev.trtllm.operator.step.CommonRules;
 import dev.trtllm.operator.step.Diagnosis;
 import dev.trtllm.operator.step.Environment;
 import dev.trtllm.operator.step.Rule;
-import dev.trtllm.operator.step.Setting;
+import dev.trtllm.operator.step.StepContext;
 import dev.trtllm.operator.text.Script;
 import java.util.List;
 import java.util.Map;
@@ -82,11 +82,11 @@ record FetchStep(Build build) implements Step {
               rule(FailureReason.COMMAND_NOT_FOUND, "command not found")));
 
   @Override
-  public JobRequest request(JobStatus job, Facts facts) throws Halt {
-    Setting setting = build.setting();
+  public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
+    StepContext context = build.context();
     TrtllmBuildSpec.Git git = requireNonNull(build.source().git());
     String script =
-        setting
+        context
             .script(FETCH, job)
             .set("trtllm_url", git.url())
             .set(
@@ -100,19 +100,19 @@ record FetchStep(Build build) implements Step {
     if (git.secretName() != null) {
       secrets.putAll(credentials(git.secretName(), facts.secret(git.secretName())));
     }
-    return setting.request(
+    return context.request(
         job,
-        setting.transferOptions("fetch", build.compileOptions()),
+        context.transferOptions("fetch", build.compileOptions()),
         Map.of(JobRequest.ENTRY, script),
         secrets);
   }
 
   private static Map<String, String> credentials(String name, Map<String, String> data)
-      throws Halt {
+      throws PlanStopped {
     if (!data.containsKey("token")
         && !data.containsKey("password")
         && !data.containsKey("ssh-privatekey")) {
-      throw Halt.forSecret(
+      throw PlanStopped.forSecret(
           "Secret " + name + " has none of the keys token, password and ssh-privatekey.");
     }
     Map<String, String> variables = new TreeMap<>();
@@ -130,12 +130,12 @@ record FetchStep(Build build) implements Step {
 
   /** While this file names a checkout, that checkout is not pruned. */
   String pin() {
-    return build.workDir() + "/checkouts/.pins/" + build.setting().run().id();
+    return build.workDir() + "/checkouts/.pins/" + build.context().run().id();
   }
 
   @Override
-  public Watch watch(JobStatus job) {
-    return Setting.watch(job, false, () -> new ClueFinder(RULES));
+  public WatchSpec watch(JobStatus job) {
+    return StepContext.watch(job, false, () -> new ClueFinder(RULES));
   }
 
   @Override

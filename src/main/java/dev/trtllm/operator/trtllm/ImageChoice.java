@@ -4,7 +4,7 @@ import dev.trtllm.operator.api.ContainerOptions;
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.container.ImageReference;
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -19,7 +19,8 @@ final class ImageChoice {
   private ImageChoice() {}
 
   static RunStatus.Image of(
-      ContainerOptions options, Checkout checkout, Optional<String> cpuArchitecture) throws Halt {
+      ContainerOptions options, Checkout checkout, Optional<String> cpuArchitecture)
+      throws PlanStopped {
     if (options.image() != null) {
       return new RunStatus.Image(options.image(), "It is set as container.image.");
     }
@@ -44,7 +45,7 @@ final class ImageChoice {
               .at(mirror)
               .orElseThrow(
                   () ->
-                      Halt.invalid(
+                      PlanStopped.invalid(
                           "container.imageMirror must be a registry such as"
                               + " registry.example.org/nvidia, with its path in lower case."));
       return new RunStatus.Image(mirrored.toString(), origin + ", at container.imageMirror.");
@@ -57,7 +58,7 @@ final class ImageChoice {
             .version()
             .orElseThrow(
                 () ->
-                    Halt.failing(
+                    PlanStopped.failing(
                         FailureReason.IMAGE_NOT_FOUND,
                         "container.image is not set, and the login node finds no version in "
                             + checkout.path()

@@ -1,23 +1,23 @@
 package dev.trtllm.operator.trtllm;
 
 import dev.trtllm.operator.api.FailureReason;
-import dev.trtllm.operator.api.Fingerprint;
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.schema.Fingerprint;
+import dev.trtllm.operator.attempt.FileCheck;
+import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.attempt.Outcome;
+import dev.trtllm.operator.attempt.WatchSpec;
 import dev.trtllm.operator.container.Mount;
-import dev.trtllm.operator.jobs.JobRequest;
-import dev.trtllm.operator.jobs.Outcome;
-import dev.trtllm.operator.jobs.Survey;
-import dev.trtllm.operator.jobs.Watch;
 import dev.trtllm.operator.run.Facts;
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.step.ClueFinder;
 import dev.trtllm.operator.step.CommonRules;
 import dev.trtllm.operator.step.Diagnosis;
 import dev.trtllm.operator.step.Environment;
-import dev.trtllm.operator.step.ImageSupply;
-import dev.trtllm.operator.step.Setting;
+import dev.trtllm.operator.step.ImageResolver;
+import dev.trtllm.operator.step.StepContext;
 import dev.trtllm.operator.text.Script;
 import dev.trtllm.operator.text.Sha256;
 import java.util.List;
@@ -38,12 +38,12 @@ record ReuseStep(Build build) implements Step {
   /** Begins the inputs that describe the earlier wheel. */
   static final String EARLIER = "earlier.";
 
-  private static final Script SURVEY = Script.load(ReuseStep.class, "survey-wheel.sh");
+  private static final Script CHECK = Script.load(ReuseStep.class, "check-wheel.sh");
   private static final Script REUSE = Script.load(ReuseStep.class, "reuse.sh");
   private static final List<String> DESCRIPTION = List.of("wheel", "sha256", "builtBy");
 
   /** Adds to the inputs of a fetched build, and says whether there is a wheel to try. */
-  boolean prepare(Map<String, String> inputs, Facts facts) throws Halt {
+  boolean prepare(Map<String, String> inputs, Facts facts) throws PlanStopped {
     // Neither says what it stood for last time: the node's GPU, or a tag that each node pulls.
     boolean unpinned =
         build.flags().architectures().contains("native")
@@ -57,19 +57,19 @@ record ReuseStep(Build build) implements Step {
     if (!Boolean.TRUE.equals(build.options().reuse())) {
       return false;
     }
-    Survey.Findings found = facts.look(new Survey(SURVEY, List.of(index)));
+    FileCheck.Findings found = facts.look(new FileCheck(CHECK, List.of(index)));
     DESCRIPTION.forEach(key -> inputs.put(EARLIER + key, found.get(key)));
     return DESCRIPTION.stream().allMatch(found::has);
   }
 
   /** Secrets count by name: a digest of their values, shown in status, would help to guess them. */
-  private String identity(Map<String, String> inputs, Facts facts) throws Halt {
-    Environment environment = build.setting().environment();
+  private String identity(Map<String, String> inputs, Facts facts) throws PlanStopped {
+    Environment environment = build.context().environment();
     return Stream.of(
             Stream.of(
                 inputs.getOrDefault(Build.COMMIT, ""),
-                ImageSupply.startable(inputs),
-                inputs.getOrDefault(ImageSupply.STAMP, ""),
+                ImageResolver.startable(inputs),
+                inputs.getOrDefault(ImageResolver.STAMP, ""),
                 build.images().cpuArchitecture(build.compileOptions(), facts).orElse("")),
             build.flags().asked().stream(),
             build.images().mounts().stream().map(Mount::toString),
@@ -79,24 +79,24 @@ record ReuseStep(Build build) implements Step {
   }
 
   @Override
-  public JobRequest request(JobStatus job, Facts facts) throws Halt {
-    Setting setting = build.setting();
+  public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
+    StepContext context = build.context();
     Script.Bound script =
-        setting
+        context
             .script(REUSE, job)
             .set("trtllm_index", job.input(INDEX))
             .set("trtllm_commit", job.input(Build.COMMIT));
     DESCRIPTION.forEach(key -> script.set("trtllm_" + key, job.input(EARLIER + key)));
-    return setting.request(
+    return context.request(
         job,
-        setting.transferOptions("reuse", build.compileOptions()),
+        context.transferOptions("reuse", build.compileOptions()),
         Map.of(JobRequest.ENTRY, script.text()),
         Map.of());
   }
 
   @Override
-  public Watch watch(JobStatus job) {
-    return Setting.watch(job, false, () -> new ClueFinder(CommonRules.KILLED));
+  public WatchSpec watch(JobStatus job) {
+    return StepContext.watch(job, false, () -> new ClueFinder(CommonRules.KILLED));
   }
 
   @Override

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.jobs.Outcome;
+import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.run.Verdict;
-import dev.trtllm.operator.step.ImageSupply;
+import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.text.KeyValues;
 import java.util.Map;
 
@@ -37,7 +37,7 @@ final class Wheel {
     }
     long hits = requireNonNullElse(KeyValues.number(outputs, "ccacheHits"), 0L);
     long calls = hits + requireNonNullElse(KeyValues.number(outputs, "ccacheMisses"), 0L);
-    String image = ImageSupply.startable(job.inputs());
+    String image = ImageResolver.startable(job.inputs());
     String reusedFrom = outputs.get("reusedFrom");
     return new Verdict.Succeed(
         !wanted

@@ -2,6 +2,9 @@ package dev.trtllm.operator.api;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.api.schema.Formatted;
+import dev.trtllm.operator.api.schema.Without;
 import io.fabric8.crdv2.generator.CRDGenerator;
 import io.fabric8.crdv2.generator.CRDPostProcessor;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -108,10 +111,10 @@ final class CrdGenerator implements CRDPostProcessor {
       JSONSchemaProps value =
           property.getItems() == null ? property : property.getItems().getSchema();
       Class<?> valueType = valueType(field);
-      if (field.isAnnotationPresent(Spelled.class)) {
-        Spelling spelling = field.getAnnotation(Spelled.class).value();
-        value.setMaxLength((long) spelling.maxLength());
-        spelling
+      if (field.isAnnotationPresent(Formatted.class)) {
+        FieldFormat format = field.getAnnotation(Formatted.class).value();
+        value.setMaxLength((long) format.maxLength());
+        format
             .rules()
             .forEach(
                 rule ->

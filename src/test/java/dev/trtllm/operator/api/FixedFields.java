@@ -2,6 +2,7 @@ package dev.trtllm.operator.api;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.trtllm.operator.api.schema.Editable;
 import io.fabric8.kubernetes.api.model.apiextensions.v1.JSONSchemaProps;
 import io.fabric8.kubernetes.api.model.apiextensions.v1.ValidationRule;
 import io.fabric8.kubernetes.api.model.apiextensions.v1.ValidationRuleBuilder;

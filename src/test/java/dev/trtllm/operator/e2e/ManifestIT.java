@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.Manual;
-import dev.trtllm.operator.api.Spelling;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
+import dev.trtllm.operator.api.schema.FieldFormat;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -93,8 +93,8 @@ class ManifestIT {
     }
     assertThat(String.join("\n", refusals))
         .contains(
-            Stream.of(Spelling.values())
-                .flatMap(spelling -> spelling.rules().stream().map(Spelling.Rule::message))
+            Stream.of(FieldFormat.values())
+                .flatMap(format -> format.rules().stream().map(FieldFormat.Rule::message))
                 .toList());
   }
 

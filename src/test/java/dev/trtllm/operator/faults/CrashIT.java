@@ -132,9 +132,9 @@ class CrashIT {
     Probe build = builds.get(step);
     build.awaitRunning();
     if (step == Step.BEFORE_SBATCH_REACHES_SLURM) {
-      String twin = stops.get(step).finishLateCall();
-      assertThat(twin).isNotEqualTo(build.id());
-      Books.awaitState(twin, "CANCELLED");
+      String duplicate = stops.get(step).finishLateCall();
+      assertThat(duplicate).isNotEqualTo(build.id());
+      Books.awaitState(duplicate, "CANCELLED");
     } else {
       stops.get(step).close();
       assertThat(build.cluster().commands().calls("sbatch")).hasSize(1);

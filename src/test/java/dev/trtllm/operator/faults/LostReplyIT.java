@@ -47,12 +47,12 @@ class LostReplyIT {
   }
 
   @Test
-  void aTwinThatSomeoneReleasesDoesNotBuild() {
+  void aDuplicateThatSomeoneReleasesDoesNotBuild() {
     Probe build = cluster.running();
     String script = build.run().status().jobs().get(0).directory() + "/job.sh";
 
-    String twin = Program.output("sbatch", "--parsable", "--output=/dev/null", script);
-    Books.awaitState(twin, "FAILED");
+    String duplicate = Program.output("sbatch", "--parsable", "--output=/dev/null", script);
+    Books.awaitState(duplicate, "FAILED");
     cluster.awaitFreshLook();
 
     assertThat(build.run().status().phase()).isEqualTo(Phase.RUNNING);

@@ -30,10 +30,10 @@ class PendingReasonsTest {
           Job's QOS not permitted to use this partition (p allows a not b) | QOSNotAllowed  | true
           """)
   void aReasonIsOneWordAndSaysWhetherPatienceWillDo(String reason, String word, boolean stalled) {
-    Standing standing = PendingReasons.explain(reason, "7");
+    StatusSummary standing = PendingReasons.explain(reason, "7");
 
     assertThat(standing)
-        .extracting(Standing::phase, Standing::reason, Standing::stalled)
+        .extracting(StatusSummary::phase, StatusSummary::reason, StatusSummary::stalled)
         .containsExactly(Phase.PENDING, word, stalled);
     assertThat(standing.message())
         .startsWith("Job 7 ")

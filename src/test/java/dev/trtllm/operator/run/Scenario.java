@@ -10,13 +10,13 @@ import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.api.SlurmJob;
 import dev.trtllm.operator.api.TrtllmBuild;
-import dev.trtllm.operator.controller.Planner;
+import dev.trtllm.operator.attempt.FileCheck;
+import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.attempt.LogReader;
+import dev.trtllm.operator.attempt.Observation;
+import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.e2e.Yaml;
-import dev.trtllm.operator.jobs.JobRequest;
-import dev.trtllm.operator.jobs.LogReader;
-import dev.trtllm.operator.jobs.Observation;
-import dev.trtllm.operator.jobs.Outcome;
-import dev.trtllm.operator.jobs.Survey;
+import dev.trtllm.operator.kube.Planner;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.time.Duration;
 import java.time.Instant;
@@ -115,7 +115,7 @@ public final class Scenario {
 
   /** Decides as a reconcile would, answering each check of files and granting each lock. */
   public Scenario reconcile() {
-    Map<Survey, Survey.Findings> findings = new HashMap<>();
+    Map<FileCheck, FileCheck.Findings> findings = new HashMap<>();
     Facts.Turn turn = null;
     while (true) {
       Run<?> run = resource();
@@ -138,9 +138,9 @@ public final class Scenario {
           Lifecycle.decide(
               run.getSpec(), Planner.plan(run.getSpec(), identity, inherited), status, facts, now);
       status = JSON.unmarshal(JSON.asJson(decision.status()), RunStatus.class);
-      if (decision.survey() != null) {
-        findings.put(decision.survey(), Survey.Findings.of(output(decision.survey())));
-      } else if (decision.lock() != null && decision.wish() == null) {
+      if (decision.fileCheck() != null) {
+        findings.put(decision.fileCheck(), FileCheck.Findings.of(output(decision.fileCheck())));
+      } else if (decision.lock() != null && decision.desired() == null) {
         turn = new Facts.Turn(decision.lock(), true);
       } else {
         return this;
@@ -163,7 +163,7 @@ public final class Scenario {
 
   /** The current job ends in this state, having reported these outputs and written this log. */
   public Scenario ends(String state, Map<String, String> outputs, String log) {
-    LogReader reader = decision.wish().watch().reader().get();
+    LogReader reader = decision.desired().watch().reader().get();
     log.lines().forEach(reader::read);
     int exitCode = state.equals("COMPLETED") ? 0 : 1;
     return show(
@@ -194,7 +194,7 @@ public final class Scenario {
 
   /** What the last decision would have submitted. */
   public JobRequest request() {
-    return decision.wish().request();
+    return decision.desired().request();
   }
 
   private Scenario show(String state, String reason, LogReader.Progress progress, Outcome outcome) {
@@ -211,7 +211,7 @@ public final class Scenario {
             waiting ? null : now,
             null,
             outcome == null ? null : now,
-            decision.wish().watch().logs(),
+            decision.desired().watch().logs(),
             null),
         progress,
         outcome);
@@ -231,7 +231,7 @@ public final class Scenario {
     return run;
   }
 
-  private String output(Survey check) {
+  private String output(FileCheck check) {
     return files.entrySet().stream()
         .filter(file -> check.arguments().stream().anyMatch(path -> path.startsWith(file.getKey())))
         .map(Map.Entry::getValue)

@@ -2,7 +2,7 @@ package dev.trtllm.operator.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.trtllm.operator.api.Spelling;
+import dev.trtllm.operator.api.schema.FieldFormat;
 import java.time.Duration;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -34,7 +34,7 @@ class TimeLimitPropertiesTest {
 
   @Property(seed = "1", tries = 1000)
   void whatTheApiAcceptsIsALimitToSlurmAndNeverUnlimited(@ForAll("limits") String text) {
-    if (Spelling.TIME_LIMIT.objection(text).isEmpty()) {
+    if (FieldFormat.TIME_LIMIT.objection(text).isEmpty()) {
       assertThat(TimeLimit.forSlurm(text))
           .matches("(\\d+-)?\\d+(:\\d+){0,2}")
           .containsPattern("[1-9]");

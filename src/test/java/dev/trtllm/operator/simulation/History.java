@@ -2,7 +2,7 @@ package dev.trtllm.operator.simulation;
 
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.jobs.Cluster;
+import dev.trtllm.operator.tracker.ClusterClient;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -190,7 +190,8 @@ final class History {
     leader =
         new ModelOperator(
             world,
-            new Cluster("model", slurm.accounting != ModelSlurm.Accounting.NONE, slurm, files),
+            new ClusterClient(
+                "model", slurm.accounting != ModelSlurm.Accounting.NONE, slurm, files),
             this::store);
     runs.forEach(leader::reconcile);
   }

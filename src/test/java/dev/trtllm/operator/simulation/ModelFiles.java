@@ -1,10 +1,10 @@
 package dev.trtllm.operator.simulation;
 
-import dev.trtllm.operator.jobs.Receipt;
-import dev.trtllm.operator.jobs.Survey;
-import dev.trtllm.operator.jobs.Wish;
-import dev.trtllm.operator.jobs.WorkDir;
-import dev.trtllm.operator.jobs.WorkDir.Start;
+import dev.trtllm.operator.attempt.DesiredAttempt;
+import dev.trtllm.operator.attempt.FileCheck;
+import dev.trtllm.operator.remote.Receipt;
+import dev.trtllm.operator.remote.WorkDir;
+import dev.trtllm.operator.remote.WorkDir.Start;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -56,26 +56,27 @@ final class ModelFiles implements WorkDir {
   }
 
   @Override
-  public List<Ledger> read(List<String> some) throws IOException {
+  public List<SubmitRecord> read(List<String> some) throws IOException {
     return world.each(
         "read",
         some,
         false,
-        name -> new Ledger(at(name).receipt, at(name).prepared, at(name).released, List.of()));
+        name ->
+            new SubmitRecord(at(name).receipt, at(name).prepared, at(name).released, List.of()));
   }
 
   @Override
-  public List<Optional<String>> prepare(List<Wish> wishes) throws IOException {
+  public List<Optional<String>> prepare(List<DesiredAttempt> requested) throws IOException {
     return world.each(
         "prepare",
-        wishes,
+        requested,
         true,
-        wish -> {
+        desired -> {
           if (world.fault(0.03)) {
             return Optional.of("No space left on device");
           }
-          at(wish.directory()).prepared = true;
-          at(wish.directory()).record = wish.request().files().get("attempt");
+          at(desired.directory()).prepared = true;
+          at(desired.directory()).record = desired.request().files().get("attempt");
           return Optional.empty();
         });
   }
@@ -104,12 +105,12 @@ final class ModelFiles implements WorkDir {
   }
 
   @Override
-  public List<Traces> traces(List<String> some) throws IOException {
+  public List<ExitRecords> exitRecords(List<String> some) throws IOException {
     return world.each(
         "traces",
         some,
         false,
-        name -> new Traces(Map.copyOf(at(name).starts), Map.copyOf(at(name).outputs)));
+        name -> new ExitRecords(Map.copyOf(at(name).starts), Map.copyOf(at(name).outputs)));
   }
 
   @Override
@@ -141,19 +142,19 @@ final class ModelFiles implements WorkDir {
 
   /** A survey of a run's directory finds its last attempt. Any other "cannot tell". */
   @Override
-  public List<Survey.Findings> survey(List<Survey> surveys) throws IOException {
+  public List<FileCheck.Findings> fileCheck(List<FileCheck> fileChecks) throws IOException {
     return world.each(
         "survey",
-        surveys,
+        fileChecks,
         false,
-        survey ->
-            Survey.Findings.of(
+        fileCheck ->
+            FileCheck.Findings.of(
                 directories.entrySet().stream()
                     .filter(
                         entry ->
-                            survey.arguments().size() == 1
+                            fileCheck.arguments().size() == 1
                                 && entry.getValue().prepared
-                                && entry.getKey().startsWith(survey.arguments().get(0) + "/"))
+                                && entry.getKey().startsWith(fileCheck.arguments().get(0) + "/"))
                     .max(Map.Entry.comparingByKey())
                     .map(entry -> entry.getValue().record)
                     .orElse("")));

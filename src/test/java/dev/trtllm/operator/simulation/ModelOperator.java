@@ -5,16 +5,16 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
-import dev.trtllm.operator.controller.Instructions;
-import dev.trtllm.operator.controller.Planner;
-import dev.trtllm.operator.jobs.Cluster;
-import dev.trtllm.operator.jobs.JobTracker;
-import dev.trtllm.operator.jobs.Limits;
-import dev.trtllm.operator.jobs.Observation;
+import dev.trtllm.operator.attempt.Observation;
+import dev.trtllm.operator.controller.DecisionApplier;
+import dev.trtllm.operator.kube.Planner;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.Decision;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Lifecycle;
+import dev.trtllm.operator.tracker.ClusterClient;
+import dev.trtllm.operator.tracker.JobTracker;
+import dev.trtllm.operator.tracker.Limits;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -42,7 +42,7 @@ final class ModelOperator {
   boolean dead;
 
   private final World world;
-  private final Cluster cluster;
+  private final ClusterClient cluster;
   private final JobTracker tracker;
   private final BiConsumer<ModelRun, RunStatus> store;
   private final Set<String> busy = new HashSet<>();
@@ -50,7 +50,7 @@ final class ModelOperator {
   /** Runs that the tracker has woken. */
   private final Set<ModelRun> woken = new LinkedHashSet<>();
 
-  ModelOperator(World world, Cluster cluster, BiConsumer<ModelRun, RunStatus> store) {
+  ModelOperator(World world, ClusterClient cluster, BiConsumer<ModelRun, RunStatus> store) {
     this.world = world;
     this.cluster = cluster;
     this.store = store;
@@ -108,7 +108,7 @@ final class ModelOperator {
       return;
     }
     store.accept(run, decision.status());
-    Instructions.give(decision, tracker, run.name, () -> woken.add(run));
+    DecisionApplier.give(decision, tracker, run.name, () -> woken.add(run));
   }
 
   private interface Work {

@@ -1,8 +1,8 @@
 package dev.trtllm.operator.simulation;
 
-import dev.trtllm.operator.jobs.WorkDir.Start;
-import dev.trtllm.operator.slurm.Consumption;
+import dev.trtllm.operator.remote.WorkDir.Start;
 import dev.trtllm.operator.slurm.JobRow;
+import dev.trtllm.operator.slurm.JobUsage;
 import dev.trtllm.operator.slurm.Slurm;
 import dev.trtllm.operator.slurm.SlurmException;
 import dev.trtllm.operator.slurm.Submission;
@@ -191,7 +191,7 @@ final class ModelSlurm implements Slurm {
   }
 
   @Override
-  public Map<String, Consumption> consumption(Collection<String> ids) {
+  public Map<String, JobUsage> usage(Collection<String> ids) {
     return Map.of();
   }
 

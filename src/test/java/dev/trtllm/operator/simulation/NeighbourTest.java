@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.jobs.Cluster;
+import dev.trtllm.operator.tracker.ClusterClient;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -19,7 +19,9 @@ class NeighbourTest {
       List.of(new ModelRun("one", false), new ModelRun("two", false));
   private final ModelOperator operator =
       new ModelOperator(
-          world, new Cluster("model", true, slurm, files), (run, status) -> run.status = status);
+          world,
+          new ClusterClient("model", true, slurm, files),
+          (run, status) -> run.status = status);
 
   @BeforeEach
   void submitBoth() {

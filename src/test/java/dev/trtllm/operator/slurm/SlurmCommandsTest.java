@@ -209,25 +209,26 @@ class SlurmCommandsTest {
         """;
     String associations = "Note\nalice|alpha|vision|normal,long\nalice|beta|speech|debug\n";
 
-    Offerings offerings =
+    ClusterInventory inventory =
         slurm(
                 words ->
                     words.contains("sacctmgr")
                         ? new Reply(0, associations.getBytes(UTF_8), "")
                         : reply(0, words.contains("sinfo") ? sinfo : nodes, ""))
-            .offerings("alice", true);
+            .inventory("alice", true);
 
-    assertThat(offerings)
+    assertThat(inventory)
         .isEqualTo(
-            new Offerings(
+            new ClusterInventory(
                 List.of(
-                    new Offerings.Partition(
+                    new ClusterInventory.Partition(
                         "gpu", true, "2-00:00:00", 4, List.of("h100"), "x86_64"),
-                    new Offerings.Partition("grace", false, "infinite", 2, List.of(), "aarch64")),
+                    new ClusterInventory.Partition(
+                        "grace", false, "infinite", 2, List.of(), "aarch64")),
                 List.of("vision"),
                 List.of("long", "normal")));
-    assertThat(slurm(words -> reply(1, "", "Access denied")).offerings("alice", true))
-        .isEqualTo(Offerings.UNKNOWN);
+    assertThat(slurm(words -> reply(1, "", "Access denied")).inventory("alice", true))
+        .isEqualTo(ClusterInventory.UNKNOWN);
   }
 
   @Test
@@ -241,8 +242,8 @@ class SlurmCommandsTest {
         1|8|RUNNING|5|5|00:00||cpu=1|
         """;
 
-    assertThat(answering(output).consumption(List.of("7", "8")))
-        .isEqualTo(Map.of("7", new Consumption(2 << 20, 4L << 30, 90061, 800, 400, 85)));
+    assertThat(answering(output).usage(List.of("7", "8")))
+        .isEqualTo(Map.of("7", new JobUsage(2 << 20, 4L << 30, 90061, 800, 400, 85)));
   }
 
   private SlurmCommands answering(String table) {

@@ -47,9 +47,9 @@ class SlurmPropertiesTest {
 
     assertPrintable(() -> withoutCommands(JobRows.ofQueue(header(12, "COMMAND") + rows)));
     assertPrintable(() -> withoutCommands(JobRows.ofHistory(header(9, "SubmitLine") + rows)));
-    assertPrintable(() -> Consumption.byJob(header(8, "TRESUsageInAve") + rows));
-    assertPrintable(() -> Offerings.of(header(5, "NODELIST") + rows, text, text, "7"));
-    assertPrintable(() -> Offerings.sampleNodes(header(5, "NODELIST") + rows));
+    assertPrintable(() -> JobUsage.byJob(header(8, "TRESUsageInAve") + rows));
+    assertPrintable(() -> ClusterInventory.of(header(5, "NODELIST") + rows, text, text, "7"));
+    assertPrintable(() -> ClusterInventory.sampleNodes(header(5, "NODELIST") + rows));
   }
 
   @Property(seed = "1", tries = 500)

@@ -3,7 +3,7 @@ package dev.trtllm.operator.step;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.SlurmOptions;
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,12 +28,12 @@ class SbatchOptionsTest {
           {constraint: "a&b", nodeList: "n[1-2]", exclude: n3, requeue: false} | --constraint=a&b --nodelist=n[1-2] --exclude=n3 --no-requeue
           {partition: a, extraArgs: [-p, b, --exclusive]} | --partition=a --exclusive
           """)
-  void aSlurmBlockBecomesOptions(String block, String words) throws Halt {
+  void aSlurmBlockBecomesOptions(String block, String words) throws PlanStopped {
     assertThat(String.join(" ", options(block).words())).isEqualTo(words);
   }
 
   @Test
-  void memoryAndGpusAreInheritedAsGroups() throws Halt {
+  void memoryAndGpusAreInheritedAsGroups() throws PlanStopped {
     SbatchOptions script =
         SbatchSyntax.ofScript("#SBATCH --gpus-per-node=8 --mem=1T --time=5\n", "script");
 
@@ -49,11 +49,11 @@ class SbatchOptionsTest {
     "--gpus=a100:6 -N3, 6",
     "--gres=shard:4, 0"
   })
-  void gpusAreCounted(String directives, int gpus) throws Halt {
+  void gpusAreCounted(String directives, int gpus) throws PlanStopped {
     assertThat(SbatchSyntax.ofScript("#SBATCH " + directives, "script").gpus()).isEqualTo(gpus);
   }
 
-  private static SbatchOptions options(String block) throws Halt {
+  private static SbatchOptions options(String block) throws PlanStopped {
     return SbatchOptions.of(
         new KubernetesSerialization().unmarshal("---\n" + block, SlurmOptions.class), 1, "slurm");
   }

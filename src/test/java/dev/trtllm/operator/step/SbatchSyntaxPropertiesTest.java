@@ -2,7 +2,7 @@ package dev.trtllm.operator.step;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.text.Garbled;
 import java.util.List;
 import net.jqwik.api.Arbitrary;
@@ -40,7 +40,8 @@ class SbatchSyntaxPropertiesTest {
   }
 
   @Property(seed = "1", tries = 300)
-  void aQuotedValueIsReadAsWrittenInEverySpelling(@ForAll("values") String value) throws Halt {
+  void aQuotedValueIsReadAsWrittenInEverySpelling(@ForAll("values") String value)
+      throws PlanStopped {
     String quoted = '"' + value.replaceAll("[\"\\\\]", "\\\\$0") + '"';
 
     for (String option : List.of("--job-name=", "--job-name ", "--job-n=", "-J", "-J ", "-QJ ")) {
@@ -51,11 +52,11 @@ class SbatchSyntaxPropertiesTest {
 
   @Property(seed = "1", tries = 1000)
   void anyDirectivesGiveOptionsThatReadTheSameAgainOrARefusal(@ForAll("directives") String text)
-      throws Halt {
+      throws PlanStopped {
     List<String> words;
     try {
       words = SbatchSyntax.ofScript("#!/bin/sh\n#SBATCH -N1 " + text, "script").words();
-    } catch (Halt refusal) {
+    } catch (PlanStopped refusal) {
       return;
     }
 

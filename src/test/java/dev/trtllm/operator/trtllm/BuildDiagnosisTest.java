@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.FailureReason;
-import dev.trtllm.operator.jobs.LogReader;
+import dev.trtllm.operator.attempt.LogReader;
 import dev.trtllm.operator.step.Rule;
 import java.util.List;
 import java.util.stream.Stream;

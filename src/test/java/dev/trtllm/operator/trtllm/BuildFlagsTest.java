@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.trtllm.operator.api.BuildOptions;
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,7 +45,7 @@ class BuildFlagsTest {
         "-cf",
         "jas"
       })
-  void otherFlagsComeBeforeOurOwn(String word) throws Halt {
+  void otherFlagsComeBeforeOurOwn(String word) throws PlanStopped {
     flags(word).validate(0);
 
     assertThat(flags(word).asked()).containsExactly(word, "-a", "100-real");
@@ -61,7 +61,7 @@ class BuildFlagsTest {
   }
 
   @Test
-  void flagsThatCouldNotBeReadRefuseNothing() throws Halt {
+  void flagsThatCouldNotBeReadRefuseNothing() throws PlanStopped {
     flags("--anything").checkAgainst(checkout());
 
     assertThatThrownBy(() -> flags("--anything").checkAgainst(checkout("--cuda_architectures")))

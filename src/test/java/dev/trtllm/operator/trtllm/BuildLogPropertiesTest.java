@@ -3,7 +3,7 @@ package dev.trtllm.operator.trtllm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.trtllm.operator.jobs.LogReader.Progress;
+import dev.trtllm.operator.attempt.LogReader.Progress;
 import dev.trtllm.operator.text.Garbled;
 import dev.trtllm.operator.text.Printable;
 import net.jqwik.api.Arbitrary;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.trtllm.operator.api.ContainerOptions;
 import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.run.Halt;
+import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.text.KeyValues;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +31,8 @@ class ImageChoiceTest {
     ", mirror.example.org, mirror.example.org/sw/trt:x86",
     "aarch64, , nvcr.io/nvidia/tensorrt-llm/devel:1.3.0rc13"
   })
-  void theImageFollowsTheNodesAndTheMirror(String cpu, String mirror, String expected) throws Halt {
+  void theImageFollowsTheNodesAndTheMirror(String cpu, String mirror, String expected)
+      throws PlanStopped {
     RunStatus.Image image = choose(mirror, PROPERTIES, "1.3.0rc13", cpu);
 
     assertThat(image.reference()).isEqualTo(expected);
@@ -41,7 +42,7 @@ class ImageChoiceTest {
   }
 
   @Test
-  void aForksOwnRegistryIsUsedAsItIs() throws Halt {
+  void aForksOwnRegistryIsUsedAsItIs() throws PlanStopped {
     assertThat(
             choose(null, "LLM_DOCKER_IMAGE=registry.example.org/fork:7", null, "x86_64")
                 .reference())
@@ -55,7 +56,7 @@ class ImageChoiceTest {
   }
 
   private static RunStatus.Image choose(
-      String mirror, String properties, String version, String cpu) throws Halt {
+      String mirror, String properties, String version, String cpu) throws PlanStopped {
     return ImageChoice.of(
         new ContainerOptions(null, null, List.of(), null, null, mirror, null),
         new Checkout("/src", Set.of(), Optional.ofNullable(version), KeyValues.parse(properties)),

@@ -1,0 +1,97 @@
+package dev.trtllm.operator.attempt;
+
+import dev.trtllm.operator.slurm.JobUsage;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known of one attempt. It holds nothing that changes merely because time passes.
+ *
+ * @param id the job in the attempt's receipt
+ * @param job null until Slurm has shown the job to this tracker
+ * @param silentSince when a followed log last grew, once that is long ago
+ * @param amended the amendments that Slurm has answered, with {@code refusal} if it said no
+ * @param outcome set once, when the attempt is over
+ * @param usage follows some seconds after the outcome, where there is accounting
+ */
+public record Observation(
+    @Nullable String id,
+    @Nullable Job job,
+    @Nullable Obstacle obstacle,
+    LogReader.Progress progress,
+    @Nullable Instant silentSince,
+    Map<String, String> amended,
+    @Nullable String refusal,
+    @Nullable Outcome outcome,
+    @Nullable Usage usage) {
+  public static final Observation NOTHING =
+      new Observation(null, null, null, LogReader.Progress.NONE, null, Map.of(), null, null, null);
+
+  /**
+   * The job as Slurm shows it. Times are by the cluster's clock.
+   *
+   * @param waiting whether no part of it is on a node now
+   * @param reason why it waits; {@link #HELD_BY_US} when that is our doing
+   * @param logs the watched logs, with all that is known filled in
+   */
+  public record Job(
+      String state,
+      boolean waiting,
+      String reason,
+      String nodes,
+      int restarts,
+      @Nullable Instant submitTime,
+      @Nullable Instant startTime,
+      @Nullable Instant estimatedStartTime,
+      @Nullable Instant endTime,
+      List<String> logs,
+      @Nullable Tasks tasks) {
+    public static final String HELD_BY_US = "Held";
+  }
+
+  /**
+   * An array's tasks.
+   *
+   * @param interrupted those of the failed that a node failure or preemption ended
+   */
+  public record Tasks(
+      int total, int pending, int running, int succeeded, Indices failed, Indices interrupted) {}
+
+  /** Why an attempt is not moving, though it has not failed. */
+  public record Obstacle(Kind kind, String detail) {
+    /** The kinds of obstacle. */
+    public enum Kind {
+      JOB_LIMIT,
+      SUBMIT_DEFERRED,
+      SUBMIT_UNCONFIRMED,
+      RELEASE_REFUSED,
+      CANNOT_WRITE,
+      OTHER_CLUSTER,
+      AWAITING_EVIDENCE
+    }
+  }
+
+  /** What a finished job used. */
+  public record Usage(
+      @Nullable Long peakMemoryBytes,
+      @Nullable Integer memoryEfficiencyPercent,
+      @Nullable Integer cpuEfficiencyPercent,
+      long gpuSeconds,
+      @Nullable Integer gpuUtilizationPercent) {
+    public static Usage of(JobUsage used) {
+      long peak = used.peakMemoryBytes();
+      return new Usage(
+          peak > 0 ? peak : null,
+          peak > 0 ? percent((double) peak, used.memoryBytes()) : null,
+          percent(used.cpuSeconds(), used.allocatedCpuSeconds()),
+          used.gpuSeconds(),
+          used.gpuUtilizationPercent());
+    }
+
+    private static @Nullable Integer percent(double part, long whole) {
+      return whole > 0 ? (int) Math.round(100 * part / whole) : null;
+    }
+  }
+}

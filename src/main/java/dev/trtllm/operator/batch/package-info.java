@@ -1,5 +1,0 @@
-/** A SlurmJob's plan: a script or a command, perhaps as an array. Pure. */
-@NullMarked
-package dev.trtllm.operator.batch;
-
-import org.jspecify.annotations.NullMarked;

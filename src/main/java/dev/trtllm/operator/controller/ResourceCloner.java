@@ -1,0 +1,33 @@
+package dev.trtllm.operator.controller;
+
+import dev.trtllm.operator.api.SlurmCluster;
+import dev.trtllm.operator.api.SlurmJob;
+import dev.trtllm.operator.api.TrtllmBuild;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.javaoperatorsdk.operator.api.config.Cloner;
+
+/**
+ * The copy of a resource that each reconcile gets. The SDK's goes through JSON, whereas our specs
+ * and statuses are values that nobody changes, and can be shared.
+ */
+public final class ResourceCloner implements Cloner {
+  @Override
+  @SuppressWarnings("unchecked") // Each copy has the class of its original.
+  public <R extends HasMetadata> R clone(R resource) {
+    if (resource instanceof TrtllmBuild build) {
+      return (R) fill(new TrtllmBuild(), build);
+    }
+    return resource instanceof SlurmJob job
+        ? (R) fill(new SlurmJob(), job)
+        : (R) fill(new SlurmCluster(), (SlurmCluster) resource);
+  }
+
+  private static <S, T> HasMetadata fill(CustomResource<S, T> copy, CustomResource<S, T> original) {
+    copy.setMetadata(new ObjectMetaBuilder(original.getMetadata()).build());
+    copy.setSpec(original.getSpec());
+    copy.setStatus(original.getStatus());
+    return copy;
+  }
+}

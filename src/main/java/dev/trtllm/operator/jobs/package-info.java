@@ -1,7 +1,0 @@
-/**
- * Submits each attempt once, watches all of them with one query, and cancels. Knows no Kubernetes.
- */
-@NullMarked
-package dev.trtllm.operator.jobs;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,76 @@
+package dev.trtllm.operator.kube;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.processing.event.ResourceID;
+import java.net.HttpURLConnection;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads Secrets one at a time, by name. Watching them would need the right to list, and would put
+ * every Secret of a namespace in our memory.
+ */
+public final class Secrets {
+  /** Long enough that a thousand builds that start together read their Secret once. */
+  private static final Duration FRESH = Duration.ofSeconds(1);
+
+  private final KubernetesClient client;
+  private final Map<ResourceID, Reading> recent = new ConcurrentHashMap<>();
+
+  private record Reading(Map<String, String> data, Instant time) {}
+
+  public Secrets(KubernetesClient client) {
+    this.client = client;
+  }
+
+  /** Empty if there is no such Secret, or we may not read it. */
+  public Optional<Map<String, String>> read(String namespace, String name) {
+    Instant now = Instant.now();
+    recent.values().removeIf(reading -> reading.time().plus(FRESH).isBefore(now));
+    ResourceID id = new ResourceID(name, namespace);
+    Reading known = recent.get(id);
+    if (known != null) {
+      return Optional.of(known.data());
+    }
+    Optional<Map<String, String>> data = fetch(namespace, name);
+    data.ifPresent(found -> recent.put(id, new Reading(found, now)));
+    return data;
+  }
+
+  /** A Secret's data as text, or empty if there is no such Secret. */
+  public static Optional<Map<String, String>> dataOf(
+      KubernetesClient client, String namespace, String name) {
+    return Optional.ofNullable(client.secrets().inNamespace(namespace).withName(name).get())
+        .map(
+            secret ->
+                secret.getData().entrySet().stream()
+                    .collect(
+                        Collectors.toUnmodifiableMap(
+                            Map.Entry::getKey, entry -> decode(entry.getValue()))));
+  }
+
+  private static String decode(@Nullable String base64) {
+    return new String(Base64.getDecoder().decode(requireNonNullElse(base64, "")), UTF_8);
+  }
+
+  private Optional<Map<String, String>> fetch(String namespace, String name) {
+    try {
+      return dataOf(client, namespace, name);
+    } catch (KubernetesClientException e) {
+      if (e.getCode() == HttpURLConnection.HTTP_FORBIDDEN) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+}

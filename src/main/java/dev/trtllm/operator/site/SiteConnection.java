@@ -1,0 +1,144 @@
+package dev.trtllm.operator.site;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.trtllm.operator.remote.RemoteWorkDir;
+import dev.trtllm.operator.slurm.ClusterInventory;
+import dev.trtllm.operator.slurm.SlurmCommands;
+import dev.trtllm.operator.slurm.SlurmConfig;
+import dev.trtllm.operator.ssh.Command;
+import dev.trtllm.operator.ssh.Connection;
+import dev.trtllm.operator.ssh.Shell;
+import dev.trtllm.operator.ssh.ShellException;
+import dev.trtllm.operator.text.KeyValues;
+import dev.trtllm.operator.text.Printable;
+import dev.trtllm.operator.text.Script;
+import dev.trtllm.operator.tracker.ClusterClient;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One connection, and what it was found to lead to. */
+final class SiteConnection implements Closeable {
+  private static final Script PROBE = Script.load(SiteConnection.class, "probe.sh");
+
+  private final Connection connection;
+  private final SiteSettings settings;
+  private final SiteListener listener;
+  private final Duration slurmTimeout;
+  private volatile @Nullable SlurmConfig config;
+
+  /** What a probe found. Without a config, nothing can be asked over this link. */
+  record Probe(@Nullable SlurmConfig config, @Nullable Trouble trouble) {}
+
+  SiteConnection(
+      Connection connection, SiteSettings settings, SiteListener listener, Duration slurmTimeout) {
+    this.connection = connection;
+    this.settings = settings;
+    this.listener = listener;
+    this.slurmTimeout = slurmTimeout;
+  }
+
+  boolean serves(SiteSettings wanted) {
+    return settings.access().equals(wanted.access());
+  }
+
+  boolean isAlive() {
+    return connection.isAlive();
+  }
+
+  /** Empty until this very connection has said which cluster it leads to. */
+  Optional<ClusterClient> forWatching() {
+    return cluster(connection.firstShell());
+  }
+
+  Optional<ClusterClient> forSubmitting() {
+    return cluster(connection.secondShell());
+  }
+
+  /** Empty also where the connection was lost before it could tell. */
+  Optional<Trouble> lacksSlurm() {
+    try {
+      return lacksSlurm(look());
+    } catch (ShellException e) {
+      return Optional.empty();
+    }
+  }
+
+  Probe probe() throws IOException {
+    Map<String, String> found = look();
+    Optional<Trouble> lack = lacksSlurm(found);
+    if (lack.isPresent()) {
+      return new Probe(null, lack.get());
+    }
+    SlurmConfig answer = slurm(connection.firstShell(), "").config();
+    config =
+        new SlurmConfig(
+            answer.clusterName(),
+            answer.version(),
+            answer.accounting() && found.containsKey("sacct"),
+            answer.maxArraySize());
+    String unwritable = found.get("unwritable");
+    return new Probe(
+        config,
+        unwritable == null
+            ? null
+            : new Trouble(
+                "WorkDirNotWritable",
+                "%s cannot write to %s: %s. Mend that on the cluster, or delete this SlurmCluster and create it with another workDir."
+                    .formatted(connection.login().user(), settings.workDir(), unwritable),
+                true));
+  }
+
+  ClusterInventory inventory() throws ShellException {
+    SlurmConfig known = requireNonNull(config);
+    return slurm(connection.firstShell(), known.clusterName())
+        .inventory(connection.login().user(), known.accounting());
+  }
+
+  @Override
+  public void close() {
+    connection.close();
+  }
+
+  private Map<String, String> look() throws ShellException {
+    return KeyValues.parse(
+        connection.firstShell().run(new Command(PROBE, settings.markers())).stdout());
+  }
+
+  private Optional<Trouble> lacksSlurm(Map<String, String> found) {
+    if (!found.containsKey("missing")) {
+      return Optional.empty();
+    }
+    String said = connection.greeting();
+    return Optional.of(
+        new Trouble(
+            "SlurmNotFound",
+            "%s is not on the PATH of %s (%s). Put what makes it so in spec.setup, such as `module load slurm`.%s"
+                .formatted(
+                    found.get("missing"),
+                    connection.login(),
+                    Printable.clip(found.getOrDefault("path", "empty"), 300),
+                    said.isEmpty() ? "" : " The shell said: " + said),
+            true));
+  }
+
+  private Optional<ClusterClient> cluster(Shell shell) {
+    return Optional.ofNullable(config)
+        .filter(known -> isAlive())
+        .map(
+            known ->
+                new ClusterClient(
+                    known.clusterName(),
+                    known.accounting(),
+                    slurm(shell, known.clusterName()),
+                    new RemoteWorkDir(shell, settings.workDir(), settings.markers())));
+  }
+
+  private SlurmCommands slurm(Shell shell, String cluster) {
+    return new SlurmCommands(shell, slurmTimeout, listener, cluster);
+  }
+}

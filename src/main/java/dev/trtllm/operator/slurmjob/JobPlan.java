@@ -1,0 +1,113 @@
+package dev.trtllm.operator.slurmjob;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.trtllm.operator.api.ContainerOptions;
+import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.SlurmJobSpec;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Plan;
+import dev.trtllm.operator.run.PlanStopped;
+import dev.trtllm.operator.run.RunIdentity;
+import dev.trtllm.operator.run.Step;
+import dev.trtllm.operator.step.ImageResolver;
+import dev.trtllm.operator.step.ImportStep;
+import dev.trtllm.operator.step.SbatchOptions;
+import dev.trtllm.operator.step.StepContext;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One step that runs the user's program, after an Import if its image is not a file yet. */
+public final class JobPlan implements Plan {
+  private final SlurmJobSpec spec;
+  private final StepContext context;
+  private final ImageResolver images;
+  private final RunStep run;
+
+  public JobPlan(SlurmJobSpec spec, RunIdentity identity, Inherited inherited) {
+    this.spec = spec;
+    this.context = new StepContext(identity, spec, inherited);
+    ContainerOptions none =
+        new ContainerOptions(
+            null, ContainerOptions.RuntimeName.NONE, List.of(), null, null, null, null);
+    this.images =
+        new ImageResolver(
+            context,
+            spec.container() == null ? none : spec.container().over(inherited.container()));
+    this.run = new RunStep(spec, context, images);
+  }
+
+  @Override
+  public void validate() throws PlanStopped {
+    if (Stream.of(spec.script() != null, spec.scriptPath() != null, !spec.command().isEmpty())
+            .filter(given -> given)
+            .count()
+        != 1) {
+      throw PlanStopped.invalid("Set exactly one of script, scriptPath and command.");
+    }
+    images.validate(spec.container());
+    Optional<String> unsafe =
+        Optional.ofNullable(spec.workingDir())
+            .filter(dir -> images.usesContainer())
+            .flatMap(FieldFormat.PATH::objection);
+    if (unsafe.isPresent()) {
+      throw PlanStopped.invalid(
+          "workingDir is mounted into the container, so it " + unsafe.get() + ".");
+    }
+    if (spec.scriptPath() == null) {
+      Tasks.declared(spec, run.options(BatchScript.inline(spec)));
+    }
+  }
+
+  @Override
+  public Set<String> secretNames() {
+    return Stream.concat(context.environment().secretNames(), images.secretNames())
+        .collect(Collectors.toSet());
+  }
+
+  @Override
+  public Launch next(@Nullable JobStatus last, Facts facts, Instant now) throws PlanStopped {
+    SbatchOptions options = run.options(BatchScript.of(spec, facts));
+    Map<String, String> inputs =
+        last == null ? ParentBuild.inputs(spec, facts) : ImportStep.imported(last);
+    if (last == null && images.usesContainer()) {
+      RunStatus.Image image = image(inputs.get(ParentBuild.IMAGE));
+      if (images.prepare(image.reference(), image.reason(), options, inputs, facts, now)) {
+        return new Launch(ImportStep.NAME, inputs);
+      }
+    }
+    Tasks.choose(spec, options, facts, inputs);
+    LogFiles.choose(spec, options, context.inherited().user(), inputs);
+    inputs.put(Step.GPUS, Integer.toString(options.gpus()));
+    return new Launch(RunStep.NAME, inputs);
+  }
+
+  @Override
+  public Step step(JobStatus job) {
+    return job.step().equals(ImportStep.NAME)
+        ? new ImportStep(images, () -> run.options(Optional.empty()))
+        : run;
+  }
+
+  private RunStatus.Image image(@Nullable String ofBuild) throws PlanStopped {
+    String named = images.options().image();
+    if (ofBuild != null && requireNonNull(spec.container()).image() == null) {
+      return new RunStatus.Image(ofBuild, "The build that this job comes after used it.");
+    }
+    if (named == null) {
+      throw PlanStopped.invalid(
+          "container.image is not set, here or in the SlurmCluster's defaults, and this job does"
+              + " not come after a build that has one.");
+    }
+    return new RunStatus.Image(named, "It is set as container.image.");
+  }
+}

@@ -1,0 +1,199 @@
+package dev.trtllm.operator.slurmjob;
+
+import static dev.trtllm.operator.step.CommonRules.rule;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.trtllm.operator.api.FailureReason;
+import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.SlurmJobSpec;
+import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.attempt.Observation;
+import dev.trtllm.operator.attempt.Outcome;
+import dev.trtllm.operator.attempt.WatchSpec;
+import dev.trtllm.operator.container.ContainerRuntime;
+import dev.trtllm.operator.container.Mount;
+import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.PlanStopped;
+import dev.trtllm.operator.run.Step;
+import dev.trtllm.operator.run.Verdict;
+import dev.trtllm.operator.step.ClueFinder;
+import dev.trtllm.operator.step.CommonRules;
+import dev.trtllm.operator.step.Diagnosis;
+import dev.trtllm.operator.step.ImageResolver;
+import dev.trtllm.operator.step.Launcher;
+import dev.trtllm.operator.step.Rule;
+import dev.trtllm.operator.step.SbatchOptions;
+import dev.trtllm.operator.step.StepContext;
+import dev.trtllm.operator.text.Script;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Runs the user's script as sbatch would, or their command on every task. */
+record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) implements Step {
+  static final String NAME = JobStatus.RUN;
+
+  private static final Script SCRIPT = Script.load(RunStep.class, "script.sh");
+  private static final Script COMMAND = Script.load(RunStep.class, "command.sh");
+  private static final Script TASK = Script.load(RunStep.class, "command-task.sh");
+
+  private static final List<Rule> PROGRAM =
+      List.of(
+          rule(
+              FailureReason.PARENT_TASKS_FAILED, "trtllm-operator: the task that this one follows"),
+          rule(
+              FailureReason.GPU_OUT_OF_MEMORY,
+              "CUDA out of memory",
+              "CUDA error: out of memory",
+              "CUDA_ERROR_OUT_OF_MEMORY",
+              "cudaErrorMemoryAllocation",
+              "CUBLAS_STATUS_ALLOC_FAILED"),
+          rule(
+              FailureReason.OUT_OF_MEMORY,
+              "MemoryError",
+              "std::bad_alloc",
+              "Cannot allocate memory"),
+          rule(
+              FailureReason.MODULE_NOT_FOUND,
+              "ModuleNotFoundError",
+              "The following module(s) are unknown",
+              "cannot be loaded as requested",
+              "Unable to locate a modulefile"),
+          rule(
+              FailureReason.NCCL_TIMEOUT,
+              "collective operation timeout",
+              "NCCL timeout",
+              "NCCL operations have failed or timed out",
+              "NCCL watchdog"),
+          rule(
+              FailureReason.COMMAND_NOT_FOUND,
+              "command not found",
+              "Command not found",
+              ": not found",
+              "bad interpreter",
+              "execve():"));
+
+  /** The spec's options over the script's over the cluster's. */
+  SbatchOptions options(Optional<BatchScript> script) throws PlanStopped {
+    String path = spec.scriptPath();
+    String name =
+        path == null ? context.run().name().name() : path.substring(path.lastIndexOf('/') + 1);
+    return context
+        .options(script.isPresent() ? script.get().directives() : SbatchOptions.NONE, 1)
+        .over(SbatchOptions.NONE.with("job-name", name));
+  }
+
+  @Override
+  public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
+    Optional<BatchScript> script = BatchScript.of(spec, facts);
+    SbatchOptions options =
+        StepContext.avoidingFailedNodes(
+            LogFiles.applyTo(
+                Tasks.applyTo(mountingOurs(options(script), job), spec, job, facts), job),
+            job);
+    List<String> env =
+        Stream.concat(ParentBuild.variables(job), context.environment().plain().stream()).toList();
+    Map<String, String> secrets = context.environment().secrets(facts);
+    secrets.putAll(images.secretsForStart(job, facts));
+    return new JobRequest(
+        options.words(),
+        script.isPresent() ? scriptFiles(script.get(), job, env) : commandFiles(job, env),
+        secrets,
+        spec.workingDir());
+  }
+
+  /** With this option pyxis runs the whole batch script in the container, our wrapper included. */
+  private static SbatchOptions mountingOurs(SbatchOptions options, JobStatus job) {
+    return options.has("container-image")
+        ? options.adding(
+            "container-mounts",
+            Stream.concat(Stream.of(job.directory()), Tasks.followed(job).stream())
+                .map(Mount::of)
+                .map(Mount::toString)
+                .collect(Collectors.joining(",")))
+        : options;
+  }
+
+  private Map<String, String> scriptFiles(BatchScript script, JobStatus job, List<String> env) {
+    List<String> command = new ArrayList<>(script.interpreter());
+    command.add(job.directory() + "/script");
+    command.addAll(spec.args());
+    return Map.of(
+        "script",
+        script.text(),
+        JobRequest.ENTRY,
+        context
+            .script(SCRIPT, job)
+            .set("trtllm_command", command)
+            .set("trtllm_follows", Tasks.followed(job))
+            .set("trtllm_env", env)
+            .text());
+  }
+
+  private Map<String, String> commandFiles(JobStatus job, List<String> env) {
+    String workingDir = Inherited.normal(requireNonNullElse(spec.workingDir(), job.directory()));
+    SlurmJobSpec.Stage stage = spec.stage();
+    List<Mount> mounts =
+        Stream.of(
+                Stream.of(Mount.of(workingDir)),
+                ParentBuild.mounts(job),
+                Stream.ofNullable(stage).map(any -> Mount.of(ContainerRuntime.SCRATCH)))
+            .flatMap(some -> some)
+            .toList();
+    Map<String, String> files = new LinkedHashMap<>();
+    files.put(
+        Launcher.TASK,
+        context
+            .script(TASK, job)
+            .set(
+                "trtllm_command",
+                Stream.concat(spec.command().stream(), spec.args().stream()).toList())
+            .set("trtllm_env", env)
+            .set("trtllm_staged", stage != null)
+            .set("trtllm_outputs", stage == null ? List.of() : stage.outputs())
+            .include(JobRequest.SUPERVISE)
+            .text());
+    Script.Bound onNode =
+        new Launcher(context, images).launching(COMMAND, job, mounts, workingDir, files);
+    files.put(
+        JobRequest.ENTRY,
+        onNode
+            .set("trtllm_staged", stage != null)
+            .set("trtllm_follows", Tasks.followed(job))
+            .text());
+    return files;
+  }
+
+  @Override
+  public WatchSpec watch(JobStatus job) {
+    return new WatchSpec(Tasks.of(job), LogFiles.of(job), false, () -> new ClueFinder(rules()));
+  }
+
+  @Override
+  public Verdict judge(JobStatus job, Outcome outcome, Facts facts) {
+    Verdict verdict =
+        outcome.completed()
+            ? new Verdict.Succeed("Job " + job.id() + " succeeded.", null)
+            : new Diagnosis(rules(), FailureReason.NON_ZERO_EXIT, Diagnosis.OWN)
+                .of(job, outcome, facts);
+    Observation.Job shown = facts.observed(job).job();
+    Observation.Tasks tasks = shown == null ? null : shown.tasks();
+    return tasks == null ? verdict : Tasks.judge(job, tasks, verdict);
+  }
+
+  @Override
+  public String stage() {
+    return "";
+  }
+
+  /** No rule on the network: a program's own failure is never retried. */
+  private List<Rule> rules() {
+    return CommonRules.concat(
+        CommonRules.KILLED, CommonRules.starting(images.pullsOnNode()), PROGRAM);
+  }
+}

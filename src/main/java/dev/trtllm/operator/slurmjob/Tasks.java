@@ -1,0 +1,241 @@
+package dev.trtllm.operator.slurmjob;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.trtllm.operator.api.After;
+import dev.trtllm.operator.api.ArrayOptions;
+import dev.trtllm.operator.api.FailureReason;
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.Phase;
+import dev.trtllm.operator.api.SlurmJobSpec;
+import dev.trtllm.operator.api.TaskCounts;
+import dev.trtllm.operator.attempt.Indices;
+import dev.trtllm.operator.attempt.Observation;
+import dev.trtllm.operator.run.Dependencies;
+import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Failure;
+import dev.trtllm.operator.run.PlanStopped;
+import dev.trtllm.operator.run.StatusSummary;
+import dev.trtllm.operator.run.Step;
+import dev.trtllm.operator.run.TaskTally;
+import dev.trtllm.operator.run.Verdict;
+import dev.trtllm.operator.step.SbatchOptions;
+import dev.trtllm.operator.text.Printable;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Which tasks of an array each try runs. */
+final class Tasks {
+  /** Inputs: the attempts that this try's tasks follow, and the indices left out for good. */
+  private static final String FOLLOWS = "follows";
+
+  private static final String LEFT_OUT = "leftOut";
+
+  /** Each task costs a few objects in the tracker. */
+  private static final int MAX_TASKS = 100_000;
+
+  private Tasks() {}
+
+  /** The indices that the spec or the script asks for; empty for a single job. */
+  static Optional<Indices> declared(SlurmJobSpec spec, SbatchOptions options) throws PlanStopped {
+    Optional<String> text =
+        Optional.ofNullable(spec.array()).map(ArrayOptions::indices).or(() -> options.get("array"));
+    if (text.isEmpty()) {
+      if (spec.array() != null
+          || spec.after().stream().anyMatch(after -> after.condition() == After.When.SAME_INDEX)) {
+        throw PlanStopped.invalid(
+            "array.maxRunning and SameIndex need an array: set array.indices, such as 0-99.");
+      }
+      return Optional.empty();
+    }
+    Indices indices =
+        Indices.parse(text.get().replaceAll("[\\[\\]]", ""))
+            .orElseThrow(
+                () ->
+                    PlanStopped.invalid(
+                        "The array's indices must be rising ranges up to "
+                            + Indices.MAX
+                            + ", such as 0-99, 1,5,9 or 0-90:10."));
+    if (indices.size() > MAX_TASKS) {
+      throw PlanStopped.invalid(
+          "An array can have at most "
+              + MAX_TASKS
+              + " tasks. Give each task more to do, or use several SlurmJobs.");
+    }
+    return Optional.of(indices);
+  }
+
+  /**
+   * Settles the first try: tasks whose counterpart in a SameIndex parent has failed are left out.
+   */
+  static void choose(
+      SlurmJobSpec spec, SbatchOptions options, Facts facts, Map<String, String> inputs)
+      throws PlanStopped {
+    Optional<Indices> declared = declared(spec, options);
+    if (declared.isEmpty()) {
+      return;
+    }
+    BitSet failed = new BitSet();
+    List<String> follows = new ArrayList<>();
+    for (After after : spec.after()) {
+      if (after.condition() == After.When.SAME_INDEX) {
+        Facts.Peer parent =
+            facts
+                .runs()
+                .apply(after.parent())
+                .orElseThrow(
+                    () ->
+                        PlanStopped.at(
+                            StatusSummary.waiting(
+                                "WaitingForDependency",
+                                "Waiting until " + after.parent() + " exists.")));
+        TaskCounts tasks =
+            parent
+                .status()
+                .lastJob()
+                .map(TaskTally::overall)
+                .orElseThrow(
+                    () ->
+                        PlanStopped.invalid(
+                            "after: SameIndex needs " + after.parent() + " to be an array."));
+        Indices lost = TaskTally.indices(tasks.failedIndices());
+        if (lost.size() < tasks.failed()
+            || (parent.status().hasFinished() && tasks.succeeded() == 0)) {
+          throw skipped(after.parent() + " failed in too many tasks");
+        }
+        lost.stream().forEach(failed::set);
+        Dependencies.bindableJob(spec, parent).map(JobStatus::directory).ifPresent(follows::add);
+      }
+    }
+    Indices runnable = Indices.of(declared.get().stream().filter(index -> !failed.get(index)));
+    if (runnable.isEmpty()) {
+      throw skipped("every task that these follow has failed");
+    }
+    inputs.put(Step.INDICES, runnable.toString());
+    inputs.put(LEFT_OUT, Indices.of(declared.get().stream().filter(failed::get)).toString());
+    inputs.put(FOLLOWS, String.join(":", follows));
+  }
+
+  static @Nullable Indices of(JobStatus job) {
+    return Step.indices(job).orElse(null);
+  }
+
+  /** The directories of the attempts whose tasks these follow one by one. */
+  static List<String> followed(JobStatus job) {
+    return Stream.ofNullable(job.inputs().get(FOLLOWS))
+        .flatMap(all -> Stream.of(all.split(":", -1)))
+        .toList();
+  }
+
+  static SbatchOptions applyTo(
+      SbatchOptions options, SlurmJobSpec spec, JobStatus job, Facts facts) {
+    String indices = job.inputs().get(Step.INDICES);
+    if (indices == null) {
+      return options.only(name -> !name.equals("array"));
+    }
+    String limit =
+        Optional.ofNullable(spec.array())
+            .map(ArrayOptions::maxRunning)
+            .map(most -> "%" + most)
+            .or(
+                () ->
+                    options
+                        .get("array")
+                        .filter(own -> own.contains("%"))
+                        .map(own -> own.substring(own.indexOf('%'))))
+            .orElse("");
+    // Slurm may have forgotten a parent that ended while this job waited to be submitted.
+    String follows =
+        spec.after().stream()
+            .flatMap(
+                after ->
+                    facts
+                        .runs()
+                        .apply(after.parent())
+                        .flatMap(parent -> parent.status().currentJob())
+                        .stream())
+            .filter(parent -> followed(job).contains(parent.directory()))
+            .flatMap(parent -> Stream.ofNullable(parent.id()))
+            .collect(Collectors.joining(":"));
+    SbatchOptions array = options.with("array", indices + limit);
+    return follows.isEmpty()
+        ? array
+        : array.adding("dependency", "aftercorr:" + follows).with("kill-on-invalid-dep", "yes");
+  }
+
+  /** Turns the verdict on this try, or on its first failed task, into one on the whole array. */
+  static Verdict judge(JobStatus job, Observation.Tasks tasks, Verdict verdict) {
+    TaskCounts all = requireNonNull(TaskTally.overall(job));
+    String count =
+        "%d of %d tasks failed (%s)."
+            .formatted(
+                all.failed(),
+                all.total(),
+                Printable.clip(requireNonNullElse(all.failedIndices(), ""), 200));
+    if (verdict instanceof Verdict.Fail failed) {
+      Failure first = failed.failure();
+      return new Verdict.Fail(
+          new Failure(first.reason(), count + " " + first.summary(), first.hint(), first.excerpt()),
+          tasks.interrupted().isEmpty() ? null : again(job, tasks, all));
+    }
+    if (job.inputs().containsKey(LEFT_OUT)
+        || (verdict instanceof Verdict.Cancelled && job.inputs().containsKey(FOLLOWS))) {
+      String lost =
+          Stream.of(job.inputs().get(LEFT_OUT), all.failedIndices())
+              .filter(Objects::nonNull)
+              .collect(Collectors.joining(","));
+      return Verdict.failed(
+          FailureReason.PARENT_TASKS_FAILED,
+          "Tasks "
+              + Printable.clip(lost, 200)
+              + " did not run, because the tasks that they follow failed.");
+    }
+    if (verdict instanceof Verdict.Cancelled) {
+      return verdict;
+    }
+    return all.failed() > 0
+        ? Verdict.failed(
+            FailureReason.NON_ZERO_EXIT,
+            count + " They failed in an earlier try, whose logs status.jobs names.")
+        : new Verdict.Succeed("All " + all.total() + " tasks succeeded.", null);
+  }
+
+  private static Verdict.Remedy again(JobStatus job, Observation.Tasks tasks, TaskCounts all) {
+    Indices forGood =
+        Indices.of(
+            IntStream.concat(
+                TaskTally.indices(job.inputs().get(TaskTally.EARLIER_FAILED)).stream(),
+                tasks.failed().stream().filter(index -> !tasks.interrupted().contains(index))));
+    // An interrupted task had started, so what it follows had succeeded.
+    return new Verdict.Remedy(
+        Map.of(
+            Step.INDICES,
+            tasks.interrupted().toString(),
+            FOLLOWS,
+            "",
+            TaskTally.EARLIER_FAILED,
+            forGood.toString(),
+            TaskTally.EARLIER_SUCCEEDED,
+            Integer.toString(all.succeeded())),
+        "for the tasks that were interrupted ("
+            + Printable.clip(tasks.interrupted().toString(), 100)
+            + ")",
+        Duration.ZERO);
+  }
+
+  private static PlanStopped skipped(String why) {
+    return PlanStopped.at(
+        new StatusSummary(
+            Phase.SKIPPED, "DependencyNotMet", "Skipped, because " + why + ".", false));
+  }
+}

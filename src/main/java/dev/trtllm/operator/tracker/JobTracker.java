@@ -1,0 +1,143 @@
+package dev.trtllm.operator.tracker;
+
+import dev.trtllm.operator.attempt.DesiredAttempt;
+import dev.trtllm.operator.attempt.FileCheck;
+import dev.trtllm.operator.attempt.Observation;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Keeps the attempts on one cluster as they are wished to be. {@link #want}, {@link #observe} and
+ * {@link #forget} never block and can be repeated freely. The remote work happens in {@link #watch}
+ * and {@link #submit}, each called by one thread of its own, because sbatch can block for minutes.
+ */
+public final class JobTracker {
+  private final Attempts attempts = new Attempts();
+  private final FileChecks fileChecks = new FileChecks();
+  private final InstantSource clock;
+  private final Runnable onWork;
+  private final QueueSchedule queue;
+  private final PostJobTasks postJobTasks;
+  private final Watcher watcher;
+  private final Submitter submitter;
+
+  /** Calls {@code onWork} when {@link #watch} should run sooner than it last said. */
+  public JobTracker(InstantSource clock, Runnable onWork) {
+    this.clock = clock;
+    this.onWork = onWork;
+    this.queue = new QueueSchedule(clock);
+    this.postJobTasks = new PostJobTasks(attempts, clock);
+    this.watcher = new Watcher(attempts, queue, fileChecks, postJobTasks, clock);
+    this.submitter = new Submitter(attempts, queue, clock);
+  }
+
+  /** Calls {@code onChange} whenever the attempt's observation changes. */
+  public void want(DesiredAttempt desired, Runnable onChange) {
+    if (attempts.read(() -> adopt(desired, onChange))) {
+      onWork.run();
+    }
+  }
+
+  public Observation observe(String directory) {
+    Attempt attempt = attempts.find(directory);
+    return attempt == null ? Observation.NOTHING : attempts.read(attempt::observation);
+  }
+
+  /** The attempt's end is on record, or nobody cares for it any more. */
+  public void forget(String directory) {
+    Attempt attempt = attempts.find(directory);
+    if (attempt != null && attempts.read(() -> attempt.forgottenAt == null)) {
+      attempts.update(List.of(attempt), same -> attempt.forgottenAt = clock.instant());
+      onWork.run();
+    }
+  }
+
+  /** Cancels the attempt and then forgets it, for an owner that is gone. */
+  public void disown(String directory) {
+    Attempt attempt = attempts.find(directory);
+    if (attempt == null) {
+      return;
+    }
+    Runnable forgetOnceOver =
+        () -> {
+          if (observe(directory).outcome() != null) {
+            forget(directory);
+          }
+        };
+    if (attempts.read(() -> attempt.forgottenAt == null)) {
+      want(attempts.read(() -> attempt.desired.cancelled()), forgetOnceOver);
+      forgetOnceOver.run();
+    }
+  }
+
+  /** Removes small files of ours that have served their purpose, when it next can. */
+  public void discard(List<String> files) {
+    postJobTasks.discard(files);
+    onWork.run();
+  }
+
+  public void fileCheck(String asker, FileCheck fileCheck, Runnable onAnswer) {
+    fileChecks.ask(asker, fileCheck, onAnswer);
+    onWork.run();
+  }
+
+  public Map<FileCheck, FileCheck.Findings> findings(String asker) {
+    return fileChecks.of(asker);
+  }
+
+  public void discardFindings(String asker) {
+    fileChecks.discard(asker);
+  }
+
+  /** Whether there is nothing to ask the cluster, so that a lost connection can stay lost. */
+  public boolean isIdle(Limits limits) {
+    return fileChecks.isIdle()
+        && attempts.where(attempt -> !attempt.isOver()).isEmpty()
+        && queue.due(false, limits.queuePoll()).equals(Instant.MAX);
+  }
+
+  /**
+   * Looks at the queue once even if idle, for held duplicates that an earlier process left behind.
+   */
+  public void sweep() {
+    queue.hint(Duration.ZERO);
+  }
+
+  /** Does one round of watching and cancelling, and says when to call again. */
+  public Instant watch(ClusterClient cluster, Limits limits) throws IOException {
+    return watcher.step(cluster, limits);
+  }
+
+  /** Submits one batch, and says when to call again. Also call it after each {@link #watch}. */
+  public Instant submit(ClusterClient cluster, Limits limits) throws IOException {
+    return submitter.step(cluster, limits);
+  }
+
+  /** Takes the desired state, and says whether it asks for anything new. */
+  private boolean adopt(DesiredAttempt desired, Runnable onChange) {
+    Attempt attempt = attempts.find(desired.directory());
+    if (attempt == null) {
+      attempts.add(new Attempt(desired, onChange));
+      return true;
+    }
+    DesiredAttempt before = attempt.desired;
+    boolean revived = attempt.forgottenAt != null;
+    attempt.desired = desired;
+    attempt.onChange = onChange;
+    attempt.forgottenAt = null;
+    boolean steers =
+        before.goal() != desired.goal()
+            || !before.amendments().entrySet().containsAll(desired.amendments().entrySet());
+    if (steers) {
+      attempt.retry.reset();
+      if (attempt.isLive()) {
+        queue.demand();
+      }
+    }
+    return steers || revived || (before.request() == null && desired.request() != null);
+  }
+}

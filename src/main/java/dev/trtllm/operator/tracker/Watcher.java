@@ -1,0 +1,170 @@
+package dev.trtllm.operator.tracker;
+
+import dev.trtllm.operator.attempt.DesiredAttempt;
+import dev.trtllm.operator.attempt.Observation.Obstacle;
+import dev.trtllm.operator.remote.Receipt;
+import dev.trtllm.operator.remote.WorkDir;
+import dev.trtllm.operator.slurm.JobRow;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** One round of all that the watching thread does, the urgent first. */
+final class Watcher {
+  private static final Duration MARKERS_WHILE_RUNNING = Duration.ofMillis(500);
+  private static final Duration MARKERS_WHILE_WAITING = Duration.ofSeconds(1);
+  private static final int AT_ONCE = 250;
+
+  private final Attempts attempts;
+  private final QueueSchedule queue;
+  private final FileChecks fileChecks;
+  private final InstantSource clock;
+  private final QueueSync queueSync;
+  private final LogPoller logs;
+  private final OutcomeResolver outcomes;
+  private final PostJobTasks postJobTasks;
+  private Instant markersDue = Instant.MIN;
+
+  Watcher(
+      Attempts attempts,
+      QueueSchedule queue,
+      FileChecks fileChecks,
+      PostJobTasks postJobTasks,
+      InstantSource clock) {
+    this.attempts = attempts;
+    this.queue = queue;
+    this.fileChecks = fileChecks;
+    this.clock = clock;
+    this.queueSync = new QueueSync(attempts, queue, clock);
+    this.logs = new LogPoller(attempts, clock);
+    this.outcomes = new OutcomeResolver(attempts, logs, clock);
+    this.postJobTasks = postJobTasks;
+  }
+
+  Instant step(ClusterClient cluster, Limits limits) throws IOException {
+    List<Instant> due = new ArrayList<>();
+    if (markStrangers(cluster)) {
+      // There is nothing to ask about them, but the caller must notice if this link dies.
+      due.add(clock.instant().plus(limits.queuePoll()));
+    }
+    due.add(readRecords(cluster));
+    due.add(withdraw(cluster));
+    due.add(takeMarkers(cluster));
+    if (!clock.instant().isBefore(queueDue(cluster, limits))) {
+      queue.asking();
+      try {
+        queueSync.lookAndAct(cluster, limits);
+      } catch (IOException | RuntimeException e) {
+        queue.failed();
+        throw e;
+      }
+    }
+    due.add(outcomes.step(cluster, limits));
+    fileChecks.answer(cluster);
+    due.add(logs.step(cluster, limits));
+    due.add(postJobTasks.step(cluster));
+    due.add(queueDue(cluster, limits));
+    return fileChecks.isIdle() ? Collections.min(due) : clock.instant();
+  }
+
+  private Instant queueDue(ClusterClient cluster, Limits limits) {
+    boolean anythingLive =
+        !attempts.on(cluster, a -> a.isLive() || (a.isOpen() && a.mayHaveDuplicate)).isEmpty();
+    return queue.due(anythingLive, limits.queuePoll());
+  }
+
+  /** The host now leads to another cluster than some attempts belong to, or leads back. */
+  private boolean markStrangers(ClusterClient cluster) {
+    Predicate<Attempt> stranger = attempt -> !attempt.desired.cluster().equals(cluster.name());
+    Predicate<Attempt> marked =
+        a -> a.obstacle != null && a.obstacle.kind() == Obstacle.Kind.OTHER_CLUSTER;
+    attempts.update(
+        attempts.where(attempt -> stranger.test(attempt) != marked.test(attempt)),
+        attempt ->
+            attempt.obstacle =
+                stranger.test(attempt)
+                    ? new Obstacle(Obstacle.Kind.OTHER_CLUSTER, cluster.name())
+                    : null);
+    return !attempts.where(stranger.and(attempt -> !attempt.isOver())).isEmpty();
+  }
+
+  /** Every attempt begins here, new or not, which makes recovery the ordinary path. */
+  private Instant readRecords(ClusterClient cluster) throws IOException {
+    List<Attempt> unread =
+        attempts.on(cluster, attempt -> !attempt.recordRead && !attempt.isOver());
+    List<Attempt> some = unread.subList(0, Math.min(AT_ONCE, unread.size()));
+    attempts.update(
+        some,
+        cluster.files().read(Attempts.directories(some)),
+        (attempt, record) -> {
+          attempt.learn(record);
+          if (attempt.mayHaveDuplicate && attempt.desired.knownId() == null) {
+            // Whoever prepared it may still be inside sbatch.
+            queue.expectDuplicate();
+          } else if (attempt.isLive()) {
+            queue.hint(Duration.ZERO);
+          }
+        });
+    return some.size() < unread.size() ? clock.instant() : Instant.MAX;
+  }
+
+  /** A cancel competes with the submission for the receipt, and whichever wins is final. */
+  private Instant withdraw(ClusterClient cluster) throws IOException {
+    Instant now = clock.instant();
+    Predicate<Attempt> unwanted =
+        attempt -> attempt.isOpen() && attempt.wants(DesiredAttempt.Goal.CANCEL);
+    List<Attempt> due = attempts.on(cluster, unwanted.and(attempt -> attempt.retry.allows(now)));
+    attempts.update(
+        due,
+        cluster
+            .files()
+            .claim(
+                due.stream().map(a -> new WorkDir.Offer(a.directory, Receipt.WITHDRAWN)).toList()),
+        (attempt, claim) -> {
+          attempt.accept(claim, now);
+          if (attempt.isLive()) {
+            queue.demand();
+          } else if (attempt.mayHaveDuplicate) {
+            queue.expectDuplicate();
+          }
+        });
+    return attempts.map(attempts.on(cluster, unwanted), attempt -> attempt.retry.until()).stream()
+        .min(Comparator.naturalOrder())
+        .orElse(Instant.MAX);
+  }
+
+  private Instant takeMarkers(ClusterClient cluster) throws IOException {
+    List<Attempt> live = attempts.on(cluster, Attempt::isLive);
+    if (live.isEmpty()) {
+      return Instant.MAX;
+    }
+    if (clock.instant().isBefore(markersDue)) {
+      return markersDue;
+    }
+    Set<String> markers = cluster.files().takeMarkers();
+    if (!markers.isEmpty()) {
+      queue.hint(Duration.ZERO);
+      attempts.update(
+          attempts.on(
+              cluster, a -> markers.contains(a.startMarker) || markers.contains(a.endMarker)),
+          a -> a.endExpected = markers.contains(a.endMarker) && a.desired.watch().tasks() == null);
+    }
+    boolean allWaiting =
+        attempts.read(
+            () ->
+                live.stream()
+                    .allMatch(
+                        a ->
+                            a.tasks.isSeen()
+                                && a.tasks.live().stream().allMatch(JobRow::isWaiting)));
+    markersDue = clock.instant().plus(allWaiting ? MARKERS_WHILE_WAITING : MARKERS_WHILE_RUNNING);
+    return markersDue;
+  }
+}
