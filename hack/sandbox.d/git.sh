@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The git server and its repositories.
+# The git server, with its repositories and its package index.
 
 export SANDBOX_GIT_DIR=$SANDBOX_SHARED/git/miniature.git
 
@@ -12,6 +12,7 @@ configure_git() {
   # The caller's git settings and variables could sign the commits, or send them to another repository.
   quietly "$SANDBOX_DIR/log/repositories.log" env -i PATH="$SESSION_PATH" HOME="$SANDBOX_HOME" GIT_CONFIG_NOSYSTEM=1 \
     "$PARTS/programs/make-repositories" "$SANDBOX_SOURCE" "$SANDBOX_GIT_DIR" "$SANDBOX_DIR/var/repositories"
+  PATH=$SESSION_PATH python3 -I "$PARTS/programs/make_packages.py" "${SANDBOX_GIT_DIR%/*}/packages"
 }
 
 launch_git() { launch git python3 -I -S "$SANDBOX_DIR/libexec/git_server.py"; }

@@ -9,9 +9,13 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake/modules")
 
 include(cuda_configuration)
-resolve_cuda_architectures(ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
+resolve_cuda_architectures(REQUESTED "${CMAKE_CUDA_ARCHITECTURES}")
+fold_cuda_architectures(ARCHITECTURES "${REQUESTED}")
 
 include(fetched_parts)
+if(NOT MINIATURE_LIGHT)
+  include(../3rdparty/dependencies.cmake)
+endif()
 
 include_directories(include)
 add_custom_target(build_wheel_targets ALL)

@@ -6,15 +6,18 @@ Like the original, it pastes option values into shell commands, so tests meet th
 
 import argparse
 import os
-import platform
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import staging
+import venvs
+
 PROJECT = Path(__file__).resolve().parent.parent
+# Leaves out all that downloads, which takes most of a build's time.
+LIGHT = os.environ.get("MINIATURE_LIGHT") == "1"
 
 
 def platform_tag(text):
@@ -57,7 +60,7 @@ def parse_arguments():
     parser.add_argument("--no-venv", action="store_true")
     parser.add_argument("--nvrtc_dynamic_linking", action="store_true")
     parser.add_argument("--require_dynamic_attributions", action="store_true")
-    parser.add_argument("--plat-name", type=platform_tag, default=f"linux_{platform.machine()}")
+    parser.add_argument("--plat-name", type=platform_tag)
     parser.add_argument("--yes", "-y", action="store_true")
     parser.add_argument("--version-override")
     return parser.parse_args()
@@ -84,17 +87,8 @@ def validate(args):
             raise RuntimeError("--out-of-tree cannot be combined with an option that writes to the checkout")
 
 
-def run(command):
-    subprocess.run(command, shell=True, check=True)
-
-
-def empty(directory):
-    directory.mkdir(parents=True, exist_ok=True)
-    for entry in directory.iterdir():
-        if entry.is_dir() and not entry.is_symlink():
-            shutil.rmtree(entry)
-        else:
-            entry.unlink()
+def run(command, cwd=None):
+    subprocess.run(command, shell=True, check=True, cwd=cwd)
 
 
 def choose_build_dir(args):
@@ -110,24 +104,33 @@ def prepare_build_root(args):
     args.build_root = args.build_root.resolve()
     args.build_root.mkdir(parents=True, exist_ok=True)
     print(f"-- Out-of-tree build state under: {args.build_root}")
+    os.environ.setdefault("TRTLLM_WHEEL_STAGING_DIR", str(args.build_root / "wheel-staging"))
     if args.use_ccache:
         print(f"-- ccache directory: {os.environ.setdefault('CCACHE_DIR', str(args.build_root / 'ccache'))}")
 
 
 def prepare_python(args):
-    """Installs nothing, but writes where the original does, so a read-only checkout or home fails here too."""
-    if not args.no_venv:
-        name = f"venv-{sys.version_info.major}.{sys.version_info.minor}"
-        venv = args.build_root / name if args.build_root else PROJECT / f".{name}"
-        venv.mkdir(exist_ok=True)
-        print(f"-- Using virtual environment at: {venv}")
-    print(f"-- Installing requirements from {PROJECT / 'requirements-dev.txt'}")
-    # pip says this of dependencies, long before there is a wheel.
-    print("Successfully built miniature-dependency")
+    name = f"venv-{sys.version_info.major}.{sys.version_info.minor}"
     (Path.home() / ".local").mkdir(parents=True, exist_ok=True)
+    if args.no_venv:
+        # The original would install into the machine's own Python.
+        directory = Path.home() / ".local" / f"miniature-{name}"
+        print(f"-- Explicitly requested by user, using environment {directory} as is.")
+    else:
+        directory = args.build_root / name if args.build_root else PROJECT / f".{name}"
+        print(f"-- Using virtual environment at: {directory}")
+    venvs.forget_other_indexes()
+    python = venvs.create(directory)
+    print(f"-- Installing requirements from {PROJECT / 'requirements-dev.txt'} into {directory}...")
+    if LIGHT:
+        # pip says this of dependencies, long before there is a wheel.
+        print("Successfully built miniature-dependency")
+    else:
+        run(f'"{python}" -m pip install -r "{PROJECT}/requirements-dev.txt"')
+    return python
 
 
-def configure(args, build_dir):
+def configure(args, build_dir, python, fmha_dir):
     launcher = "ccache" if args.use_ccache else ""
     definitions = [
         f"CMAKE_BUILD_TYPE={args.build_type}",
@@ -135,50 +138,56 @@ def configure(args, build_dir):
         f"CMAKE_CXX_COMPILER_LAUNCHER={launcher}",
         f"FAST_BUILD={'ON' if args.fast_build else 'OFF'}",
         f"NVTX_DISABLE={'OFF' if args.nvtx else 'ON'}",
-        f"MINIATURE_NO_CUDA={os.environ.get('MINIATURE_NO_CUDA') or 0}",
-        f"MINIATURE_HUNGRY={os.environ.get('MINIATURE_HUNGRY') or 0}",
+        f"Python_EXECUTABLE={python}",
+        f"TRTLLM_FMHA_GEN_DIR={fmha_dir}",
+        f"MINIATURE_SERVER={venvs.sandbox('server')}",
     ]
+    for name in ("MINIATURE_NO_CUDA", "MINIATURE_HUNGRY", "MINIATURE_LARGE", "MINIATURE_LIGHT"):
+        definitions.append(f"{name}={os.environ.get(name) or 0}")
+    if args.use_3rdparty_cache:
+        cache = os.environ.get("TRTLLM_FETCHCONTENT_CACHE") or PROJECT / "3rdparty/.cache_3rdparty"
+        definitions.append(f"TRTLLM_FETCHCONTENT_CACHE={cache}")
     definitions += [part for value in args.extra_cmake_vars for part in value.split(";")]
     options = " ".join(f'"-D{definition}"' for definition in definitions)
     generator = f" -G{args.generator}" if args.generator else ""
-    command = f"cmake --no-warn-unused-cli {options}{generator} -S {PROJECT / 'cpp'} -B {build_dir}"
+    command = f"cmake --no-warn-unused-cli {options}{generator} -S {PROJECT / 'cpp'}"
     print("CMake Configure command: ")
     print(command)
-    run(command)
+    run(command, cwd=build_dir)
 
 
 def compile_targets(args, build_dir):
     targets = " ".join(["build_wheel_targets", *args.extra_make_targets])
-    command = f"cmake --build {build_dir} --config {args.build_type} --parallel {args.job_count} --target {targets}"
+    command = f"cmake --build . --config {args.build_type} --parallel {args.job_count} --target {targets}"
     print("CMake Build command: ")
     print(command)
-    run(command)
+    run(command, cwd=build_dir)
 
 
-def assemble_package(args, build_dir):
-    package = PROJECT / "tensorrt_llm"
-    if args.out_of_tree:
-        staging = args.build_root / "package"
-        empty(staging)
-        for source in package.rglob("*.py"):
-            copy = staging / source.relative_to(PROJECT)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, copy)
-        package = staging / "tensorrt_llm"
-    empty(package / "libs")
-    for pattern in ("*.so", "*.fatbin"):
-        for library in (build_dir / "tensorrt_llm").glob(pattern):
-            shutil.copy(library, package / "libs")
-    return package
+def generate_stubs(python, package):
+    run(f'"{python}" -m pip install miniature-stubgen')
+    run(f'"{python}" -m miniature_stubgen', cwd=package)
 
 
-def resolve_version(override):
+def pack(args, python, project):
+    dist_dir = args.dist_dir or (args.build_root / "dist" if args.out_of_tree else PROJECT / "build")
+    dist_dir.mkdir(parents=True, exist_ok=True)
+    if args.clean or args.clean_wheel:
+        staging.empty(dist_dir)
+        if directory := os.environ.get("TRTLLM_WHEEL_STAGING_DIR"):
+            staging.empty(Path(directory, "build"))
+    option = f" --plat-name={args.plat_name}" if args.plat_name else ""
+    run(f'"{python}" -W ignore {PROJECT}/scripts/pack_wheel.py {dist_dir.resolve()}{option}', cwd=project)
+
+
+def override_version(override):
     file = PROJECT / "tensorrt_llm" / "version.py"
     version = re.search(r'__version__ = "(.+)"', file.read_text())[1]
-    if override:
-        version = version + override if override[0] in ".+" else override
-        file.write_text(f'__version__ = "{version}"\n')
-    return version
+    if override[0] not in ".+":
+        version = override
+    elif not version.endswith(override):
+        version += override
+    file.write_text(f'__version__ = "{version}"\n')
 
 
 def main():
@@ -186,29 +195,35 @@ def main():
     args = parse_arguments()
     validate(args)
     os.chdir(PROJECT)
-    version = resolve_version(args.version_override)
+    if args.version_override:
+        override_version(args.version_override)
     if args.build_root:
         prepare_build_root(args)
-    prepare_python(args)
+    python = prepare_python(args)
 
     build_dir = choose_build_dir(args)
+    build_dir.mkdir(parents=True, exist_ok=True)
     if args.clean:
-        empty(build_dir)
+        staging.empty(build_dir)
+    in_tree = PROJECT / "cpp/tensorrt_llm/kernels/contextFusedMultiHeadAttention"
+    fmha_dir = (args.build_root / "fmha-gen" if args.out_of_tree else in_tree) / "fmha_v2_cu"
+    staging.generate_fmha(PROJECT, fmha_dir, forced=args.clean or args.generate_fmha)
     # Changed options are ignored on an existing build directory, as in most checkouts in use.
     if args.configure_cmake or args.configure_only or not (build_dir / "CMakeFiles").exists():
-        configure(args, build_dir)
+        configure(args, build_dir, python, fmha_dir)
     if args.configure_only:
         return
     compile_targets(args, build_dir)
-    package = assemble_package(args, build_dir)
-    if args.skip_building_wheel or os.environ.get("MINIATURE_NO_WHEEL") == "1":
-        return
 
-    dist_dir = args.dist_dir or (args.build_root / "dist" if args.out_of_tree else PROJECT / "build")
-    dist_dir.mkdir(parents=True, exist_ok=True)
-    if args.clean or args.clean_wheel:
-        empty(dist_dir)
-    run(f"{sys.executable} scripts/pack_wheel.py {package} {dist_dir} {version} {args.plat_name}")
+    project = PROJECT
+    if args.out_of_tree:
+        project = args.build_root / "package"
+        staging.copy_project(PROJECT, project)
+    staging.install(PROJECT, build_dir, project / "tensorrt_llm")
+    if not (args.skip_stubs or LIGHT):
+        generate_stubs(python, project / "tensorrt_llm")
+    if not args.skip_building_wheel and os.environ.get("MINIATURE_NO_WHEEL") != "1":
+        pack(args, python, project)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ __all__ = ["__version__", "cuda_architectures"]
 
 
 def cuda_architectures():
-    """Returns the architectures that the compiled library was configured for, such as ["90", "100"]."""
+    """Returns what the library was really compiled for, such as ["90a", "100f"]."""
     library = ctypes.CDLL(str(Path(__file__).parent / "libs" / "libtensorrt_llm.so"))
     library.cudaArchitectures.restype = ctypes.c_char_p
     return library.cudaArchitectures().decode().split(",")

@@ -1,4 +1,7 @@
-"""Serves the sandbox's repositories, read-only, through git's own http-backend and a stand-in for an LFS server."""
+"""Serves the sandbox's repositories, read-only, through git's own http-backend and a stand-in for an LFS server.
+
+It is the miniature's package index too. That, and the repositories under /public, need no password.
+"""
 
 import base64
 import json
@@ -26,7 +29,11 @@ class Handler(BaseHTTPRequestHandler):
         body = self.read_body()
         path, _, query = self.path.partition("?")
         lfs = re.fullmatch(r"/(\w[\w.-]*)/info/lfs/objects/(\w+)", path)
-        if not self.is_authorized():
+        if index := re.fullmatch(r"/(simple|packages)/(\w[\w.-]*)/?", path):
+            self.serve_index(index[1], index[2])
+        elif re.fullmatch(r"/public(/\w[\w.-]*)+", path):
+            self.run_backend(path, query, body)
+        elif not self.is_authorized():
             self.reply(401, {"WWW-Authenticate": 'Basic realm="sandbox"'})
         elif not lfs:
             self.run_backend(path, query, body)
@@ -39,6 +46,18 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(404, {})
 
     do_GET = do_POST = serve
+
+    def serve_index(self, kind, name):
+        packages = ROOT / "packages"
+        if kind == "simple" and (wheels := sorted(packages.glob(name.replace("-", "_") + "-*.whl"))):
+            links = "".join(f'<a href="/packages/{wheel.name}">{wheel.name}</a>' for wheel in wheels)
+            self.reply(200, {"Content-Type": "text/html"}, f"<!DOCTYPE html>{links}".encode())
+        elif kind == "packages" and (packages / name).is_file():
+            # As PyPI's files. pip caches nothing without a date.
+            headers = {"Cache-Control": "max-age=365000000, immutable, public", "Date": self.date_time_string()}
+            self.reply(200, headers, (packages / name).read_bytes())
+        else:
+            self.reply(404, {})
 
     def read_body(self):
         if self.headers["Transfer-Encoding"] != "chunked":

@@ -1,11 +1,18 @@
 # Found by pattern, so that a test can add a source of its own.
-file(GLOB first_half CONFIGURE_DEPENDS common/*.cpp runtime/*.cpp kernels/*.cpp)
+file(GLOB first_half CONFIGURE_DEPENDS common/*.cpp runtime/*.cpp kernels/*.cpp "${TRTLLM_FMHA_GEN_DIR}/*.cpp")
 file(GLOB second_half CONFIGURE_DEPENDS batch_manager/*.cpp executor/*.cpp nanobind/*.cpp)
 
 if(MINIATURE_HUNGRY GREATER 0)
   foreach(index RANGE 1 ${MINIATURE_HUNGRY})
     configure_file(kernels/hungry.cpp.in kernels/hungry${index}.cpp @ONLY)
     list(APPEND second_half "${CMAKE_CURRENT_BINARY_DIR}/kernels/hungry${index}.cpp")
+  endforeach()
+endif()
+
+if(MINIATURE_LARGE GREATER 0)
+  foreach(index RANGE 1 ${MINIATURE_LARGE})
+    configure_file(kernels/large.cpp.in kernels/large${index}.cpp @ONLY)
+    list(APPEND second_half "${CMAKE_CURRENT_BINARY_DIR}/kernels/large${index}.cpp")
   endforeach()
 endif()
 
@@ -21,9 +28,19 @@ add_dependencies(build_wheel_targets tensorrt_llm)
 string(REPLACE ";" "," architecture_text "${ARCHITECTURES}")
 set_source_files_properties(nanobind/bindings.cpp PROPERTIES COMPILE_DEFINITIONS "ARCHITECTURES=\"${architecture_text}\"")
 
+set(flags "")
+foreach(target IN LISTS ARCHITECTURES)
+  list(APPEND flags "--generate-code=arch=compute_${target},code=sm_${target}")
+  # Upstream's only record of what it really builds is in flags.make or build.ninja. This puts it there without nvcc.
+  target_compile_options(tensorrt_llm PRIVATE "-DCODE_${target}=arch=compute_${target},code=sm_${target}")
+endforeach()
+
+if(NOT MINIATURE_LIGHT)
+  add_subdirectory(nccl_extensions)
+endif()
+
 # A custom command, because enabling CMake's CUDA language takes several seconds.
 if(NVCC)
-  nvcc_architecture_flags(flags "${ARCHITECTURES}")
   set(kernel "${CMAKE_CURRENT_SOURCE_DIR}/kernels/scale.cu")
   add_custom_command(
     OUTPUT kernels.fatbin

@@ -91,7 +91,7 @@ public record Tenant(String namespace) {
         workDir: %s
         transfer: {partition: cpu_datamover}
         limits: {queuePollSeconds: 2, submitsPerMinute: 6000}
-        defaults: {env: [{name: MINIATURE_NO_CUDA, value: "1"}]}
+        defaults: {env: [{name: MINIATURE_NO_CUDA, value: "1"}, {name: MINIATURE_LIGHT, value: "1"}]}
         """
             .formatted(Sandbox.variable("SANDBOX_SSH_PORT"), Sandbox.USER, workDir(name));
     create("SlurmCluster", name, Yaml.merge(base, spec));

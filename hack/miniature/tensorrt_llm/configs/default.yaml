@@ -1,0 +1,1 @@
+max_batch_size: 8
