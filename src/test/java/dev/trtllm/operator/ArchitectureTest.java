@@ -54,7 +54,12 @@ class ArchitectureTest {
       kube       | api api.schema ssh tracker site run trtllm slurmjob
       controller | api api.schema slurm attempt tracker site run kube
       metrics    | api slurm site controller
-      cli        | api api.schema ssh slurm attempt remote site run kube
+      cli.core   | api api.schema ssh slurm site run kube
+      cli.watch  | api attempt run cli.core
+      cli.files  | api ssh slurm attempt remote run cli.core cli.watch
+      cli.submit | api api.schema ssh slurm attempt remote site run kube cli.core cli.watch cli.files
+      cli.connect | api api.schema ssh slurm attempt site kube cli.core
+      cli        | api cli.core cli.watch cli.files cli.submit cli.connect
       """
           .lines()
           .map(row -> row.split("\\|", -1))

@@ -3,6 +3,9 @@ package dev.trtllm.operator.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.trtllm.operator.api.SlurmCluster;
+import dev.trtllm.operator.cli.core.Problem;
+import dev.trtllm.operator.cli.core.RunRef;
+import dev.trtllm.operator.cli.core.Session;
 import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.nio.file.Path;

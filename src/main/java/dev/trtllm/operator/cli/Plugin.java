@@ -2,16 +2,25 @@ package dev.trtllm.operator.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.trtllm.operator.ssh.ShellException;
-import io.fabric8.kubernetes.client.KubernetesClientException;
-import java.io.IOException;
+import dev.trtllm.operator.cli.connect.ConnectCommand;
+import dev.trtllm.operator.cli.connect.DoctorCommand;
+import dev.trtllm.operator.cli.core.Exit;
+import dev.trtllm.operator.cli.core.Problem;
+import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.Terminal;
+import dev.trtllm.operator.cli.files.DownloadCommand;
+import dev.trtllm.operator.cli.files.LogsCommand;
+import dev.trtllm.operator.cli.submit.ControlCommand;
+import dev.trtllm.operator.cli.submit.RerunCommand;
+import dev.trtllm.operator.cli.submit.RunCommand;
+import dev.trtllm.operator.cli.watch.StatusCommand;
+import dev.trtllm.operator.cli.watch.WatchCommand;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Help;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 
 /** {@code kubectl trtllm}. */
@@ -85,7 +94,7 @@ public final class Plugin {
       }
       return execute(parser(session, args), terminal, args).code();
     } catch (Exception e) {
-      Problem problem = explain(e);
+      Problem problem = Problem.explain(e);
       terminal.out().flush();
       terminal.tell("error: " + problem.getMessage().strip().replaceAll("\\s*\n\\s*", " "));
       return problem.exit().code();
@@ -156,41 +165,5 @@ public final class Plugin {
       case "doctor" -> new DoctorCommand(session);
       default -> throw new IllegalArgumentException(name);
     };
-  }
-
-  static Problem explain(Exception failure) {
-    if (failure instanceof Problem problem) {
-      return problem;
-    }
-    if (failure instanceof ParameterException misuse) {
-      String guess =
-          misuse instanceof CommandLine.UnmatchedArgumentException unknown
-                  && !unknown.getSuggestions().isEmpty()
-              ? " Did you mean " + unknown.getSuggestions().get(0) + "?"
-              : "";
-      return Problem.usage(
-          misuse.getMessage()
-              + "."
-              + guess
-              + " See `"
-              + misuse.getCommandLine().getCommandSpec().qualifiedName()
-              + " --help`.");
-    }
-    if (failure instanceof KubernetesClientException refusal) {
-      return ApiProblems.of(refusal);
-    }
-    if (failure instanceof InterruptedException) {
-      return new Problem(Exit.INTERRUPTED, "Interrupted.");
-    }
-    if (failure instanceof ShellException) {
-      return new Problem(
-          Exit.UNREACHABLE,
-          "The SSH connection was lost (" + failure.getMessage() + "). Try again.");
-    }
-    return new Problem(
-        Exit.FAILED,
-        failure instanceof IOException io
-            ? Problem.why(io)
-            : "Unexpected " + failure + ". This is a bug in the plugin.");
   }
 }

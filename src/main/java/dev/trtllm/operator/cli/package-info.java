@@ -1,4 +1,4 @@
-/** The kubectl plugin. It may use any other package, and none uses it. */
+/** The kubectl plugin's entry point and completion. Its commands are in the subpackages. */
 @NullMarked
 package dev.trtllm.operator.cli;
 

@@ -9,9 +9,9 @@ import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.kube.ClusterSettings;
 import dev.trtllm.operator.site.Health;
 import dev.trtllm.operator.site.Site;
+import dev.trtllm.operator.site.SiteProblem;
 import dev.trtllm.operator.site.SiteSettings;
 import dev.trtllm.operator.site.Sites;
-import dev.trtllm.operator.site.Trouble;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
@@ -89,7 +89,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
   }
 
   private boolean report(Sites.Key key, SlurmCluster cluster, Context<SlurmCluster> context) {
-    Trouble objection = configure(key, cluster);
+    SiteProblem objection = configure(key, cluster);
     if (cluster.isMarkedForDeletion()) {
       String names =
           startedRuns(key).stream()
@@ -97,7 +97,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
               .map(run -> run.runName().toString())
               .collect(Collectors.joining(", "));
       objection =
-          new Trouble(
+          new SiteProblem(
               "Deleting",
               "It is being deleted, which waits for the runs that have started: "
                   + names
@@ -140,7 +140,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
   }
 
   /** If the Secret is unusable, the site goes on with the last credentials that it was given. */
-  private @Nullable Trouble configure(Sites.Key key, SlurmCluster cluster) {
+  private @Nullable SiteProblem configure(Sites.Key key, SlurmCluster cluster) {
     try {
       SiteSettings settings =
           ClusterSettings.of(

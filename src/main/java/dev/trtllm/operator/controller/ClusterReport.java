@@ -10,7 +10,7 @@ import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.StatusSummary;
 import dev.trtllm.operator.site.Health;
-import dev.trtllm.operator.site.Trouble;
+import dev.trtllm.operator.site.SiteProblem;
 import dev.trtllm.operator.slurm.ClusterInventory;
 import dev.trtllm.operator.slurm.SlurmConfig;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -24,11 +24,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param objection what keeps new runs away whatever the site's health: a Secret, or deletion
  */
-record ClusterReport(SlurmCluster cluster, Health health, @Nullable Trouble objection) {
+record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem objection) {
   SlurmClusterStatus status(Instant now) {
     SlurmClusterStatus before = requireNonNullElse(cluster.getStatus(), SlurmClusterStatus.NEW);
     long generation = cluster.getMetadata().getGeneration();
-    Trouble trouble = objection != null ? objection : health.trouble();
+    SiteProblem trouble = objection != null ? objection : health.trouble();
     SlurmConfig config = health.config();
     if (trouble == null
         && !health.isReady()
@@ -104,9 +104,9 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable Trouble obje
 
   Clusters.Entry forRuns(SlurmClusterStatus status) {
     ObjectMeta meta = cluster.getMetadata();
-    Trouble ofSite = health.trouble();
+    SiteProblem ofSite = health.trouble();
     // With no site at all, the objection is all that there is to say.
-    Trouble forStarted = ofSite != null || health.config() != null ? ofSite : objection;
+    SiteProblem forStarted = ofSite != null || health.config() != null ? ofSite : objection;
     return new Clusters.Entry(
         meta.getUid(),
         meta.getGeneration(),
@@ -114,7 +114,7 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable Trouble obje
         facts(forStarted, status));
   }
 
-  private ClusterFacts facts(@Nullable Trouble trouble, SlurmClusterStatus status) {
+  private ClusterFacts facts(@Nullable SiteProblem trouble, SlurmClusterStatus status) {
     SlurmConfig config = health.config();
     return new ClusterFacts(
         Inherited.from(cluster.getSpec()),

@@ -7,8 +7,8 @@ import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.schema.SpecValidator;
+import dev.trtllm.operator.site.SiteProblem;
 import dev.trtllm.operator.site.SiteSettings;
-import dev.trtllm.operator.site.Trouble;
 import dev.trtllm.operator.ssh.Credentials;
 import dev.trtllm.operator.ssh.Login;
 import dev.trtllm.operator.ssh.Route;
@@ -37,8 +37,8 @@ public final class ClusterSettings {
       this.reason = reason;
     }
 
-    public Trouble trouble() {
-      return new Trouble(reason, requireNonNull(getMessage()), true);
+    public SiteProblem trouble() {
+      return new SiteProblem(reason, requireNonNull(getMessage()), true);
     }
   }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Health(
     boolean checked,
-    @Nullable Trouble trouble,
+    @Nullable SiteProblem trouble,
     boolean watching,
     @Nullable SlurmConfig config,
     ClusterInventory inventory,

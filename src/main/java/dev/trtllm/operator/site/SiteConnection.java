@@ -32,7 +32,7 @@ final class SiteConnection implements Closeable {
   private volatile @Nullable SlurmConfig config;
 
   /** What a probe found. Without a config, nothing can be asked over this link. */
-  record Probe(@Nullable SlurmConfig config, @Nullable Trouble trouble) {}
+  record Probe(@Nullable SlurmConfig config, @Nullable SiteProblem trouble) {}
 
   SiteConnection(
       Connection connection, SiteSettings settings, SiteListener listener, Duration slurmTimeout) {
@@ -60,7 +60,7 @@ final class SiteConnection implements Closeable {
   }
 
   /** Empty also where the connection was lost before it could tell. */
-  Optional<Trouble> lacksSlurm() {
+  Optional<SiteProblem> lacksSlurm() {
     try {
       return lacksSlurm(look());
     } catch (ShellException e) {
@@ -70,7 +70,7 @@ final class SiteConnection implements Closeable {
 
   Probe probe() throws IOException {
     Map<String, String> found = look();
-    Optional<Trouble> lack = lacksSlurm(found);
+    Optional<SiteProblem> lack = lacksSlurm(found);
     if (lack.isPresent()) {
       return new Probe(null, lack.get());
     }
@@ -86,7 +86,7 @@ final class SiteConnection implements Closeable {
         config,
         unwritable == null
             ? null
-            : new Trouble(
+            : new SiteProblem(
                 "WorkDirNotWritable",
                 "%s cannot write to %s: %s. Mend that on the cluster, or delete this SlurmCluster and create it with another workDir."
                     .formatted(connection.login().user(), settings.workDir(), unwritable),
@@ -109,13 +109,13 @@ final class SiteConnection implements Closeable {
         connection.firstShell().run(new Command(PROBE, settings.markers())).stdout());
   }
 
-  private Optional<Trouble> lacksSlurm(Map<String, String> found) {
+  private Optional<SiteProblem> lacksSlurm(Map<String, String> found) {
     if (!found.containsKey("missing")) {
       return Optional.empty();
     }
     String said = connection.greeting();
     return Optional.of(
-        new Trouble(
+        new SiteProblem(
             "SlurmNotFound",
             "%s is not on the PATH of %s (%s). Put what makes it so in spec.setup, such as `module load slurm`.%s"
                 .formatted(

@@ -31,7 +31,7 @@ final class SiteMonitor {
   private final JobTracker tracker;
   private final SiteListener listener;
   private final Duration slurmTimeout;
-  private final Dialer dialer;
+  private final LoginFailover failover;
   private final Backoff loginPause = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(2));
   private final Backoff slurmPause = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
   private final Backoff probePause = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(1));
@@ -43,16 +43,16 @@ final class SiteMonitor {
   private Instant probeDue = Instant.MIN;
   private @Nullable Instant credentialExpiry;
   private int losses;
-  private @Nullable Trouble loginTrouble;
-  private @Nullable Trouble slurmTrouble;
-  private @Nullable Trouble diskTrouble;
+  private @Nullable SiteProblem loginTrouble;
+  private @Nullable SiteProblem slurmTrouble;
+  private @Nullable SiteProblem diskTrouble;
 
   SiteMonitor(
       JobTracker tracker, RejectedLogins rejections, SiteListener listener, Duration slurmTimeout) {
     this.tracker = tracker;
     this.listener = listener;
     this.slurmTimeout = slurmTimeout;
-    this.dialer = new Dialer(rejections, listener, slurmTimeout.plus(SHELL_MARGIN));
+    this.failover = new LoginFailover(rejections, listener, slurmTimeout.plus(SHELL_MARGIN));
   }
 
   @Nullable SiteConnection link() {
@@ -60,7 +60,7 @@ final class SiteMonitor {
   }
 
   Health health() {
-    Trouble trouble =
+    SiteProblem trouble =
         Stream.of(loginTrouble, slurmTrouble, diskTrouble)
             .filter(Objects::nonNull)
             .findFirst()
@@ -107,13 +107,13 @@ final class SiteMonitor {
     } catch (IOException e) {
       slurmTrouble =
           e instanceof WorkDirException
-              ? new Trouble(
+              ? new SiteProblem(
                   "WorkDirUnavailable",
                   "The login node cannot read workDir: "
                       + e.getMessage()
                       + ". Its storage may be down.",
                   false)
-              : new Trouble(
+              : new SiteProblem(
                   "SlurmUnavailable",
                   "Slurm does not answer: " + e.getMessage() + ". The operator keeps asking.",
                   false);
@@ -161,7 +161,7 @@ final class SiteMonitor {
           inventory = ClusterInventory.UNKNOWN;
         }
         return Instant.MAX;
-      } catch (Dialer.Refused e) {
+      } catch (LoginFailover.Refused e) {
         loginTrouble = e.trouble();
         loginPause.fail(Instant.now());
       }
@@ -170,13 +170,14 @@ final class SiteMonitor {
   }
 
   private SiteConnection successor(@Nullable SiteConnection old, SiteSettings settings)
-      throws Dialer.Refused {
+      throws LoginFailover.Refused {
     SiteConnection next =
-        new SiteConnection(dialer.dial(settings.access()), settings, listener, slurmTimeout);
-    Optional<Trouble> lack = old != null && old.isAlive() ? next.lacksSlurm() : Optional.empty();
+        new SiteConnection(failover.dial(settings.access()), settings, listener, slurmTimeout);
+    Optional<SiteProblem> lack =
+        old != null && old.isAlive() ? next.lacksSlurm() : Optional.empty();
     if (lack.isPresent()) {
       next.close();
-      throw new Dialer.Refused(lack.get());
+      throw new LoginFailover.Refused(lack.get());
     }
     return next;
   }
@@ -221,7 +222,7 @@ final class SiteMonitor {
     LOG.info("Lost the connection: {}", e.getMessage());
     if (++losses > 1) {
       slurmTrouble =
-          new Trouble(
+          new SiteProblem(
               "LoginNodeUnresponsive",
               "The login node takes logins but then fails: "
                   + e.getMessage()

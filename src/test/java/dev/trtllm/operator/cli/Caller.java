@@ -3,6 +3,8 @@ package dev.trtllm.operator.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.trtllm.operator.cli.core.Exit;
+import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.e2e.Program;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;

@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.SlurmOptions;
+import dev.trtllm.operator.cli.core.Exit;
+import dev.trtllm.operator.cli.core.KubeApi;
 import dev.trtllm.operator.e2e.Program;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;
@@ -217,7 +219,7 @@ class PluginConnectIT {
   }
 
   private Optional<Map<String, String>> secret(String secret) {
-    return new Kube(Sandbox.API, tenant.namespace()).secret(secret);
+    return new KubeApi(Sandbox.API, tenant.namespace()).secret(secret);
   }
 
   private static String fingerprint(Path file) {

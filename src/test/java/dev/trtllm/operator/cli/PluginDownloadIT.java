@@ -2,6 +2,8 @@ package dev.trtllm.operator.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.trtllm.operator.cli.core.Exit;
+import dev.trtllm.operator.cli.files.WheelDownload;
 import dev.trtllm.operator.e2e.Program;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;

@@ -3,6 +3,7 @@ package dev.trtllm.operator.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.e2e.ClusterHandle;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;

@@ -1,5 +1,8 @@
 package dev.trtllm.operator.cli;
 
+import dev.trtllm.operator.cli.core.Exit;
+import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.Terminal;
 import java.util.List;
 import java.util.stream.Stream;
 import picocli.CommandLine;

@@ -1,0 +1,258 @@
+package dev.trtllm.operator.cli.connect;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.trtllm.operator.api.Api;
+import dev.trtllm.operator.api.SlurmCluster;
+import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.cli.core.Exit;
+import dev.trtllm.operator.cli.core.KubeApi;
+import dev.trtllm.operator.cli.core.Logins;
+import dev.trtllm.operator.cli.core.Manifests;
+import dev.trtllm.operator.cli.core.Problem;
+import dev.trtllm.operator.cli.core.Runtimes;
+import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.SpecEditor;
+import dev.trtllm.operator.cli.core.SshFlags;
+import dev.trtllm.operator.cli.core.Terminal;
+import dev.trtllm.operator.ssh.Connection;
+import dev.trtllm.operator.ssh.Login;
+import dev.trtllm.operator.ssh.LoginException;
+import dev.trtllm.operator.text.Script;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = "Store an SSH login as a SlurmCluster, and show what it offers.",
+    footer = {
+      "",
+      "Run it again to replace the key or to change the defaults.",
+      "",
+      "Examples:",
+      "  kubectl trtllm connect alice@login.example.org --work-dir /shared/alice/ci",
+      "  kubectl trtllm connect my-alias --setup 'module load slurm' --account ai",
+      "  kubectl trtllm connect alice@login -J gate.example.org -i ~/.ssh/ci --yes"
+    })
+public final class ConnectCommand implements Callable<Exit> {
+  private static final Script HOME = Script.load(ConnectCommand.class, "home.sh");
+
+  @Parameters(
+      paramLabel = "[USER@]HOST[:PORT]",
+      description = "The login node, or its alias in ~/.ssh/config.")
+  private String destination = "";
+
+  @Option(
+      names = "--cluster",
+      paramLabel = "CLUSTER",
+      description = "The SlurmCluster's name. Default: default.")
+  private String name = Api.DEFAULT_CLUSTER;
+
+  @Option(
+      names = "--work-dir",
+      paramLabel = "PATH",
+      description =
+          "Shared storage for logs, images and wheels. It cannot be changed later. Default:"
+              + " trtllm-operator in the account's home.")
+  private @Nullable String workDir;
+
+  @Option(
+      names = "--setup",
+      paramLabel = "SHELL",
+      description = "What puts Slurm on PATH, if the profile does not.")
+  private @Nullable String setup;
+
+  @Option(
+      names = {"-p", "--partition"},
+      paramLabel = "PARTITION",
+      description = "The default partition.")
+  private @Nullable String partition;
+
+  @Option(names = "--account", paramLabel = "ACCOUNT", description = "The default account.")
+  private @Nullable String account;
+
+  @Option(
+      names = "--transfer-partition",
+      paramLabel = "PARTITION",
+      description = "Where sources and images are fetched.")
+  private @Nullable String transferPartition;
+
+  @Option(
+      names = "--runtime",
+      paramLabel = "RUNTIME",
+      completionCandidates = Runtimes.class,
+      description = "The default runtime: ${COMPLETION-CANDIDATES}.")
+  private @Nullable String runtime;
+
+  @Option(
+      names = {"-J", "--jump"},
+      paramLabel = "LOGIN",
+      description = "A jump host, or none. Default: as for ssh.")
+  private @Nullable String jump;
+
+  @Option(
+      names = "--passphrase-file",
+      paramLabel = "FILE",
+      description = "The passphrase of an encrypted key.")
+  private @Nullable Path passphraseFile;
+
+  @Option(
+      names = "--fingerprint",
+      paramLabel = "SHA256:...",
+      description = "Trust only this host key. Repeat it for a jump host.")
+  private List<String> pins = new ArrayList<>();
+
+  @Option(
+      names = {"-y", "--yes"},
+      description = "Do not ask for confirmation.")
+  private boolean yes;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "SECONDS",
+      description = "How long to wait for Ready. Default: 60.")
+  private int timeoutSeconds = 60;
+
+  @Mixin private SshFlags ssh = new SshFlags();
+
+  private final Session session;
+
+  public ConnectCommand(Session session) {
+    this.session = session;
+  }
+
+  @Override
+  public Exit call() throws IOException, InterruptedException {
+    KubeApi kube = session.kube();
+    Terminal terminal = session.terminal();
+    FieldFormat.RESOURCE_NAME
+        .objection(name)
+        .ifPresent(
+            objection -> {
+              throw Problem.usage("--cluster " + objection + ".");
+            });
+    String home = terminal.environment().getOrDefault("HOME", System.getProperty("user.home"));
+    List<String> command = ssh.ssh();
+    Optional.ofNullable(jump).ifPresent(hop -> command.addAll(List.of("-o", "ProxyJump=" + hop)));
+    SshHost host = SshHost.resolve(destination, command, home);
+    SshHost gate =
+        host.jump().isPresent() ? SshHost.resolve(host.jump().get(), ssh.ssh(), home) : null;
+    SlurmCluster before = kube.clusterResource(name).get();
+
+    // Whatever the API server would refuse is found before any question is asked or key is stored.
+    LoginSecret secret = new LoginSecret(kube, name + "-ssh");
+    LoginSecret gateSecret = new LoginSecret(kube, name + "-jump-ssh");
+    ObjectNode spec = spec(host, secret, gate, gateSecret);
+    write(before, spec, "/not-known-yet", true);
+    CredentialsPrompt interview = new CredentialsPrompt(terminal, yes, pins, passphraseFile);
+    Login gateLogin =
+        gate == null
+            ? null
+            : interview.conduct(
+                gate,
+                gate.identities().stream().anyMatch(Files::isRegularFile) ? null : ssh.identity,
+                null,
+                gateSecret.describe(before));
+    Login login = interview.conduct(host, ssh.identity, gateLogin, secret.describe(before));
+    String remoteHome = tryLogin(login, gateLogin);
+
+    if (gateLogin != null) {
+      gateSecret.store(gateLogin.credentials());
+    }
+    secret.store(login.credentials());
+    write(before, spec, remoteHome + "/trtllm-operator", false);
+    terminal.tell("Stored. Waiting for the operator to log in.");
+    SlurmCluster ready =
+        new ClusterReadiness(Duration.ofSeconds(timeoutSeconds))
+            .awaitLogin(() -> kube.cluster(name), before);
+    terminal.print(
+        ClusterScreen.of(
+            ready,
+            session.scope(kube.namespace()),
+            terminal.style(Terminal.Channel.OUT),
+            terminal.size(Terminal.Channel.OUT).columns()));
+    return Exit.OK;
+  }
+
+  /** Returns the account's home directory. */
+  private static String tryLogin(Login login, @Nullable Login gate) throws IOException {
+    try (Connection connection = Connection.open(login, gate, "", Logins.TIMEOUT)) {
+      return connection
+          .firstShell()
+          .run(new dev.trtllm.operator.ssh.Command(HOME))
+          .stdout()
+          .strip();
+    } catch (LoginException e) {
+      throw e.kind() == LoginException.Kind.HOST_KEY_CHANGED
+          ? new Problem(
+              Exit.DENIED,
+              e.getMessage().split(", but ", 2)[0]
+                  + ", but your known_hosts has another. If the site confirms the change, forget"
+                  + " the old one with `ssh-keygen -R`.")
+          : Problem.of(e);
+    }
+  }
+
+  /** Only what was given, so that a second connect keeps the rest. */
+  private ObjectNode spec(
+      SshHost host, LoginSecret secret, @Nullable SshHost gate, LoginSecret gateSecret) {
+    ObjectNode spec = JsonNodeFactory.instance.objectNode();
+    ObjectNode login =
+        spec.putObject("ssh")
+            .put("host", host.host())
+            .put("port", host.port())
+            .put("user", host.user())
+            .put("secretName", secret.name());
+    if (gate == null) {
+      login.putNull("jumpHost");
+    } else {
+      login
+          .putObject("jumpHost")
+          .put("host", gate.host())
+          .put("port", gate.port())
+          .put("user", gate.user())
+          .put("secretName", gateSecret.name());
+    }
+    new SpecEditor(spec)
+        .set("workDir", workDir)
+        .set("setup", setup)
+        .set("defaults.slurm.partition", partition)
+        .set("defaults.slurm.account", account)
+        .set("defaults.container.runtime", Runtimes.formatted(runtime))
+        .set("transfer.partition", transferPartition);
+    return spec;
+  }
+
+  private void write(
+      @Nullable SlurmCluster before, ObjectNode spec, String defaultWorkDir, boolean dryRun) {
+    ObjectNode manifest = Manifests.of("SlurmCluster", spec.deepCopy());
+    manifest.withObjectProperty("metadata").put("name", name);
+    if (before == null) {
+      manifest
+          .withObjectProperty("spec")
+          .put("workDir", requireNonNullElse(workDir, defaultWorkDir));
+      session.kube().create(manifest, dryRun, SlurmCluster.class);
+    } else {
+      PatchContext merge =
+          new PatchContext.Builder()
+              .withPatchType(PatchType.JSON_MERGE)
+              .withDryRun(dryRun ? List.of("All") : null)
+              .build();
+      session.kube().untyped("SlurmCluster", name).patch(merge, manifest.toString());
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package dev.trtllm.operator.cli.connect;
+
+import dev.trtllm.operator.cli.core.Exit;
+import dev.trtllm.operator.cli.core.Manifests;
+import dev.trtllm.operator.cli.core.OpenSsh;
+import dev.trtllm.operator.cli.core.Problem;
+import dev.trtllm.operator.cli.core.Terminal;
+import dev.trtllm.operator.ssh.Credentials;
+import dev.trtllm.operator.ssh.Login;
+import java.io.Console;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the key and the host key for one hop, and has the caller agree to storing them. */
+record CredentialsPrompt(
+    Terminal terminal, boolean yes, List<String> pins, @Nullable Path passphraseFile) {
+
+  Login conduct(SshHost host, @Nullable Path chosenKey, @Nullable Login jump, String secret)
+      throws IOException, InterruptedException {
+    Path file = chosenKey != null ? chosenKey : firstKey(host);
+    String key = Manifests.read(file);
+    Optional<Path> certificate =
+        Stream.concat(host.certificates().stream(), Stream.of(Path.of(file + "-cert.pub")))
+            .filter(Files::isRegularFile)
+            .findFirst();
+    String passphrase = isEncrypted(file) ? passphrase(file) : null;
+    Function<String, Login> trusting =
+        knownHosts ->
+            new Login(
+                host.host(),
+                host.port(),
+                host.user(),
+                new Credentials(
+                    file.toString(),
+                    key,
+                    certificate.map(Manifests::read).orElse(null),
+                    passphrase,
+                    knownHosts));
+    Login stranger = trusting.apply("");
+    HostKeys known = HostKeys.known(host, stranger.knownHostsName());
+    HostKeys offered = known.lines().isEmpty() ? HostKeys.presented(stranger, jump) : known;
+    HostKeys hostKeys = offered.pinnedTo(pins);
+    if (hostKeys.fingerprints().isEmpty()) {
+      throw new Problem(
+          Exit.DENIED,
+          offered.fingerprints().isEmpty()
+              ? "Your known_hosts revokes the key of "
+                  + host.host()
+                  + ". Ask the site for its new one."
+              : "%s has the key %s, which no --fingerprint matches. Ask the site before you trust it."
+                  .formatted(host.host(), String.join(", ", offered.fingerprints())));
+    }
+
+    terminal.tell("Login        " + stranger + (jump == null ? "" : " through " + jump));
+    hostKeys.fingerprints().forEach(fingerprint -> terminal.tell("Host key     " + fingerprint));
+    terminal.tell("             " + hostKeys.origin());
+    terminal.tell("Private key  " + file + (passphrase == null ? "" : ", with its passphrase"));
+    OpenSsh.ask(List.of("ssh-keygen", "-l", "-f", file.toString()))
+        .out()
+        .lines()
+        .map(line -> line.split(" ", 3))
+        .filter(words -> words.length > 1)
+        .findFirst()
+        .ifPresent(words -> terminal.tell("             " + words[1]));
+    certificate.ifPresent(path -> terminal.tell("Certificate  " + path));
+    terminal.tell("Stored in    " + secret);
+    terminal.tell("Whoever can read that Secret can log in wherever this key does.");
+    if (!yes && !terminal.canAsk()) {
+      throw Problem.usage("There is no terminal to ask on. If the above is right, pass --yes.");
+    }
+    if (!yes && !terminal.confirms("Trust this host and store this key?")) {
+      throw new Problem(Exit.FAILED, "Nothing was stored. To use another key, pass --identity.");
+    }
+    return trusting.apply(hostKeys.text());
+  }
+
+  private static Path firstKey(SshHost host) {
+    // A configuration may name the public half, for an agent.
+    return host.identities().stream()
+        .map(file -> Path.of(file.toString().replaceFirst("\\.pub\\z", "")))
+        .filter(Files::isRegularFile)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                Problem.usage(
+                    "Found no private key file for "
+                        + host.host()
+                        + ", and the operator cannot use an agent. Name one with --identity."));
+  }
+
+  private static boolean isEncrypted(Path file) throws IOException, InterruptedException {
+    return OpenSsh.ask(List.of("ssh-keygen", "-y", "-P", "", "-f", file.toString()))
+        .err()
+        .contains("incorrect passphrase");
+  }
+
+  private String passphrase(Path key) {
+    if (passphraseFile != null) {
+      return Manifests.read(passphraseFile);
+    }
+    Console console = terminal.canAsk() ? console() : null;
+    char[] typed = console == null ? null : console.readPassword("Passphrase for %s: ", key);
+    if (typed == null) {
+      throw Problem.usage(
+          key + " is encrypted, and there is no terminal to ask on. Pass --passphrase-file.");
+    }
+    return new String(typed);
+  }
+
+  private static @Nullable Console console() {
+    return System.console();
+  }
+}

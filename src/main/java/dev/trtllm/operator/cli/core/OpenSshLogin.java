@@ -1,0 +1,109 @@
+package dev.trtllm.operator.cli.core;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.trtllm.operator.api.SlurmClusterSpec;
+import dev.trtllm.operator.api.schema.SpecValidator;
+import dev.trtllm.operator.ssh.FramedShell;
+import dev.trtllm.operator.ssh.ShellException;
+import dev.trtllm.operator.text.Printable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+
+/**
+ * A shell through the caller's own {@code ssh}, which brings their agent, prompts and shared
+ * sessions.
+ */
+final class OpenSshLogin {
+  private static final int ERROR_BYTES = 4096;
+
+  private OpenSshLogin() {}
+
+  static List<String> command(SlurmClusterSpec cluster, LoginFlags flags, boolean canAsk) {
+    // Someone else wrote this spec, and it is about to reach the caller's command line.
+    SpecValidator.objection(cluster)
+        .ifPresent(
+            objection -> {
+              throw new Problem(Exit.FAILED, "The SlurmCluster is not usable: " + objection);
+            });
+    List<String> words = flags.ssh.ssh();
+    words.addAll(List.of("-T", "-a", "-x"));
+    for (String option :
+        List.of(
+            "ClearAllForwardings=yes",
+            "RemoteCommand=none",
+            "ConnectTimeout=20",
+            "ServerAliveInterval=15",
+            "BatchMode=" + (canAsk ? "no" : "yes"),
+            "StrictHostKeyChecking=" + (canAsk ? "ask" : "yes"))) {
+      words.addAll(List.of("-o", option));
+    }
+    Optional.ofNullable(flags.ssh.identity)
+        .ifPresent(key -> words.addAll(List.of("-i", key.toString())));
+    Optional.ofNullable(flags.user).ifPresent(user -> words.addAll(List.of("-l", user)));
+    SlurmClusterSpec.JumpHost gate = cluster.ssh().jumpHost();
+    if (gate != null) {
+      words.addAll(
+          List.of(
+              "-J",
+              (flags.user == null ? "" : flags.user + "@")
+                  + "["
+                  + gate.host()
+                  + "]:"
+                  + gate.portOrDefault()));
+    }
+    words.addAll(
+        List.of(
+            "-p",
+            Integer.toString(cluster.ssh().portOrDefault()),
+            "--",
+            cluster.ssh().host(),
+            FramedShell.COMMAND));
+    return words;
+  }
+
+  static Logins.Line open(List<String> command) throws InterruptedException {
+    Process ssh = OpenSsh.start(command);
+    FramedShell framed = new FramedShell(ssh.getInputStream(), ssh.getOutputStream());
+    try {
+      // Without the cluster's setup: whoever may edit that must not get to run it as the caller.
+      framed.start("");
+    } catch (IOException e) {
+      ssh.waitFor(5, TimeUnit.SECONDS);
+      String said = lastWords(ssh);
+      ssh.destroy();
+      boolean refused =
+          Pattern.compile("Permission denied|verification failed|authentication failures")
+              .matcher(said)
+              .find();
+      throw new Problem(
+          refused ? Exit.DENIED : Exit.UNREACHABLE,
+          "Your own ssh could not log in ("
+              + said
+              + "). Make plain ssh to that host work, or pass --ssh-user or --identity.");
+    }
+    return new Logins.Line(
+        commands -> {
+          try {
+            return framed.exchange(commands, () -> {});
+          } catch (IOException e) {
+            throw ShellException.outcomeUnknown(Problem.why(e), e);
+          }
+        },
+        ssh::destroy);
+  }
+
+  private static String lastWords(Process ssh) {
+    try {
+      InputStream errors = ssh.getErrorStream();
+      return Printable.lastWords(
+          new String(errors.readNBytes(Math.min(ERROR_BYTES, errors.available())), UTF_8), 200);
+    } catch (IOException closed) {
+      return "it gave no reason";
+    }
+  }
+}

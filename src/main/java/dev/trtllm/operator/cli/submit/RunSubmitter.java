@@ -1,0 +1,170 @@
+package dev.trtllm.operator.cli.submit;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunKind;
+import dev.trtllm.operator.api.RunName;
+import dev.trtllm.operator.cli.core.ApiProblems;
+import dev.trtllm.operator.cli.core.Exit;
+import dev.trtllm.operator.cli.core.KubeApi;
+import dev.trtllm.operator.cli.core.LoginFlags;
+import dev.trtllm.operator.cli.core.Logins;
+import dev.trtllm.operator.cli.core.Problem;
+import dev.trtllm.operator.cli.core.RunRef;
+import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.Terminal;
+import dev.trtllm.operator.cli.files.LogFollower;
+import dev.trtllm.operator.cli.files.LogPrinter;
+import dev.trtllm.operator.cli.files.LogSelection;
+import dev.trtllm.operator.cli.files.RemoteFiles;
+import dev.trtllm.operator.cli.watch.FollowedRun;
+import dev.trtllm.operator.cli.watch.StatusScreen;
+import dev.trtllm.operator.ssh.ShellException;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** What {@code run} and {@code rerun} share: the flags, and taking manifests to their end. */
+final class RunSubmitter {
+  @Option(
+      names = "--name",
+      paramLabel = "NEW_NAME",
+      order = 1,
+      description = "The new run's name. Default: a generated one.")
+  private @Nullable String name;
+
+  @Option(
+      names = "--follow",
+      order = 2,
+      description = "Stream the logs, and exit with the run's result.")
+  private boolean follow;
+
+  @Option(
+      names = "--dry-run",
+      order = 3,
+      description = "Print the scripts, the sbatch line and Slurm's verdict. Submit nothing.")
+  private boolean dryRun;
+
+  @Mixin final SpecFlags spec = new SpecFlags();
+
+  @Mixin private LoginFlags reader = new LoginFlags();
+
+  Exit start(Session session, List<ObjectNode> manifests) throws IOException, InterruptedException {
+    if (follow && dryRun) {
+      throw Problem.usage("--dry-run starts nothing to --follow. Pass one of them.");
+    }
+    if (name != null && manifests.size() > 1) {
+      throw Problem.usage("--name names one run, and the file has " + manifests.size() + ".");
+    }
+    KubeApi kube = session.kube();
+    // All are tried first, so that a fault in one does not leave half a pipeline running.
+    List<Run<?>> drafts = new ArrayList<>();
+    for (ObjectNode manifest : manifests) {
+      complete(manifest, session);
+      Run<?> draft = create(kube, manifest, true);
+      requireCluster(kube.of(draft), draft.getSpec().cluster());
+      drafts.add(draft);
+    }
+    List<Exit> exits = new ArrayList<>();
+    if (dryRun) {
+      for (Run<?> draft : drafts) {
+        exits.add(DryRun.of(kube.of(draft), draft, session.terminal()));
+      }
+    } else {
+      List<Run<?>> runs =
+          manifests.stream()
+              .<Run<?>>map(manifest -> announce(create(kube, manifest, false), session))
+              .toList();
+      for (Run<?> run : follow ? runs : List.<Run<?>>of()) {
+        exits.add(follow(run, session));
+      }
+    }
+    return Stream.of(Exit.FAILED, Exit.CANCELLED)
+        .filter(exits::contains)
+        .findFirst()
+        .orElse(Exit.OK);
+  }
+
+  private void complete(ObjectNode manifest, Session session) {
+    ObjectNode metadata = manifest.withObjectProperty("metadata");
+    String namespace = metadata.path("namespace").asText(session.kube().namespace());
+    if (session.namespaceFlag().filter(flag -> !flag.equals(namespace)).isPresent()) {
+      throw Problem.usage(
+          "The manifest is for namespace "
+              + namespace
+              + ". Leave out --namespace, or make them agree.");
+    }
+    if (name != null) {
+      metadata.put("name", name).remove("generateName");
+    }
+    spec.applyTo(
+        manifest,
+        text -> {
+          RunRef parent = RunRef.parse(text);
+          return parent.kinds().size() == 1
+              ? new RunName(parent.kinds().get(0), parent.name())
+              : new KubeApi(session.kube().client(), namespace).run(text).runName();
+        });
+  }
+
+  private static Run<?> create(KubeApi kube, ObjectNode manifest, boolean dryRun) {
+    return kube.create(
+        manifest,
+        dryRun,
+        KubeApi.type(
+            manifest.path("kind").asText().equals(RunKind.SLURM_JOB.toString())
+                ? RunKind.SLURM_JOB
+                : RunKind.TRTLLM_BUILD));
+  }
+
+  /** The operator would wait for a misspelt cluster for ever. */
+  private static void requireCluster(KubeApi kube, String cluster) {
+    try {
+      kube.cluster(cluster);
+    } catch (KubernetesClientException e) {
+      if (!ApiProblems.isForbidden(e)) {
+        throw e;
+      }
+    }
+  }
+
+  private Run<?> announce(Run<?> run, Session session) {
+    if (follow) {
+      session.terminal().tell("Created " + RunRef.of(run) + ". Ctrl-C leaves it running.");
+    } else {
+      session.terminal().print(RunRef.of(run));
+    }
+    return run;
+  }
+
+  private Exit follow(Run<?> run, Session session) throws IOException, InterruptedException {
+    Terminal terminal = session.terminal();
+    FollowedRun followed = new FollowedRun(session, run);
+    try (RemoteFiles files =
+        new RemoteFiles(
+            () ->
+                Logins.forReading(
+                    session.kube().of(run), run.getSpec().cluster(), reader, terminal),
+            terminal::tell)) {
+      new LogFollower(
+              followed,
+              LogSelection.ANY,
+              files,
+              new LogPrinter(terminal.out(), terminal.isTerminal(Terminal.Channel.OUT)),
+              terminal)
+          .followFrom(0, null);
+    } catch (Problem | ShellException | KubernetesClientException e) {
+      // The result does not depend on the log, so it is still worth waiting for.
+      terminal.tell("Following without the log. " + Problem.explain(e).getMessage());
+    }
+    followed.awaitEnd();
+    terminal.tell("");
+    StatusScreen.show(session, followed.run(), Terminal.Channel.ERR);
+    return Exit.of(followed.status());
+  }
+}

@@ -1,0 +1,274 @@
+package dev.trtllm.operator.cli.submit;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.trtllm.operator.api.RunKind;
+import dev.trtllm.operator.api.RunName;
+import dev.trtllm.operator.cli.core.Manifests;
+import dev.trtllm.operator.cli.core.Problem;
+import dev.trtllm.operator.cli.core.RunRef;
+import dev.trtllm.operator.cli.core.Runtimes;
+import dev.trtllm.operator.cli.core.SpecEditor;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags that change a spec, be it empty, from a file, or an earlier run's. */
+final class SpecFlags {
+  @Option(
+      names = "--source",
+      paramLabel = "PATH",
+      order = 10,
+      description = "Build this checkout on the cluster.")
+  private @Nullable String source;
+
+  @Option(
+      names = "--git",
+      paramLabel = "URL",
+      order = 11,
+      description = "Fetch and build this repository.")
+  private @Nullable String git;
+
+  @Option(
+      names = "--revision",
+      paramLabel = "REF",
+      order = 12,
+      description = "A branch, tag, commit or pull/N/head.")
+  private @Nullable String revision;
+
+  @Option(
+      names = {"-a", "--arch"},
+      paramLabel = "ARCH",
+      split = ",",
+      order = 13,
+      description = "GPU architectures, such as 90,100-real.")
+  private List<String> architectures = new ArrayList<>();
+
+  @Option(names = "--clean", order = 14, description = "Empty the build directory first.")
+  private @Nullable Boolean clean;
+
+  @Option(names = "--fast", order = 15, description = "Leave some kernels out.")
+  private @Nullable Boolean fast;
+
+  @Option(
+      names = "--reuse",
+      order = 16,
+      description = "Take the wheel of an identical earlier build.")
+  private @Nullable Boolean reuse;
+
+  @Option(
+      names = {"-j", "--compile-jobs"},
+      paramLabel = "N",
+      order = 17,
+      description = "Compilers to run at once.")
+  private @Nullable Integer compileJobs;
+
+  @Option(
+      names = "--image",
+      paramLabel = "IMAGE",
+      order = 18,
+      description = "An image file on the cluster, or a reference.")
+  private @Nullable String image;
+
+  @Option(
+      names = "--runtime",
+      paramLabel = "RUNTIME",
+      completionCandidates = Runtimes.class,
+      order = 19,
+      description = "One of ${COMPLETION-CANDIDATES}.")
+  private @Nullable String runtime;
+
+  @Option(
+      names = "--mount",
+      paramLabel = "SRC[:DST[:ro]]",
+      order = 20,
+      description = "Add a mount to the container.")
+  private List<String> mounts = new ArrayList<>();
+
+  @Option(
+      names = "--cluster",
+      paramLabel = "CLUSTER",
+      order = 21,
+      description = "The SlurmCluster. Default: default.")
+  private @Nullable String cluster;
+
+  @Option(
+      names = {"-p", "--partition"},
+      paramLabel = "PARTITION",
+      order = 22,
+      description = "The partition.")
+  private @Nullable String partition;
+
+  @Option(
+      names = "--account",
+      paramLabel = "ACCOUNT",
+      order = 23,
+      description = "The account to charge.")
+  private @Nullable String account;
+
+  @Option(names = "--qos", paramLabel = "QOS", order = 24, description = "The quality of service.")
+  private @Nullable String qos;
+
+  @Option(
+      names = {"-t", "--time"},
+      paramLabel = "LIMIT",
+      order = 25,
+      description = "The time limit, such as 2h or 02:00:00.")
+  private @Nullable String time;
+
+  @Option(
+      names = "--gpus",
+      paramLabel = "N",
+      order = 26,
+      description = "GPUs on each node. A compile needs none.")
+  private @Nullable Integer gpus;
+
+  @Option(
+      names = "--gpu-type",
+      paramLabel = "TYPE",
+      order = 27,
+      description = "The GPU type, such as h100.")
+  private @Nullable String gpuType;
+
+  @Option(names = "--cpus", paramLabel = "N", order = 28, description = "CPUs for each task.")
+  private @Nullable Integer cpus;
+
+  @Option(
+      names = "--memory",
+      paramLabel = "SIZE",
+      order = 29,
+      description = "Memory on each node, such as 64G.")
+  private @Nullable String memory;
+
+  @Option(names = "--nodes", paramLabel = "N", order = 30, description = "A job's number of nodes.")
+  private @Nullable Integer nodes;
+
+  @Option(
+      names = "--array",
+      paramLabel = "INDICES",
+      order = 31,
+      description = "A job's array indices, such as 0-99.")
+  private @Nullable String array;
+
+  @Option(
+      names = "--working-dir",
+      paramLabel = "PATH",
+      order = 32,
+      description = "Where on the cluster a job runs.")
+  private @Nullable String workingDir;
+
+  @Option(
+      names = {"-e", "--env"},
+      paramLabel = "KEY=VALUE",
+      order = 33,
+      description = "Set an environment variable.")
+  private Map<String, String> env = new LinkedHashMap<>();
+
+  @Option(
+      names = "--after",
+      paramLabel = RunRef.LABEL,
+      order = 34,
+      description = "Start once this run has succeeded.")
+  private List<String> after = new ArrayList<>();
+
+  @Option(names = "--hold", order = 35, description = "Do not start until released.")
+  private @Nullable Boolean hold;
+
+  @Option(
+      names = "--set",
+      paramLabel = "FIELD=YAML",
+      order = 36,
+      description = "Set any other field of the spec, such as build.nvtx=true. null removes one.")
+  private Map<String, String> fields = new LinkedHashMap<>();
+
+  boolean namesSource() {
+    return source != null || git != null;
+  }
+
+  /** {@code lookUp} finds the kind of a run that {@code --after} names without one. */
+  void applyTo(ObjectNode manifest, Function<String, RunName> lookUp) {
+    boolean build = manifest.path("kind").asText().equals(RunKind.TRTLLM_BUILD.toString());
+    if (source != null && (git != null || revision != null)) {
+      throw Problem.usage(
+          "--source builds a checkout as it is, so it does not go with --git or --revision.");
+    }
+    if (build && Stream.of(nodes, array, workingDir).anyMatch(Objects::nonNull)) {
+      throw Problem.usage("--nodes, --array and --working-dir are for jobs, and this is a build.");
+    }
+    if (!build
+        && (!architectures.isEmpty()
+            || Stream.of(source, git, revision, clean, fast, reuse, compileJobs)
+                .anyMatch(Objects::nonNull))) {
+      throw Problem.usage(
+          "--source, --git, --revision, --arch, --clean, --fast, --reuse and -j are for builds, and"
+              + " this is a job.");
+    }
+    SpecEditor spec = new SpecEditor(manifest.withObjectProperty("spec"));
+    // These exclude one another, so the flag displaces what the spec had.
+    Optional.ofNullable(source).ifPresent(any -> spec.remove("source.git"));
+    Optional.ofNullable(git).ifPresent(any -> spec.remove("source.path"));
+    Optional.ofNullable(memory).ifPresent(any -> spec.remove("slurm.memoryPerCpu"));
+    Optional.ofNullable(gpus)
+        .filter(count -> count == 0)
+        .ifPresent(any -> spec.remove("slurm.gpuType"));
+    if (revision != null && git == null && !spec.spec().path("source").has("git")) {
+      throw Problem.usage("--revision needs a repository. Add --git URL.");
+    }
+    spec.set("source.path", source)
+        .set("source.git.url", git)
+        .set("source.git.revision", revision)
+        .set("build.cudaArchitectures", architectures)
+        .set("build.clean", clean)
+        .set("build.fast", fast)
+        .set("build.reuse", reuse)
+        .set("build.compileJobs", compileJobs)
+        .set("container.image", image)
+        .set("container.runtime", Runtimes.formatted(runtime))
+        .add("container.mounts", mounts)
+        .set("clusterName", cluster)
+        .set("slurm.partition", partition)
+        .set("slurm.account", account)
+        .set("slurm.qos", qos)
+        .set("slurm.timeLimit", time)
+        .set("slurm.gpusPerNode", gpus)
+        .set("slurm.gpuType", gpuType)
+        .set("slurm.cpusPerTask", cpus)
+        .set("slurm.memory", memory)
+        .set("slurm.nodes", nodes)
+        .set("array.indices", array)
+        .set("workingDir", workingDir)
+        .set("hold", hold)
+        .add(
+            "after",
+            after.stream()
+                .map(lookUp)
+                .map(parent -> Map.of("kind", parent.kind().toString(), "name", parent.name()))
+                .toList());
+    if (spec.spec().get("env") instanceof ArrayNode variables) {
+      for (int i = variables.size() - 1; i >= 0; i--) {
+        if (env.containsKey(variables.get(i).path("name").asText())) {
+          variables.remove(i);
+        }
+      }
+    }
+    env.forEach((name, value) -> spec.add("env", List.of(Map.of("name", name, "value", value))));
+    fields.forEach(
+        (field, yaml) -> {
+          String path = field.replaceFirst("\\Aspec\\.", "");
+          JsonNode value = Manifests.value(path, yaml);
+          if (value.isNull()) {
+            spec.remove(path);
+          } else {
+            spec.set(path, value);
+          }
+        });
+  }
+}

@@ -1,0 +1,53 @@
+package dev.trtllm.operator.cli.watch;
+
+import dev.trtllm.operator.api.Phase;
+import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.TaskCounts;
+import dev.trtllm.operator.attempt.Indices;
+import dev.trtllm.operator.cli.core.RunRef;
+import dev.trtllm.operator.cli.core.TextFormat;
+import dev.trtllm.operator.run.Step;
+import java.util.List;
+import java.util.Optional;
+
+/** The plugin's commands that make sense for a run as it stands. */
+final class NextSteps {
+  private NextSteps() {}
+
+  static List<String> of(Run<?> run) {
+    RunStatus status = run.statusOrNew();
+    String name = RunRef.of(run);
+    if (status.phase() == null
+        || "ClusterNotReady".equals(status.reason())
+        || "ClusterNotFound".equals(status.reason())) {
+      return List.of("doctor" + TextFormat.clusterFlag(run.getSpec().cluster()));
+    }
+    String logs = "logs " + name + index(run);
+    if (!status.hasFinished()) {
+      return List.of(
+          Boolean.TRUE.equals(run.getSpec().hold()) ? "release " + name : logs + " -f",
+          "cancel " + name);
+    }
+    RunStatus.Result result = status.result();
+    if (status.phase() == Phase.SUCCEEDED) {
+      return List.of(result != null && result.wheel() != null ? "download " + name : logs);
+    }
+    String rerun =
+        "rerun " + name + ("StaleBuildDirectory".equals(status.reason()) ? " --clean" : "");
+    return status.startTime() == null ? List.of(rerun) : List.of(logs + " --tail 100", rerun);
+  }
+
+  /** Of an array, the first task that failed, or else its first. */
+  private static String index(Run<?> run) {
+    return run.statusOrNew()
+        .lastJob()
+        .flatMap(
+            job ->
+                Optional.ofNullable(job.tasks())
+                    .map(TaskCounts::failedIndices)
+                    .or(() -> Step.indices(job).map(Indices::toString)))
+        .map(indices -> " --index " + indices.split("\\D", 2)[0])
+        .orElse("");
+  }
+}

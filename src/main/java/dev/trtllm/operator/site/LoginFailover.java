@@ -1,0 +1,141 @@
+package dev.trtllm.operator.site;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.trtllm.operator.ssh.Connection;
+import dev.trtllm.operator.ssh.Login;
+import dev.trtllm.operator.ssh.LoginException;
+import dev.trtllm.operator.ssh.LoginException.Kind;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Logs in to one site: through its login nodes in turn, and never often enough to be banned. */
+final class LoginFailover {
+  private final RejectedLogins rejections;
+  private final SiteListener listener;
+  private final Duration timeout;
+  private SiteSettings.@Nullable Access proven;
+
+  /** No login node took us. */
+  static final class Refused extends Exception {
+    private final transient SiteProblem trouble;
+
+    Refused(SiteProblem trouble) {
+      super(trouble.message());
+      this.trouble = trouble;
+    }
+
+    SiteProblem trouble() {
+      return trouble;
+    }
+  }
+
+  LoginFailover(RejectedLogins rejections, SiteListener listener, Duration timeout) {
+    this.rejections = rejections;
+    this.listener = listener;
+    this.timeout = timeout;
+  }
+
+  Connection dial(SiteSettings.Access access) throws Refused {
+    SiteProblem first = null;
+    for (Login login : access.route().logins()) {
+      try {
+        Connection connection =
+            access.equals(proven) ? open(login, access) : tryUnproven(login, access);
+        proven = access;
+        startShell(connection);
+        return connection;
+      } catch (LoginException e) {
+        SiteProblem trouble = trouble(e);
+        if (!isOfOneNode(e.kind())) {
+          // The other nodes share the account, and would only add failures to the site's log.
+          throw new Refused(trouble);
+        }
+        if (first == null || (trouble.needsPerson() && !first.needsPerson())) {
+          first = trouble;
+        }
+      }
+    }
+    throw new Refused(requireNonNull(first));
+  }
+
+  private static boolean isOfOneNode(Kind kind) {
+    return switch (kind) {
+      case HOST_UNREACHABLE,
+          SHELL_UNAVAILABLE,
+          HOST_KEY_UNKNOWN,
+          HOST_KEY_CHANGED,
+          HOST_KEY_REVOKED ->
+          true;
+      case INVALID_KEY, KEY_REJECTED, CERTIFICATE_EXPIRED, SECOND_FACTOR_REQUIRED -> false;
+    };
+  }
+
+  private Connection tryUnproven(Login login, SiteSettings.Access access)
+      throws LoginException, Refused {
+    synchronized (rejections.gate(login)) {
+      for (Login hop : hops(login, access)) {
+        Optional<Instant> paused = rejections.pausedUntil(hop, Instant.now());
+        if (paused.isPresent() && rejections.standing(hop, Instant.now()).isEmpty()) {
+          throw new Refused(
+              new SiteProblem(
+                  "LoginPaused",
+                  "%s has rejected several keys lately. To avoid a ban, this one is not tried before %s."
+                      .formatted(hop.host(), paused.get().truncatedTo(ChronoUnit.SECONDS)),
+                  false));
+        }
+      }
+      return open(login, access);
+    }
+  }
+
+  private Connection open(Login login, SiteSettings.Access access) throws LoginException {
+    for (Login hop : hops(login, access)) {
+      Optional<LoginException> standing = rejections.standing(hop, Instant.now());
+      if (standing.isPresent()) {
+        throw standing.get();
+      }
+    }
+    try {
+      return Connection.authenticate(login, access.route().jump(), access.setup(), timeout);
+    } catch (LoginException e) {
+      listener.loggedIn(false);
+      Login rejected = e.rejected();
+      if (rejected != null) {
+        rejections.add(rejected, e, Instant.now());
+        proven = null;
+      }
+      throw e;
+    }
+  }
+
+  /** Outside the gate, where a profile or setup that hangs holds up no other site. */
+  private void startShell(Connection connection) throws LoginException {
+    try {
+      connection.startShell();
+      listener.loggedIn(true);
+    } catch (LoginException e) {
+      listener.loggedIn(false);
+      throw e;
+    }
+  }
+
+  private static List<Login> hops(Login login, SiteSettings.Access access) {
+    return Stream.concat(Stream.ofNullable(access.route().jump()), Stream.of(login)).toList();
+  }
+
+  private static SiteProblem trouble(LoginException e) {
+    String wait =
+        e.rejected() == null
+            ? ""
+            : " To avoid a ban, the same Secret is tried only every 15 minutes; any change to its"
+                + " keys is tried at once.";
+    return new SiteProblem(
+        e.kind().reason(), e.getMessage() + wait, e.kind() != Kind.HOST_UNREACHABLE);
+  }
+}

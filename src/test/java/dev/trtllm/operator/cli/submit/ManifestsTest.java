@@ -1,0 +1,94 @@
+package dev.trtllm.operator.cli.submit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.trtllm.operator.api.RunKind;
+import dev.trtllm.operator.api.RunName;
+import dev.trtllm.operator.cli.core.Manifests;
+import org.junit.jupiter.api.Test;
+import picocli.CommandLine;
+
+/** The manifests that flags, files and earlier runs become. */
+class ManifestsTest {
+  private static final String SAVED =
+      """
+      kind: TrtllmBuild
+      metadata:
+        name: ada
+        namespace: team
+        uid: 1-2-3
+        resourceVersion: "9"
+        finalizers: [trtllm-operator.dev/slurm-jobs]
+        labels: {team: a, app.kubernetes.io/managed-by: Helm}
+        annotations: {trtllm-operator.dev/run-id: 0123456789ab, trtllm-operator.dev/abandon: "true"}
+      spec: {source: {git: {url: u}}, cancel: true, hold: true, slurm: {memoryPerCpu: 4G, qos: high}, env: [{name: A, value: old}, {name: B, value: kept}]}
+      status: {phase: Cancelled}
+      """;
+
+  @Test
+  void aRerunKeepsTheWorkButNothingThatTiesItToTheEarlierRun() {
+    ObjectNode again = Manifests.rerunOf((ObjectNode) yaml(SAVED));
+
+    assertThat(again.fieldNames())
+        .toIterable()
+        .containsExactlyInAnyOrder("apiVersion", "kind", "metadata", "spec");
+    assertThat(again.get("metadata"))
+        .isEqualTo(
+            yaml(
+                "{generateName: ada-, namespace: team, labels: {team: a}, annotations:"
+                    + " {trtllm-operator.dev/rerun-of: ada}}"));
+    assertThat(again.get("spec").fieldNames())
+        .toIterable()
+        .containsExactlyInAnyOrder("source", "slurm", "env");
+  }
+
+  @Test
+  void theNamesOfRerunsOfRerunsDoNotGrow() {
+    ObjectNode second = Manifests.rerunOf((ObjectNode) yaml(SAVED));
+    second.withObjectProperty("metadata").put("name", "ada-x1y2z");
+
+    assertThat(Manifests.rerunOf(second).at("/metadata/generateName").asText()).isEqualTo("ada-");
+  }
+
+  @Test
+  void aSavedResourceDoesNotAdoptItsOldRun() {
+    assertThat(Manifests.parse("---\n" + SAVED + "---\n", "file"))
+        .singleElement()
+        .asString()
+        .contains("ada")
+        .doesNotContain("run-id", "uid", "status");
+  }
+
+  @Test
+  void flagsDisplaceWhatTheyExcludeAndKeepTheRest() {
+    ObjectNode manifest = Manifests.rerunOf((ObjectNode) yaml(SAVED));
+
+    CommandLine.populateCommand(
+            new SpecFlags(),
+            "--source",
+            "/src",
+            "--memory",
+            "8G",
+            "-e",
+            "A=1=2",
+            "--account",
+            "012345",
+            "--set",
+            "slurm.qos=null",
+            "--set",
+            "build.nvtx=true")
+        .applyTo(manifest, name -> new RunName(RunKind.SLURM_JOB, name));
+
+    assertThat(manifest.get("spec"))
+        .isEqualTo(
+            yaml(
+                "{source: {path: /src}, slurm: {memory: 8G, account: '012345'}, build: {nvtx:"
+                    + " true}, env: [{name: B, value: kept}, {name: A, value: 1=2}]}"));
+  }
+
+  private static JsonNode yaml(String text) {
+    return Manifests.value("test", text);
+  }
+}
