@@ -1,15 +1,12 @@
 package dev.trtllm.operator;
 
-import dev.trtllm.operator.api.SlurmCluster;
-import dev.trtllm.operator.api.SlurmJob;
-import dev.trtllm.operator.api.TrtllmBuild;
+import dev.trtllm.operator.api.Api;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.HttpURLConnection;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -20,8 +17,7 @@ import org.slf4j.LoggerFactory;
 /** Asks the API server what the watches will, so that a wrong install gets a plain answer. */
 final class Preflight {
   private static final Logger LOG = LoggerFactory.getLogger(Preflight.class);
-  private static final List<Class<? extends HasMetadata>> KINDS =
-      List.of(SlurmCluster.class, TrtllmBuild.class, SlurmJob.class);
+
   private static final ListOptions ONE = new ListOptionsBuilder().withLimit(1L).build();
 
   private final KubernetesClient client;
@@ -63,7 +59,7 @@ final class Preflight {
   }
 
   private Optional<String> refusal(@Nullable String namespace) {
-    for (Class<? extends HasMetadata> kind : KINDS) {
+    for (Class<? extends HasMetadata> kind : Api.KINDS) {
       try {
         if (namespace == null) {
           client.resources(kind).inAnyNamespace().list(ONE);

@@ -1,5 +1,6 @@
 package dev.trtllm.operator.api;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,9 @@ public final class Api {
 
   /** Names the run of which {@code kubectl trtllm rerun} made this a copy. */
   public static final String RERUN_OF = GROUP + "/rerun-of";
+
+  public static final List<Class<? extends HasMetadata>> KINDS =
+      List.of(SlurmCluster.class, TrtllmBuild.class, SlurmJob.class);
 
   private Api() {}
 

@@ -1,5 +1,7 @@
 package dev.trtllm.operator.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.FieldFormat;
@@ -82,6 +84,10 @@ public record ContainerOptions(
 
   public ContainerOptions {
     mounts = Api.orEmpty(mounts);
+  }
+
+  public RuntimeName runtimeOrDefault() {
+    return requireNonNullElse(runtime, RuntimeName.ENROOT);
   }
 
   public ContainerOptions over(ContainerOptions inherited) {

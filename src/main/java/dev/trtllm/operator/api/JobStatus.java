@@ -1,9 +1,8 @@
 package dev.trtllm.operator.api;
 
-import static java.util.Objects.requireNonNull;
-
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.Part;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -12,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One attempt at one step. It is written before anything is submitted. */
 @Part
+@RecordBuilder
 public record JobStatus(
     @JsonPropertyDescription("Fetch, Import, Reuse or Compile; for a SlurmJob, Import or Run.")
         String step,
@@ -54,11 +54,6 @@ public record JobStatus(
   public static final String SUCCEEDED = "Succeeded";
   public static final String CANCELLED = "Cancelled";
 
-  /** The steps that a build and a SlurmJob are for. */
-  public static final String COMPILE = "Compile";
-
-  public static final String RUN = "Run";
-
   /** What a job used. */
   @Part
   public record Usage(
@@ -84,16 +79,11 @@ public record JobStatus(
 
   /** Whether the spec's own Slurm settings, and edits to them, are about this job. */
   public boolean doesMainStep() {
-    return step.equals(COMPILE) || step.equals(RUN);
+    return StepName.named(step).filter(StepName::isMain).isPresent();
   }
 
   public boolean succeeded() {
     return SUCCEEDED.equals(outcome);
-  }
-
-  /** An input that the step always has. */
-  public String input(String name) {
-    return requireNonNull(inputs.get(name), name);
   }
 
   /** From its first start to its end. */

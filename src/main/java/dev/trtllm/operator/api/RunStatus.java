@@ -2,6 +2,7 @@ package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.Part;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The status of both kinds of run. */
 @Part
+@RecordBuilder
 public record RunStatus(
     @JsonPropertyDescription(
             "Pending or Running, as the current job is; then for good Succeeded, Failed, Cancelled"
@@ -43,10 +45,7 @@ public record RunStatus(
   public static final String FINISHED = "Finished";
   public static final String STALLED = "Stalled";
 
-  public static final RunStatus NEW =
-      new RunStatus(
-          null, null, null, List.of(), null, null, null, null, null, null, null, null, List.of(),
-          null, null, null, null, null);
+  public static final RunStatus NEW = RunStatusBuilder.builder().build();
 
   /** How far a run has come. */
   @Part

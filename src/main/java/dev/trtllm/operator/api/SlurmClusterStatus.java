@@ -3,6 +3,7 @@ package dev.trtllm.operator.api;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.Part;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Whether a site can be used, and what it offers. */
 @Part
+@RecordBuilder
 public record SlurmClusterStatus(
     @JsonPropertyDescription("Ready: True, or why not and what to do.") List<Condition> conditions,
     @JsonPropertyDescription("The generation of the spec that this status describes.")
@@ -26,9 +28,7 @@ public record SlurmClusterStatus(
     @JsonPropertyDescription("When the SSH certificate expires, if one is used.")
         @Nullable Instant credentialExpiryTime) {
   public static final String READY = "Ready";
-  public static final SlurmClusterStatus NEW =
-      new SlurmClusterStatus(
-          List.of(), null, null, null, null, null, List.of(), List.of(), List.of(), null);
+  public static final SlurmClusterStatus NEW = SlurmClusterStatusBuilder.builder().build();
 
   /** One partition. */
   @Part

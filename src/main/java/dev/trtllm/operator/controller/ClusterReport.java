@@ -7,6 +7,7 @@ import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
+import dev.trtllm.operator.api.SlurmClusterStatusBuilder;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.StatusSummary;
 import dev.trtllm.operator.site.Health;
@@ -67,25 +68,20 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
     List<Condition> conditions = List.of(ready.following(before.conditions()));
     ClusterInventory inventory = health.inventory();
     Instant expiry = health.checked() ? health.credentialExpiry() : before.credentialExpiryTime();
-    return config == null
-        ? new SlurmClusterStatus(
-            conditions,
-            generation,
-            before.clusterName(),
-            before.slurmVersion(),
-            before.accounting(),
-            before.maxArraySize(),
-            before.partitions(),
-            before.accounts(),
-            before.qos(),
-            expiry)
-        : new SlurmClusterStatus(
-            conditions,
-            generation,
-            config.clusterName(),
-            config.version().isEmpty() ? null : config.version(),
-            config.accounting(),
-            config.maxArraySize() > 0 ? config.maxArraySize() : null,
+    SlurmClusterStatusBuilder status =
+        SlurmClusterStatusBuilder.builder(before)
+            .conditions(conditions)
+            .observedGeneration(generation)
+            .credentialExpiryTime(expiry);
+    if (config == null) {
+      return status.build();
+    }
+    return status
+        .clusterName(config.clusterName())
+        .slurmVersion(config.version().isEmpty() ? null : config.version())
+        .accounting(config.accounting())
+        .maxArraySize(config.maxArraySize() > 0 ? config.maxArraySize() : null)
+        .partitions(
             inventory.partitions().stream()
                 .map(
                     p ->
@@ -96,10 +92,10 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
                             p.nodes(),
                             p.gpuTypes(),
                             p.cpuArchitecture()))
-                .toList(),
-            inventory.accounts(),
-            inventory.qos(),
-            expiry);
+                .toList())
+        .accounts(inventory.accounts())
+        .qos(inventory.qos())
+        .build();
   }
 
   Clusters.Entry forRuns(SlurmClusterStatus status) {

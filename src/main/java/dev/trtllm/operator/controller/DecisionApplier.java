@@ -4,7 +4,6 @@ import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.attempt.DesiredAttempt;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.run.Decision;
-import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.tracker.JobTracker;
 
 /**
@@ -27,8 +26,7 @@ public final class DecisionApplier {
     FileCheck fileCheck = decision.fileCheck();
     if (fileCheck != null) {
       tracker.fileCheck(run, fileCheck, wake);
-    } else if ((desired == null || desired.request() == null)
-        && !PlanStopped.SECRET_MISSING.equals(status.reason())) {
+    } else if ((desired == null || desired.request() == null) && !decision.pollsForSecret()) {
       // The next decision looks afresh; but one that only polls for a Secret need not.
       tracker.discardFindings(run);
     }

@@ -6,6 +6,7 @@ import dev.trtllm.operator.api.TrtllmBuild;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.javaoperatorsdk.operator.api.config.Cloner;
 
 /**
@@ -19,9 +20,12 @@ public final class ResourceCloner implements Cloner {
     if (resource instanceof TrtllmBuild build) {
       return (R) fill(new TrtllmBuild(), build);
     }
-    return resource instanceof SlurmJob job
-        ? (R) fill(new SlurmJob(), job)
-        : (R) fill(new SlurmCluster(), (SlurmCluster) resource);
+    if (resource instanceof SlurmJob job) {
+      return (R) fill(new SlurmJob(), job);
+    }
+    return resource instanceof SlurmCluster cluster
+        ? (R) fill(new SlurmCluster(), cluster)
+        : new KubernetesSerialization().clone(resource);
   }
 
   private static <S, T> HasMetadata fill(CustomResource<S, T> copy, CustomResource<S, T> original) {

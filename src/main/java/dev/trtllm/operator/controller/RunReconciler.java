@@ -108,7 +108,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
         cluster.settings() == null
             ? Optional.empty()
             : shared.sites().find(ClusterKeys.of(run)).map(Site::tracker);
-    Inherited inherited = before.inherited() != null ? before.inherited() : cluster.settings();
+    Inherited inherited = cluster.settingsOf(before);
     Plan plan = inherited == null ? null : Planner.plan(run.getSpec(), identity, inherited);
 
     Decision decision = decide(key, run, plan, gather(key, run, identity, cluster, plan, tracker));

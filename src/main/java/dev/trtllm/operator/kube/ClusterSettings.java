@@ -7,6 +7,7 @@ import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.schema.SpecValidator;
+import dev.trtllm.operator.attempt.WorkDirLayout;
 import dev.trtllm.operator.site.SiteProblem;
 import dev.trtllm.operator.site.SiteSettings;
 import dev.trtllm.operator.ssh.Credentials;
@@ -79,11 +80,8 @@ public final class ClusterSettings {
     return new SiteSettings(
         new SiteSettings.Access(route, requireNonNullElse(spec.setup(), "").replace("\r\n", "\n")),
         workDir,
-        workDir
-            + "/markers/"
-            + cluster.getMetadata().getNamespace()
-            + "/"
-            + cluster.getMetadata().getName(),
+        new WorkDirLayout(workDir)
+            .markers(cluster.getMetadata().getNamespace(), cluster.getMetadata().getName()),
         new Limits(
             requireNonNullElse(limits.maxJobs(), 1000),
             requireNonNullElse(limits.submitsPerMinute(), 120),

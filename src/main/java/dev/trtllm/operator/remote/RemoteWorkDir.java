@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.trtllm.operator.attempt.DesiredAttempt;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.attempt.WorkDirLayout;
 import dev.trtllm.operator.ssh.Command;
 import dev.trtllm.operator.ssh.Reply;
 import dev.trtllm.operator.ssh.Shell;
@@ -46,7 +47,7 @@ public final class RemoteWorkDir implements WorkDir {
 
   @Override
   public boolean contains(String directory) {
-    return directory.startsWith(root + "/runs/");
+    return directory.startsWith(new WorkDirLayout(root).runs() + "/");
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import org.jspecify.annotations.Nullable;
 
@@ -17,4 +18,10 @@ public record ClusterFacts(
     @Nullable String slurmName,
     @Nullable StatusSummary trouble,
     boolean watching,
-    SlurmClusterStatus offers) {}
+    SlurmClusterStatus offers) {
+
+  /** The settings that a run started with, or else those that it would start with now. */
+  public @Nullable Inherited settingsOf(RunStatus run) {
+    return run.inherited() != null ? run.inherited() : settings;
+  }
+}

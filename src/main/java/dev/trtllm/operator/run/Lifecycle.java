@@ -24,7 +24,6 @@ public final class Lifecycle {
   /** A safety net under events, which can be missed. */
   private static final Duration RESYNC = Duration.ofMinutes(2);
 
-  /** Secrets are not watched. */
   private static final Duration SECRET_POLL = Duration.ofSeconds(5);
 
   private final RunSpec spec;
@@ -46,7 +45,10 @@ public final class Lifecycle {
   /** The plan is null only while the run has never seen its SlurmCluster. */
   public static Decision decide(
       RunSpec spec, @Nullable Plan plan, RunStatus status, Facts facts, Instant now) {
-    return new Lifecycle(spec, status, facts, now).decide(plan);
+    Decision decision = new Lifecycle(spec, status, facts, now).decide(plan);
+    return decision.pollsForSecret()
+        ? DecisionBuilder.builder(decision).recheck(SECRET_POLL).build()
+        : decision;
   }
 
   private Decision decide(@Nullable Plan plan) {
@@ -101,13 +103,11 @@ public final class Lifecycle {
             request,
             step.watch(job),
             amendments);
-    return new Decision(
-        draft.live(summary, step),
-        desired,
-        stopped == null ? null : stopped.fileCheck(),
-        lockKey(step, job).orElse(null),
-        recheck(summary),
-        false);
+    return waiting(draft.live(summary, step))
+        .desired(desired)
+        .fileCheck(stopped == null ? null : stopped.fileCheck())
+        .lock(lockKey(step, job).orElse(null))
+        .build();
   }
 
   private Decision conclude(Plan plan, JobStatus live) {
@@ -123,7 +123,10 @@ public final class Lifecycle {
     draft.measure(step);
 
     if (verdict instanceof Verdict.Succeed success) {
-      return over(draft.succeed(success));
+      draft.keep(success.result());
+      if (plan.after(ended, true).isEmpty()) {
+        return over(draft.succeed(success.message()));
+      }
     }
     if (verdict instanceof Verdict.Cancelled) {
       return over(draft.end(StatusMessages.cancelled(ended, cancelledByUser)));
@@ -182,7 +185,9 @@ public final class Lifecycle {
     if (last != null && !last.cluster().equals(cluster)) {
       throw PlanStopped.at(StatusMessages.otherCluster(last, cluster));
     }
-    JobStatus job = JobRecords.first(plan.next(last, facts, now), runDirectory(), cluster, last);
+    JobStatus job =
+        JobRecords.first(
+            plan.next(last, draft.hasResult(), facts, now), runDirectory(), cluster, last);
     Step step = plan.step(job);
     // Tried out now, so that a run never takes its turn only to wait for a Secret.
     step.request(job, facts);
@@ -190,8 +195,7 @@ public final class Lifecycle {
     if (lock.isPresent()) {
       String key = key(job, lock.get());
       if (!new Facts.Turn(key, true).equals(facts.turn())) {
-        StatusSummary summary = StatusMessages.awaitingTurn(lock.get());
-        return new Decision(draft.idle(summary), null, null, key, RESYNC, false);
+        return waiting(draft.idle(StatusMessages.awaitingTurn(lock.get()))).lock(key).build();
       }
     }
     return follow(
@@ -208,18 +212,15 @@ public final class Lifecycle {
       return over(draft.end(summary));
     }
     if (summary != null) {
-      return new Decision(draft.idle(summary), null, null, null, recheck(summary), false);
+      return waiting(draft.idle(summary)).build();
     }
     // A file check takes a moment, which is not worth a write; nor must a run lose its place for
     // it.
     Facts.Turn turn = facts.turn();
-    return new Decision(
-        draft.unchangedButForJobs(),
-        null,
-        stopped.fileCheck(),
-        turn == null ? null : turn.lock(),
-        RESYNC,
-        false);
+    return waiting(draft.unchangedButForJobs())
+        .fileCheck(stopped.fileCheck())
+        .lock(turn == null ? null : turn.lock())
+        .build();
   }
 
   private String requireCluster() throws PlanStopped {
@@ -243,11 +244,11 @@ public final class Lifecycle {
                     Duration.between(
                         now, finished.lastTransitionTime().plusSeconds(requireNonNull(ttl))));
     boolean expired = left.filter(time -> time.isNegative() || time.isZero()).isPresent();
-    return new Decision(status, null, null, null, expired ? RESYNC : left.orElse(null), expired);
+    return waiting(status).recheck(expired ? RESYNC : left.orElse(null)).expired(expired).build();
   }
 
   private String runDirectory() {
-    return facts.run().directory(requireNonNull(draft.inherited()).workDir());
+    return facts.run().directory(requireNonNull(facts.cluster().settingsOf(before)).workDir());
   }
 
   /** The lock that a run with this status holds, for a process that has just started. */
@@ -263,7 +264,7 @@ public final class Lifecycle {
     return job.cluster() + ":" + lock.key();
   }
 
-  private static Duration recheck(StatusSummary summary) {
-    return PlanStopped.SECRET_MISSING.equals(summary.reason()) ? SECRET_POLL : RESYNC;
+  private static DecisionBuilder waiting(RunStatus status) {
+    return DecisionBuilder.builder().status(status).recheck(RESYNC);
   }
 }

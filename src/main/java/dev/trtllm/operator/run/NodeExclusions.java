@@ -21,7 +21,7 @@ final class NodeExclusions {
   /** Notes all that a retry excludes, since part of it may be the user's own. */
   static JobStatus noted(JobStatus job, JobRequest request) {
     return request.options().stream()
-        .filter(option -> option.startsWith(OPTION) && job.inputs().containsKey(Step.AVOID))
+        .filter(option -> option.startsWith(OPTION) && Inputs.of(job).has(Input.AVOID_NODES))
         .findFirst()
         .map(option -> JobRecords.requesting(job, Map.of(FIELD, option.substring(OPTION.length()))))
         .orElse(job);
@@ -34,7 +34,7 @@ final class NodeExclusions {
     if (excluded == null || shown == null || !shown.reason().equals("BadConstraints")) {
       return Map.of();
     }
-    List<String> avoided = List.of(job.input(Step.AVOID).split(",", -1));
+    List<String> avoided = List.of(Input.AVOID_NODES.get(job).split(",", -1));
     String own =
         Stream.of(excluded.split(",", -1))
             .filter(node -> !avoided.contains(node))

@@ -1,9 +1,10 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.StepName;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -18,17 +19,60 @@ public interface Plan {
   /** The Secrets that its steps' requests read. */
   Set<String> secretNames();
 
-  /** The step after {@code last}, which succeeded, or the first step if that is null. */
-  Launch next(@Nullable JobStatus last, Facts facts, Instant now) throws PlanStopped;
-
-  /** The step that a job is a try of. */
-  Step step(JobStatus job);
+  /** In order. One is the main step, and the last always needs a job. */
+  List<Entry> steps();
 
   /** Small files to remove when the run is over. */
   default List<String> leftovers(JobStatus last) {
     return List.of();
   }
 
-  /** A step to try, and what is settled for it. */
-  record Launch(String step, Map<String, String> inputs) {}
+  /** Empty for a step of a later release. */
+  default Optional<Entry> entry(JobStatus job) {
+    return steps().stream().filter(entry -> entry.name().toString().equals(job.step())).findFirst();
+  }
+
+  /** The step that a job is an attempt at. */
+  default Step step(JobStatus job) {
+    return entry(job).orElseThrow().step();
+  }
+
+  /**
+   * The steps that follow a job which succeeded. One that made the result stands for the main step.
+   */
+  default List<Entry> after(JobStatus job, boolean hasResult) {
+    List<Entry> steps = steps();
+    int main = steps.stream().map(entry -> entry.name().isMain()).toList().indexOf(true);
+    int done = Math.max(steps.indexOf(entry(job).orElseThrow()), hasResult ? main : 0);
+    return steps.subList(done + 1, steps.size());
+  }
+
+  /** The first step after {@code last} that needs a job, or the very first if that is null. */
+  default Launch next(@Nullable JobStatus last, boolean hasResult, Facts facts, Instant now)
+      throws PlanStopped {
+    Inputs inputs = last == null ? Inputs.NONE : step(last).handOver(last);
+    for (Entry entry : last == null ? steps() : after(last, hasResult)) {
+      Planned planned = entry.planning().plan(inputs, facts, now);
+      inputs = planned.inputs();
+      if (planned.needsJob()) {
+        return new Launch(entry.name(), inputs);
+      }
+    }
+    throw new IllegalStateException("the last step of a plan must need a job");
+  }
+
+  /** One step: how it is planned, and how its job is run. */
+  record Entry(StepName name, Planning planning, Step step) {}
+
+  /** Adds what a step needs to the inputs so far. */
+  @FunctionalInterface
+  interface Planning {
+    Planned plan(Inputs inputs, Facts facts, Instant now) throws PlanStopped;
+  }
+
+  /** A step that needs no job passes its inputs straight on. */
+  record Planned(Inputs inputs, boolean needsJob) {}
+
+  /** A step to attempt, and what is settled for it. */
+  record Launch(StepName step, Inputs inputs) {}
 }

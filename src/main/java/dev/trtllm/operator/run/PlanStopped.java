@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Stops planning short of a job: to look first, to wait, or because the run cannot work. */
 public final class PlanStopped extends Exception {
-  public static final String SECRET_MISSING = "SecretNotFound";
+  static final String SECRET_MISSING = "SecretNotFound";
 
   private final transient @Nullable FileCheck fileCheck;
   private final transient @Nullable StatusSummary summary;

@@ -38,7 +38,7 @@ final class Restoration {
   static Optional<JobStatus> lastJob(String runDirectory, Facts facts) throws PlanStopped {
     FileCheck.Findings found = facts.look(new FileCheck(LAST_ATTEMPT, List.of(runDirectory)));
     Long attempt = KeyValues.number(found.values(), "attempt");
-    if (attempt == null || !found.get("step").matches("[A-Z][a-z]+") || !found.has("cluster")) {
+    if (attempt == null || !found.get("step").matches("[A-Z][A-Za-z]+") || !found.has("cluster")) {
       return Optional.empty();
     }
     Map<String, String> inputs = new TreeMap<>();
@@ -52,11 +52,11 @@ final class Restoration {
             });
     return Optional.of(
         JobRecords.intent(
-            found.get("step"),
-            attempt.intValue(),
-            runDirectory,
-            found.get("cluster"),
-            inputs,
-            null));
+                found.get("step"),
+                attempt.intValue(),
+                runDirectory,
+                found.get("cluster"),
+                new Inputs(inputs))
+            .build());
   }
 }

@@ -4,6 +4,7 @@ import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.api.schema.Fingerprint;
+import dev.trtllm.operator.attempt.WorkDirLayout;
 import dev.trtllm.operator.text.Sha256;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.time.Instant;
@@ -38,9 +39,7 @@ public record RunIdentity(
         meta.getGeneration());
   }
 
-  /** A name can have 253 characters, and a file name 255 in all. */
   public String directory(String workDir) {
-    String shortName = name.name().substring(0, Math.min(200, name.name().length()));
-    return workDir + "/runs/" + namespace + "/" + shortName + "-" + id;
+    return new WorkDirLayout(workDir).run(namespace, name.name(), id);
   }
 }

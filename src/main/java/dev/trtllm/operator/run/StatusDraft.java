@@ -3,10 +3,10 @@ package dev.trtllm.operator.run;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Condition;
-import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.RunStatusBuilder;
 import dev.trtllm.operator.api.TaskCounts;
 import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.text.Printable;
@@ -29,6 +29,7 @@ final class StatusDraft {
   private final Instant now;
   private final List<JobStatus> jobs;
   private RunStatus.@Nullable Progress progress;
+  private RunStatus.@Nullable Result result;
 
   StatusDraft(RunStatus before, Facts facts, Instant now) {
     this.before = before;
@@ -40,11 +41,16 @@ final class StatusDraft {
                 .map(job -> JobRecords.measured(job, facts.observed(job)))
                 .toList());
     this.progress = before.progress();
+    this.result = before.result();
   }
 
-  /** The settings that the run started with, or else those that it would start with now. */
-  @Nullable Inherited inherited() {
-    return before.inherited() != null ? before.inherited() : facts.cluster().settings();
+  /** The result stays, whatever becomes of later steps. */
+  void keep(RunStatus.@Nullable Result made) {
+    result = made != null ? made : result;
+  }
+
+  boolean hasResult() {
+    return result != null;
   }
 
   /** Updates the last job, or adds a new one. */
@@ -83,12 +89,12 @@ final class StatusDraft {
 
   RunStatus live(StatusSummary summary, Step step) {
     measure(step);
-    return build(summary, null, null);
+    return build(summary, null);
   }
 
   RunStatus idle(StatusSummary summary) {
     progress = null;
-    return build(summary, null, null);
+    return build(summary, null);
   }
 
   RunStatus unchangedButForJobs() {
@@ -97,10 +103,9 @@ final class StatusDraft {
         : idle(StatusSummary.waiting("Preparing", "Checking what the next step needs."));
   }
 
-  RunStatus succeed(Verdict.Succeed success) {
+  RunStatus succeed(String message) {
     progress = progress != null && progress.tasks() != null ? progress : null;
-    return build(
-        new StatusSummary(Phase.SUCCEEDED, null, success.message(), false), null, success.result());
+    return build(new StatusSummary(Phase.SUCCEEDED, null, message, false), null);
   }
 
   RunStatus fail(Failure failure) {
@@ -113,26 +118,20 @@ final class StatusDraft {
             false),
         new RunStatus.Failure(
             excerpt == null || excerpt.isBlank() ? null : Printable.clip(excerpt, MAX_EXCERPT),
-            failure.hint()),
-        null);
+            failure.hint()));
   }
 
   RunStatus end(StatusSummary summary) {
-    return build(summary, null, null);
+    return build(summary, null);
   }
 
   /** Only usage can still arrive; and an edit, such as of the time to live, is acknowledged. */
   RunStatus afterTheEnd() {
     return build(
-        new StatusSummary(Phase.FAILED, null, "", false).unlessKnown(before),
-        before.failure(),
-        before.result());
+        new StatusSummary(Phase.FAILED, null, "", false).unlessKnown(before), before.failure());
   }
 
-  private RunStatus build(
-      StatusSummary summary,
-      RunStatus.@Nullable Failure failure,
-      RunStatus.@Nullable Result result) {
+  private RunStatus build(StatusSummary summary, RunStatus.@Nullable Failure failure) {
     Optional<JobStatus> last = jobs.isEmpty() ? Optional.empty() : Optional.of(last());
     boolean over = summary.phase().isFinal();
     Instant start =
@@ -142,38 +141,38 @@ final class StatusDraft {
             ? null
             : requireNonNullElse(before.completionTime(), last.map(JobStatus::endTime).orElse(now));
     String message = Printable.clip(summary.message(), MAX_MESSAGE);
-    return new RunStatus(
-        summary.phase(),
-        summary.reason(),
-        message,
-        conditions(summary, message),
-        facts.run().generation(),
-        facts.run().id(),
-        last.map(JobStatus::id).orElse(null),
-        last.map(JobStatus::logPath).orElse(null),
-        start,
-        end,
-        over
-            ? null
-            : last.map(facts::observed)
-                .map(Observation::job)
-                .map(job -> Optional.ofNullable(job.estimatedStartTime()))
-                .orElse(Optional.ofNullable(before.estimatedStartTime()))
-                .orElse(null),
-        start == null || end == null ? null : shortly(Duration.between(start, end)),
-        jobs,
-        progress,
-        last.map(JobStatus::inputs)
-            .filter(inputs -> inputs.containsKey(Step.IMAGE))
-            .map(
-                inputs ->
-                    new RunStatus.Image(
-                        inputs.getOrDefault(Step.IMAGE, ""),
-                        inputs.getOrDefault(Step.IMAGE_REASON, "given")))
-            .orElse(null),
-        failure,
-        result,
-        jobs.isEmpty() ? null : inherited());
+    Instant estimate =
+        last.map(facts::observed)
+            .map(Observation::job)
+            .map(job -> Optional.ofNullable(job.estimatedStartTime()))
+            .orElse(Optional.ofNullable(before.estimatedStartTime()))
+            .orElse(null);
+    return RunStatusBuilder.builder()
+        .phase(summary.phase())
+        .reason(summary.reason())
+        .message(message)
+        .conditions(conditions(summary, message))
+        .observedGeneration(facts.run().generation())
+        .runId(facts.run().id())
+        .jobId(last.map(JobStatus::id).orElse(null))
+        .logPath(last.map(JobStatus::logPath).orElse(null))
+        .startTime(start)
+        .completionTime(end)
+        .estimatedStartTime(over ? null : estimate)
+        .duration(start == null || end == null ? null : shortly(Duration.between(start, end)))
+        .jobs(jobs)
+        .progress(progress)
+        .image(last.flatMap(StatusDraft::image).orElse(null))
+        .failure(failure)
+        .result(result)
+        .inherited(jobs.isEmpty() ? null : facts.cluster().settingsOf(before))
+        .build();
+  }
+
+  private static Optional<RunStatus.Image> image(JobStatus job) {
+    return Input.IMAGE
+        .find(job)
+        .map(image -> new RunStatus.Image(image, Input.IMAGE_REASON.find(job).orElse("given")));
   }
 
   private List<Condition> conditions(StatusSummary summary, String message) {

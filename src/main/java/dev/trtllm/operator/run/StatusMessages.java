@@ -94,7 +94,8 @@ final class StatusMessages {
           StatusSummary.stuck(
               "CannotSubmit", stopped.getMessage() + " Mend that, or cancel the run."));
     }
-    return JobRecords.notBefore(job)
+    return Input.NOT_BEFORE
+        .find(job)
         .map(
             time ->
                 StatusSummary.waiting("RetryDelay", "The next try is submitted at " + time + "."))
@@ -140,7 +141,7 @@ final class StatusMessages {
                   "SubmitDeferred",
                   "Slurm takes no more jobs for now (" + detail + "). The operator keeps trying.")
               .adding(
-                  job.inputs().containsKey(Step.INDICES)
+                  Inputs.of(job).has(Input.INDICES)
                       ? "Each task counts towards a submit limit, so an array larger than that"
                           + " limit never fits."
                       : null);
@@ -213,7 +214,7 @@ final class StatusMessages {
             false);
   }
 
-  static Failure lastTry(Verdict.Fail failed, long retries) {
+  static Failure lastTry(Verdict.Fail failed, int retries) {
     Failure failure = failed.failure();
     if (failed.remedy() == null) {
       return failure;

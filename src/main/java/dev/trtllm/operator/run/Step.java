@@ -1,7 +1,6 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.JobStatus;
-import dev.trtllm.operator.attempt.Indices;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
@@ -9,20 +8,6 @@ import java.util.Optional;
 
 /** One kind of Slurm job in a plan. It keeps no state: a job's inputs say the rest. */
 public interface Step {
-  /** Inputs that the lifecycle itself reads. */
-  String IMAGE = "image";
-
-  String IMAGE_REASON = "imageReason";
-  String GPUS = "gpus";
-  String INDICES = "indices";
-
-  /** Nodes that failed under earlier tries. */
-  String AVOID = "avoidNodes";
-
-  /** The tasks that this try of an array runs. */
-  static Optional<Indices> indices(JobStatus job) {
-    return Optional.ofNullable(job.inputs().get(INDICES)).flatMap(Indices::parse);
-  }
 
   /** What to submit. It depends on the facts only for Secrets and for files that it copies. */
   JobRequest request(JobStatus job, Facts facts) throws PlanStopped;
@@ -31,6 +16,11 @@ public interface Step {
 
   /** What a job's end means. Never asked of one that the user cancelled. */
   Verdict judge(JobStatus job, Outcome outcome, Facts facts);
+
+  /** The inputs for the steps after this job, which succeeded. */
+  default Inputs handOver(JobStatus job) {
+    return Inputs.of(job);
+  }
 
   /** What the step is called in the progress column, until its log says more. */
   String stage();

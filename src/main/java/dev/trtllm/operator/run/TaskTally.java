@@ -1,12 +1,9 @@
 package dev.trtllm.operator.run;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.TaskCounts;
 import dev.trtllm.operator.attempt.Indices;
 import dev.trtllm.operator.attempt.Observation;
-import dev.trtllm.operator.text.KeyValues;
 import dev.trtllm.operator.text.Printable;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -14,10 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Counts an array's tasks, within one try and over all of them. */
 public final class TaskTally {
-  /** Inputs of a retry: how the tasks that it does not run again had ended. */
-  public static final String EARLIER_SUCCEEDED = "earlierSucceeded";
-
-  public static final String EARLIER_FAILED = "earlierFailed";
 
   private TaskTally() {}
 
@@ -37,9 +30,8 @@ public final class TaskTally {
     if (own == null) {
       return null;
     }
-    int succeeded =
-        requireNonNullElse(KeyValues.number(job.inputs(), EARLIER_SUCCEEDED), 0L).intValue();
-    Indices earlier = indices(job.inputs().get(EARLIER_FAILED));
+    int succeeded = Input.EARLIER_SUCCEEDED.find(job).orElse(0);
+    Indices earlier = Input.EARLIER_FAILED.find(job).orElse(indices(null));
     if (succeeded == 0 && earlier.isEmpty()) {
       return own;
     }

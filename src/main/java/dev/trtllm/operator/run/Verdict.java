@@ -3,7 +3,6 @@ package dev.trtllm.operator.run;
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.RunStatus;
 import java.time.Duration;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What the end of a job means for its run. */
@@ -16,7 +15,7 @@ public sealed interface Verdict {
   /** The step is done, and more follow. */
   record Proceed() implements Verdict {}
 
-  /** The run is done. */
+  /** The run has its result. It is done, unless the plan has steps after its main one. */
   record Succeed(String message, RunStatus.@Nullable Result result) implements Verdict {}
 
   /** Someone cancelled the job in Slurm. */
@@ -28,8 +27,8 @@ public sealed interface Verdict {
   /**
    * What another try changes.
    *
-   * @param changes inputs that replace those of the failed try
+   * @param inputs those of the next attempt
    * @param note completes "Trying again ..."
    */
-  record Remedy(Map<String, String> changes, String note, Duration delay) {}
+  record Remedy(Inputs inputs, String note, Duration delay) {}
 }

@@ -4,22 +4,22 @@ import static java.util.Objects.requireNonNull;
 
 import dev.trtllm.operator.api.ContainerOptions;
 import dev.trtllm.operator.api.Inherited;
-import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmJobSpec;
+import dev.trtllm.operator.api.StepName;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
-import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.step.ImportStep;
 import dev.trtllm.operator.step.SbatchOptions;
 import dev.trtllm.operator.step.StepContext;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -32,6 +32,7 @@ public final class JobPlan implements Plan {
   private final StepContext context;
   private final ImageResolver images;
   private final RunStep run;
+  private final List<Entry> steps;
 
   public JobPlan(SlurmJobSpec spec, RunIdentity identity, Inherited inherited) {
     this.spec = spec;
@@ -44,6 +45,18 @@ public final class JobPlan implements Plan {
             context,
             spec.container() == null ? none : spec.container().over(inherited.container()));
     this.run = new RunStep(spec, context, images);
+    this.steps =
+        List.of(
+            new Entry(
+                StepName.IMPORT,
+                this::planImport,
+                new ImportStep(images, () -> run.options(Optional.empty()))),
+            new Entry(StepName.RUN, (inputs, facts, now) -> planRun(inputs, facts), run));
+  }
+
+  @Override
+  public List<Entry> steps() {
+    return steps;
   }
 
   @Override
@@ -74,28 +87,24 @@ public final class JobPlan implements Plan {
         .collect(Collectors.toSet());
   }
 
-  @Override
-  public Launch next(@Nullable JobStatus last, Facts facts, Instant now) throws PlanStopped {
-    SbatchOptions options = run.options(BatchScript.of(spec, facts));
-    Map<String, String> inputs =
-        last == null ? ParentBuild.inputs(spec, facts) : ImportStep.imported(last);
-    if (last == null && images.usesContainer()) {
-      RunStatus.Image image = image(inputs.get(ParentBuild.IMAGE));
-      if (images.prepare(image.reference(), image.reason(), options, inputs, facts, now)) {
-        return new Launch(ImportStep.NAME, inputs);
-      }
-    }
-    Tasks.choose(spec, options, facts, inputs);
-    LogFiles.choose(spec, options, context.inherited().user(), inputs);
-    inputs.put(Step.GPUS, Integer.toString(options.gpus()));
-    return new Launch(RunStep.NAME, inputs);
+  private Planned planImport(Inputs soFar, Facts facts, Instant now) throws PlanStopped {
+    Inputs inputs = ParentBuild.addTo(soFar, spec, facts);
+    return images.usesContainer()
+        ? images.plan(
+            image(inputs.find(Input.BUILD_IMAGE).orElse(null)),
+            run.options(BatchScript.of(spec, facts)),
+            inputs,
+            facts,
+            now)
+        : new Planned(inputs, false);
   }
 
-  @Override
-  public Step step(JobStatus job) {
-    return job.step().equals(ImportStep.NAME)
-        ? new ImportStep(images, () -> run.options(Optional.empty()))
-        : run;
+  private Planned planRun(Inputs soFar, Facts facts) throws PlanStopped {
+    SbatchOptions options = run.options(BatchScript.of(spec, facts));
+    Inputs inputs =
+        LogFiles.choose(
+            spec, options, context.inherited().user(), Tasks.choose(spec, options, facts, soFar));
+    return new Planned(inputs.with(Input.GPUS, options.gpus()), true);
   }
 
   private RunStatus.Image image(@Nullable String ofBuild) throws PlanStopped {

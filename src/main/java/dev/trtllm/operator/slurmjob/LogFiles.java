@@ -4,10 +4,14 @@ import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.SlurmJobSpec;
 import dev.trtllm.operator.attempt.LogName;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.step.SbatchOptions;
 import dev.trtllm.operator.step.StepContext;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +23,7 @@ final class LogFiles {
   private LogFiles() {}
 
   /** Adds the user's own file names to the inputs, with all filled in that needs no job. */
-  static void choose(
-      SlurmJobSpec spec, SbatchOptions options, String user, Map<String, String> inputs) {
+  static Inputs choose(SlurmJobSpec spec, SbatchOptions options, String user, Inputs inputs) {
     Map<Character, String> known =
         Map.of(
             'x',
@@ -35,30 +38,33 @@ final class LogFiles {
             "batch");
     String base =
         options.get("chdir").map(dir -> within(spec.workingDir(), dir)).orElse(spec.workingDir());
-    for (String stream : List.of(OUTPUT, ERROR)) {
-      // To Slurm, one backslash makes the whole name literal.
-      options
-          .get(stream)
-          .filter(name -> !name.isEmpty())
-          .map(
-              name ->
-                  name.equals("none")
-                      ? "/dev/null"
-                      : name.contains("\\")
-                          ? name.replace("\\", "").replace("%", "%%")
-                          : LogName.fill(name, known))
-          .ifPresent(
-              name ->
-                  inputs.put(stream, within(base == null ? null : base.replace("%", "%%"), name)));
-    }
+    Function<String, Optional<String>> file =
+        stream ->
+            options
+                .get(stream)
+                .filter(name -> !name.isEmpty())
+                .map(
+                    name ->
+                        within(base == null ? null : base.replace("%", "%%"), filled(name, known)));
+    return inputs
+        .with(Input.OUTPUT, file.apply(OUTPUT).orElse(null))
+        .with(Input.ERROR, file.apply(ERROR).orElse(null));
+  }
+
+  /** To Slurm, one backslash makes the whole name literal. */
+  private static String filled(String name, Map<Character, String> known) {
+    return name.equals("none")
+        ? "/dev/null"
+        : name.contains("\\")
+            ? name.replace("\\", "").replace("%", "%%")
+            : LogName.fill(name, known);
   }
 
   /** Standard output, then standard error if it has a file of its own. */
   static List<String> of(JobStatus job) {
     String own = Tasks.of(job) == null ? StepContext.log(job) : job.directory() + "/slurm-%a.log";
     return Stream.concat(
-            Stream.of(job.inputs().getOrDefault(OUTPUT, own)),
-            Stream.ofNullable(job.inputs().get(ERROR)))
+            Stream.of(Input.OUTPUT.find(job).orElse(own)), Input.ERROR.find(job).stream())
         .map(name -> within(job.directory(), name))
         .distinct()
         .toList();

@@ -36,7 +36,6 @@ import java.util.stream.Stream;
 
 /** Runs the user's script as sbatch would, or their command on every task. */
 record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) implements Step {
-  static final String NAME = JobStatus.RUN;
 
   private static final Script SCRIPT = Script.load(RunStep.class, "script.sh");
   private static final Script COMMAND = Script.load(RunStep.class, "command.sh");

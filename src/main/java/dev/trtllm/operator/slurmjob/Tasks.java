@@ -15,9 +15,10 @@ import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.run.Dependencies;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Failure;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.StatusSummary;
-import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.TaskTally;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.step.SbatchOptions;
@@ -26,7 +27,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -36,10 +36,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Which tasks of an array each try runs. */
 final class Tasks {
-  /** Inputs: the attempts that this try's tasks follow, and the indices left out for good. */
-  private static final String FOLLOWS = "follows";
-
-  private static final String LEFT_OUT = "leftOut";
 
   /** Each task costs a few objects in the tracker. */
   private static final int MAX_TASKS = 100_000;
@@ -78,12 +74,11 @@ final class Tasks {
   /**
    * Settles the first try: tasks whose counterpart in a SameIndex parent has failed are left out.
    */
-  static void choose(
-      SlurmJobSpec spec, SbatchOptions options, Facts facts, Map<String, String> inputs)
+  static Inputs choose(SlurmJobSpec spec, SbatchOptions options, Facts facts, Inputs inputs)
       throws PlanStopped {
     Optional<Indices> declared = declared(spec, options);
     if (declared.isEmpty()) {
-      return;
+      return inputs;
     }
     BitSet failed = new BitSet();
     List<String> follows = new ArrayList<>();
@@ -121,25 +116,24 @@ final class Tasks {
     if (runnable.isEmpty()) {
       throw skipped("every task that these follow has failed");
     }
-    inputs.put(Step.INDICES, runnable.toString());
-    inputs.put(LEFT_OUT, Indices.of(declared.get().stream().filter(failed::get)).toString());
-    inputs.put(FOLLOWS, String.join(":", follows));
+    return inputs
+        .with(Input.INDICES, runnable)
+        .with(Input.LEFT_OUT, Indices.of(declared.get().stream().filter(failed::get)))
+        .with(Input.FOLLOWS, String.join(":", follows));
   }
 
   static @Nullable Indices of(JobStatus job) {
-    return Step.indices(job).orElse(null);
+    return Input.INDICES.find(job).orElse(null);
   }
 
   /** The directories of the attempts whose tasks these follow one by one. */
   static List<String> followed(JobStatus job) {
-    return Stream.ofNullable(job.inputs().get(FOLLOWS))
-        .flatMap(all -> Stream.of(all.split(":", -1)))
-        .toList();
+    return Input.FOLLOWS.find(job).stream().flatMap(all -> Stream.of(all.split(":", -1))).toList();
   }
 
   static SbatchOptions applyTo(
       SbatchOptions options, SlurmJobSpec spec, JobStatus job, Facts facts) {
-    String indices = job.inputs().get(Step.INDICES);
+    Indices indices = of(job);
     if (indices == null) {
       return options.only(name -> !name.equals("array"));
     }
@@ -188,10 +182,11 @@ final class Tasks {
           new Failure(first.reason(), count + " " + first.summary(), first.hint(), first.excerpt()),
           tasks.interrupted().isEmpty() ? null : again(job, tasks, all));
     }
-    if (job.inputs().containsKey(LEFT_OUT)
-        || (verdict instanceof Verdict.Cancelled && job.inputs().containsKey(FOLLOWS))) {
+    if (Inputs.of(job).has(Input.LEFT_OUT)
+        || (verdict instanceof Verdict.Cancelled && Inputs.of(job).has(Input.FOLLOWS))) {
       String lost =
-          Stream.of(job.inputs().get(LEFT_OUT), all.failedIndices())
+          Stream.of(
+                  Input.LEFT_OUT.find(job).map(Indices::toString).orElse(null), all.failedIndices())
               .filter(Objects::nonNull)
               .collect(Collectors.joining(","));
       return Verdict.failed(
@@ -214,19 +209,15 @@ final class Tasks {
     Indices forGood =
         Indices.of(
             IntStream.concat(
-                TaskTally.indices(job.inputs().get(TaskTally.EARLIER_FAILED)).stream(),
+                Input.EARLIER_FAILED.find(job).stream().flatMapToInt(Indices::stream),
                 tasks.failed().stream().filter(index -> !tasks.interrupted().contains(index))));
     // An interrupted task had started, so what it follows had succeeded.
     return new Verdict.Remedy(
-        Map.of(
-            Step.INDICES,
-            tasks.interrupted().toString(),
-            FOLLOWS,
-            "",
-            TaskTally.EARLIER_FAILED,
-            forGood.toString(),
-            TaskTally.EARLIER_SUCCEEDED,
-            Integer.toString(all.succeeded())),
+        Inputs.of(job)
+            .with(Input.INDICES, tasks.interrupted())
+            .with(Input.FOLLOWS, null)
+            .with(Input.EARLIER_FAILED, forGood)
+            .with(Input.EARLIER_SUCCEEDED, all.succeeded()),
         "for the tasks that were interrupted ("
             + Printable.clip(tasks.interrupted().toString(), 100)
             + ")",

@@ -9,13 +9,13 @@ import dev.trtllm.operator.attempt.LogReader;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Failure;
-import dev.trtllm.operator.run.Step;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.text.Printable;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -192,24 +192,24 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
   }
 
   private static Verdict.@Nullable Remedy remedy(JobStatus job, Failure failure) {
+    Inputs inputs = Inputs.of(job);
     return switch (failure.reason()) {
       case NODE_FAILURE -> {
         String failed = failedNodes(job, failure);
         yield failed == null
-            ? new Verdict.Remedy(Map.of(), "unchanged", Duration.ZERO)
+            ? new Verdict.Remedy(inputs, "unchanged", Duration.ZERO)
             : new Verdict.Remedy(
-                Map.of(
-                    Step.AVOID,
-                    Stream.of(job.inputs().get(Step.AVOID), failed)
-                        .filter(Objects::nonNull)
-                        .collect(Collectors.joining(","))),
+                inputs.with(
+                    Input.AVOID_NODES,
+                    inputs.find(Input.AVOID_NODES).map(earlier -> earlier + ",").orElse("")
+                        + failed),
                 "avoiding " + failed,
                 Duration.ZERO);
       }
-      case PREEMPTED -> new Verdict.Remedy(Map.of(), "unchanged", Duration.ZERO);
+      case PREEMPTED -> new Verdict.Remedy(inputs, "unchanged", Duration.ZERO);
       case NETWORK_UNAVAILABLE ->
           new Verdict.Remedy(
-              Map.of(),
+              inputs,
               "after a pause",
               NETWORK_DELAY.multipliedBy((long) job.attempt() * job.attempt()));
       default -> null;

@@ -7,6 +7,7 @@ import dev.trtllm.operator.api.ContainerOptions.PullPolicy;
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.container.Apptainer;
@@ -18,8 +19,10 @@ import dev.trtllm.operator.container.Mount;
 import dev.trtllm.operator.container.NoContainer;
 import dev.trtllm.operator.container.RegistryLogin;
 import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
+import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.PlanStopped;
-import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.text.KeyValues;
 import dev.trtllm.operator.text.Script;
 import dev.trtllm.operator.text.Sha256;
@@ -34,13 +37,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Gets a run from the image that it names to one that its runtime can start. */
 public record ImageResolver(StepContext context, ContainerOptions options) {
-  /** Inputs: the file that a registry image is imported to, and what it is imported for. */
-  static final String FILE = "imageFile";
-
-  static final String CPU = "cpuArchitecture";
-
-  /** Changes when the file does. */
-  public static final String STAMP = "imageStamp";
 
   static final Script CHECKS = Script.load(ImageResolver.class, "checks.sh");
   private static final Script CHECK =
@@ -52,7 +48,7 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
   }
 
   public ContainerRuntime runtime() {
-    return switch (requireNonNullElse(options.runtime(), ContainerOptions.RuntimeName.ENROOT)) {
+    return switch (options.runtimeOrDefault()) {
       case ENROOT -> new Enroot();
       case APPTAINER -> new Apptainer();
       case DOCKER -> new Docker();
@@ -118,27 +114,27 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
   }
 
   /**
-   * Checks the image and the mounts, and adds what later steps need to the inputs.
+   * Checks the image and the mounts, and says whether the image must be imported first.
    *
    * @param main the options of the job that will run in it
-   * @return whether it must be imported first
    */
-  public boolean prepare(
-      String image,
-      String why,
-      SbatchOptions main,
-      Map<String, String> inputs,
-      Facts facts,
-      Instant now)
+  public Plan.Planned plan(
+      RunStatus.Image chosen, SbatchOptions main, Inputs soFar, Facts facts, Instant now)
       throws PlanStopped {
-    inputs.put(Step.IMAGE, isFile(image) ? Inherited.normal(image) : reference(image).toString());
-    inputs.put(Step.IMAGE_REASON, why);
+    String image = chosen.reference();
+    Inputs inputs =
+        soFar
+            .with(
+                Input.IMAGE, isFile(image) ? Inherited.normal(image) : reference(image).toString())
+            .with(Input.IMAGE_REASON, chosen.reason());
     Optional<ContainerRuntime.Importer> importer =
         isFile(image) ? Optional.empty() : runtime().importer();
     if (importer.isPresent()) {
       String cpu = cpuArchitecture(main, facts).orElse("x86_64");
-      inputs.put(CPU, cpu);
-      inputs.put(FILE, file(reference(image), cpu, importer.get()));
+      inputs =
+          inputs
+              .with(Input.CPU_ARCHITECTURE, cpu)
+              .with(Input.IMAGE_FILE, file(reference(image), cpu, importer.get()));
     }
     String file = isFile(startable(inputs)) ? startable(inputs) : "";
     List<String> arguments =
@@ -154,7 +150,7 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
           FailureReason.MOUNT_NOT_FOUND,
           found.get("missingMount") + " does not exist on the cluster.");
     }
-    inputs.put(STAMP, found.get("stamp"));
+    inputs = inputs.with(Input.IMAGE_STAMP, found.get("stamp"));
     if (importer.isEmpty()) {
       if (found.has("missing")) {
         throw PlanStopped.failing(
@@ -164,7 +160,7 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
         throw PlanStopped.failing(
             FailureReason.IMAGE_CORRUPT, file + " " + found.get("corrupt") + ".");
       }
-      return false;
+      return new Plan.Planned(inputs, false);
     }
     boolean whole = found.has("stamp") && !found.has("corrupt");
     if (!whole && options.pullPolicy() == PullPolicy.NEVER) {
@@ -176,12 +172,13 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
     // An import that ended after this run was created is as fresh as its own would be.
     Long age = KeyValues.number(found.values(), "ageSeconds");
     boolean fresh = age != null && !now.minusSeconds(age).isBefore(context.run().created());
-    return !whole || (options.pullPolicy() == PullPolicy.ALWAYS && !fresh);
+    return new Plan.Planned(
+        inputs, !whole || (options.pullPolicy() == PullPolicy.ALWAYS && !fresh));
   }
 
   /** The image as the runtime is given it; empty without one. */
-  public static String startable(Map<String, String> inputs) {
-    return inputs.getOrDefault(FILE, inputs.getOrDefault(Step.IMAGE, ""));
+  public static String startable(Inputs inputs) {
+    return inputs.find(Input.IMAGE_FILE).or(() -> inputs.find(Input.IMAGE)).orElse("");
   }
 
   public List<Mount> mounts() {
@@ -215,7 +212,7 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
               + ". Make it with `kubectl create secret docker-registry`.");
     }
     // As with a Pod, a Secret for other registries is no error: the image may be public.
-    Optional<RegistryLogin> login = RegistryLogin.find(config, reference(job.input(Step.IMAGE)));
+    Optional<RegistryLogin> login = RegistryLogin.find(config, reference(Input.IMAGE.get(job)));
     return login.isEmpty()
         ? Map.of()
         : Map.of(
@@ -250,9 +247,9 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
     String name =
         (image.repository().substring(image.repository().lastIndexOf('/') + 1) + image.version())
             .replaceAll("[^\\w.-]", "-");
-    return "%s/images/%s-%s-%s.%s"
+    return "%s/%s-%s-%s.%s"
         .formatted(
-            context.inherited().workDir(),
+            context.layout().images(),
             name.substring(0, Math.min(name.length(), 120)),
             cpu,
             Sha256.prefix(image.toString(), 12),

@@ -7,17 +7,17 @@ import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
 import dev.trtllm.operator.container.ContainerRuntime;
 import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.text.Script;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 
 /** Turns a registry image into a file, once for all the runs that want it. */
 public record ImportStep(ImageResolver images, MainOptions main) implements Step {
-  public static final String NAME = "Import";
 
   private static final Script IMPORT = Script.load(ImportStep.class, "import.sh");
 
@@ -34,8 +34,8 @@ public record ImportStep(ImageResolver images, MainOptions main) implements Step
     String script =
         context
             .script(IMPORT, job)
-            .set("trtllm_file", job.input(ImageResolver.FILE))
-            .set("trtllm_stamp", job.inputs().get(ImageResolver.STAMP))
+            .set("trtllm_file", Input.IMAGE_FILE.get(job))
+            .set("trtllm_stamp", Input.IMAGE_STAMP.find(job).orElse(null))
             .set("trtllm_env", images.environmentOutside().plain())
             .include(ImageResolver.CHECKS)
             .include(
@@ -43,8 +43,8 @@ public record ImportStep(ImageResolver images, MainOptions main) implements Step
                     importer
                         .script()
                         .apply(
-                            ImageResolver.reference(job.input(IMAGE)),
-                            job.input(ImageResolver.CPU))))
+                            ImageResolver.reference(Input.IMAGE.get(job)),
+                            Input.CPU_ARCHITECTURE.get(job))))
             .text();
     Map<String, String> secrets = images.environmentOutside().secrets(facts);
     secrets.putAll(images.registryLogin(job, facts));
@@ -76,14 +76,11 @@ public record ImportStep(ImageResolver images, MainOptions main) implements Step
   @Override
   public Optional<Lock> lock(JobStatus job) {
     return Optional.of(
-        new Lock(job.input(ImageResolver.FILE), "ImageImporting", "importing " + job.input(IMAGE)));
+        new Lock(Input.IMAGE_FILE.get(job), "ImageImporting", "importing " + Input.IMAGE.get(job)));
   }
 
-  /** The inputs for the step after an import. */
-  public static Map<String, String> imported(JobStatus job) {
-    Map<String, String> inputs = new TreeMap<>(job.inputs());
-    inputs.put(ImageResolver.STAMP, job.outputs().getOrDefault("stamp", ""));
-    inputs.remove(Step.AVOID);
-    return inputs;
+  @Override
+  public Inputs handOver(JobStatus job) {
+    return Inputs.of(job).with(Input.IMAGE_STAMP, job.outputs().get("stamp"));
   }
 }

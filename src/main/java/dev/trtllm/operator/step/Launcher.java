@@ -4,6 +4,7 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.container.ContainerRuntime;
 import dev.trtllm.operator.container.Mount;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.text.Script;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +34,7 @@ public record Launcher(StepContext context, ImageResolver images) {
             .runtime()
             .start(
                 new ContainerRuntime.Container(
-                    ImageResolver.startable(job.inputs()),
+                    ImageResolver.startable(Inputs.of(job)),
                     Mount.arrange(all),
                     workDir,
                     images.pull(),

@@ -10,9 +10,10 @@ import dev.trtllm.operator.api.SlurmOptions;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.LogReader;
 import dev.trtllm.operator.attempt.WatchSpec;
+import dev.trtllm.operator.attempt.WorkDirLayout;
+import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
-import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.text.Script;
 import java.util.List;
 import java.util.Map;
@@ -80,7 +81,7 @@ public record StepContext(RunIdentity run, RunSpec spec, Inherited inherited) {
     // Slurm refuses a node that is both required and excluded.
     return options.has("nodelist")
         ? options
-        : options.adding("exclude", job.inputs().get(Step.AVOID));
+        : options.adding("exclude", Input.AVOID_NODES.find(job).orElse(null));
   }
 
   public static String log(JobStatus job) {
@@ -97,8 +98,12 @@ public record StepContext(RunIdentity run, RunSpec spec, Inherited inherited) {
         .bind()
         .set("trtllm_directory", job.directory())
         .set("trtllm_scratch_dir", inherited.scratchDir())
-        .set("trtllm_shared_scratch", inherited.workDir() + "/scratch")
+        .set("trtllm_shared_scratch", layout().scratch())
         .include(PRELUDE);
+  }
+
+  public WorkDirLayout layout() {
+    return new WorkDirLayout(inherited.workDir());
   }
 
   public Environment environment() {

@@ -6,6 +6,7 @@ import dev.trtllm.operator.api.BuildOptions;
 import dev.trtllm.operator.api.ContainerOptions;
 import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
+import dev.trtllm.operator.attempt.WorkDirLayout;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.step.ImageResolver;
@@ -18,10 +19,6 @@ record Build(
     TrtllmBuildSpec.Source source,
     BuildOptions options,
     ImageResolver images) {
-  /** Inputs: the directory to compile, and the commit if we fetched it. */
-  static final String SOURCE = "source";
-
-  static final String COMMIT = "commit";
 
   private static final int DEFAULT_GPUS = 4;
 
@@ -49,6 +46,10 @@ record Build(
 
   BuildFlags flags() {
     return new BuildFlags(options);
+  }
+
+  WorkDirLayout layout() {
+    return context.layout();
   }
 
   String workDir() {

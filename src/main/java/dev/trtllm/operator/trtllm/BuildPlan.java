@@ -3,8 +3,11 @@ package dev.trtllm.operator.trtllm;
 import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.StepName;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
 import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
@@ -13,24 +16,41 @@ import dev.trtllm.operator.step.ImportStep;
 import dev.trtllm.operator.step.SbatchOptions;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Fetch if the source is a revision, Import if the image is not a file yet, then Reuse or Compile.
+ * The steps of a build. To add one, give it a {@link StepName}, a {@link Step} and a line in the
+ * list.
  */
 public final class BuildPlan implements Plan {
   private final TrtllmBuildSpec spec;
   private final Build build;
+  private final List<Entry> steps;
 
   public BuildPlan(TrtllmBuildSpec spec, RunIdentity run, Inherited inherited) {
     this.spec = spec;
     this.build = Build.of(spec, run, inherited);
+    ReuseStep reuse = new ReuseStep(build);
+    this.steps =
+        List.of(
+            new Entry(StepName.FETCH, this::planFetch, new FetchStep(build)),
+            new Entry(
+                StepName.IMPORT,
+                this::planImport,
+                new ImportStep(build.images(), build::compileOptions)),
+            new Entry(StepName.REUSE, (inputs, facts, now) -> reuse.plan(inputs, facts), reuse),
+            new Entry(
+                StepName.COMPILE,
+                (inputs, facts, now) -> planCompile(inputs),
+                new CompileStep(build)));
+  }
+
+  @Override
+  public List<Entry> steps() {
+    return steps;
   }
 
   @Override
@@ -64,74 +84,44 @@ public final class BuildPlan implements Plan {
   }
 
   @Override
-  public Launch next(@Nullable JobStatus last, Facts facts, Instant now) throws PlanStopped {
-    if (last == null) {
-      String path = spec.source().path();
-      if (path != null) {
-        return withSource(Inherited.normal(path), new TreeMap<>(), facts, now);
-      }
-      String image = build.images().options().image();
-      if (image != null && build.images().usesContainer()) {
-        // A fault in the image need not wait for the fetch.
-        build.images().prepare(image, "", build.compileOptions(), new TreeMap<>(), facts, now);
-      }
-      return new Launch(FetchStep.NAME, Map.of());
-    }
-    return switch (last.step()) {
-      case FetchStep.NAME ->
-          withSource(
-              last.outputs().getOrDefault(Build.SOURCE, ""),
-              new TreeMap<>(Map.of(Build.COMMIT, last.outputs().getOrDefault(Build.COMMIT, ""))),
-              facts,
-              now);
-      case ImportStep.NAME -> withImage(ImportStep.imported(last), facts);
-      default -> compile(new TreeMap<>(last.inputs()));
-    };
-  }
-
-  @Override
-  public Step step(JobStatus job) {
-    return switch (job.step()) {
-      case FetchStep.NAME -> new FetchStep(build);
-      case ImportStep.NAME -> new ImportStep(build.images(), build::compileOptions);
-      case ReuseStep.NAME -> new ReuseStep(build);
-      default -> new CompileStep(build);
-    };
-  }
-
-  @Override
   public List<String> leftovers(JobStatus last) {
     return spec.source().git() == null ? List.of() : List.of(new FetchStep(build).pin());
   }
 
-  private Launch withSource(String path, Map<String, String> inputs, Facts facts, Instant now)
-      throws PlanStopped {
-    Checkout checkout = Checkout.inspect(path, build, facts);
-    build.flags().checkAgainst(checkout);
-    inputs.put(Build.SOURCE, checkout.path());
-    inputs.put(CompileStep.FEATURES, String.join(" ", BuildFlags.features(checkout)));
-    if (build.images().usesContainer()) {
-      SbatchOptions options = build.compileOptions();
-      RunStatus.Image image =
-          ImageChoice.of(
-              build.images().options(), checkout, build.images().cpuArchitecture(options, facts));
-      if (build.images().prepare(image.reference(), image.reason(), options, inputs, facts, now)) {
-        return new Launch(ImportStep.NAME, inputs);
-      }
+  private Planned planFetch(Inputs inputs, Facts facts, Instant now) throws PlanStopped {
+    String path = spec.source().path();
+    if (path != null) {
+      return new Planned(inputs.with(Input.SOURCE, Inherited.normal(path)), false);
     }
-    return withImage(inputs, facts);
+    String image = build.images().options().image();
+    if (image != null && build.images().usesContainer()) {
+      // A fault in the image need not wait for the fetch.
+      build
+          .images()
+          .plan(new RunStatus.Image(image, ""), build.compileOptions(), inputs, facts, now);
+    }
+    return new Planned(inputs, true);
   }
 
-  private Launch withImage(Map<String, String> inputs, Facts facts) throws PlanStopped {
-    ReuseStep reuse = new ReuseStep(build);
-    return inputs.containsKey(Build.COMMIT) && reuse.prepare(inputs, facts)
-        ? new Launch(ReuseStep.NAME, inputs)
-        : compile(inputs);
+  /** The source is there by now, and may say which image it needs. */
+  private Planned planImport(Inputs soFar, Facts facts, Instant now) throws PlanStopped {
+    Checkout checkout = Checkout.inspect(soFar.get(Input.SOURCE), build, facts);
+    build.flags().checkAgainst(checkout);
+    Inputs inputs =
+        soFar
+            .with(Input.SOURCE, checkout.path())
+            .with(Input.FEATURES, String.join(" ", BuildFlags.features(checkout)));
+    if (!build.images().usesContainer()) {
+      return new Planned(inputs, false);
+    }
+    SbatchOptions options = build.compileOptions();
+    RunStatus.Image image =
+        ImageChoice.of(
+            build.images().options(), checkout, build.images().cpuArchitecture(options, facts));
+    return build.images().plan(image, options, inputs, facts, now);
   }
 
-  private Launch compile(Map<String, String> inputs) throws PlanStopped {
-    inputs.keySet().removeIf(name -> name.startsWith(ReuseStep.EARLIER));
-    inputs.put(Step.GPUS, Integer.toString(build.compileOptions().gpus()));
-    return new Launch(CompileStep.NAME, inputs);
+  private Planned planCompile(Inputs inputs) throws PlanStopped {
+    return new Planned(inputs.with(Input.GPUS, build.compileOptions().gpus()), true);
   }
 }

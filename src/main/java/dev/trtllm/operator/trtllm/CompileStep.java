@@ -9,6 +9,8 @@ import dev.trtllm.operator.container.ContainerRuntime;
 import dev.trtllm.operator.container.Mount;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Failure;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
@@ -30,15 +32,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs build_wheel.py, and checks the wheel. */
 record CompileStep(Build build) implements Step {
-  static final String NAME = JobStatus.COMPILE;
-
-  /** An input: what {@link BuildFlags#features} found. */
-  static final String FEATURES = "features";
-
-  /** Inputs that a retry sets. The first is an output too. */
-  private static final String JOBS = "compileJobs";
-
-  private static final String CLEAN = "clean";
 
   private static final Script ON_NODE = Script.load(CompileStep.class, "compile.sh");
   private static final Script IN_CONTAINER = Script.load(CompileStep.class, "compile-task.sh");
@@ -48,10 +41,10 @@ record CompileStep(Build build) implements Step {
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
     StepContext context = build.context();
     BuildFlags flags = build.flags();
-    String source = job.input(Build.SOURCE);
-    String ccache = flags.usesCcache() ? build.workDir() + "/ccache" : "";
+    String source = Input.SOURCE.get(job);
+    String ccache = flags.usesCcache() ? build.layout().ccache() : "";
     List<String> features =
-        Stream.of(job.inputs().getOrDefault(FEATURES, "").split(" ", -1))
+        Stream.of(Input.FEATURES.find(job).orElse("").split(" ", -1))
             .filter(flag -> !flag.isEmpty())
             .toList();
 
@@ -91,13 +84,15 @@ record CompileStep(Build build) implements Step {
         JobRequest.ENTRY,
         onNode
             .set("trtllm_source", source)
-            .set("trtllm_commit", job.inputs().get(Build.COMMIT))
+            .set(
+                "trtllm_commit",
+                tree(job) instanceof SourceTree.Fetched fetched ? fetched.commit() : null)
             .set("trtllm_ccache", ccache)
             .set(
                 "trtllm_jobs",
-                job.inputs()
-                    .getOrDefault(JOBS, Objects.toString(build.options().compileJobs(), "")))
-            .set("trtllm_index", job.inputs().get(ReuseStep.INDEX))
+                Objects.toString(
+                    Input.COMPILE_JOBS.find(job).orElse(build.options().compileJobs()), ""))
+            .set("trtllm_index", Input.WHEEL_INDEX.find(job).orElse(null))
             .set("trtllm_name", context.run().namespace() + "/" + context.run().name().name())
             .text());
     Map<String, String> secrets = context.environment().secrets(facts);
@@ -119,16 +114,17 @@ record CompileStep(Build build) implements Step {
         BuildLog.Stage.named(facts.observed(job).progress().stage()).failure();
     Verdict verdict = new Diagnosis(rules(job), otherwise, Diagnosis.OWN).of(job, outcome, facts);
     return verdict instanceof Verdict.Fail failed
-        ? mend(failed, KeyValues.number(outcome.outputs(), JOBS))
+        ? withRemedy(failed, Inputs.of(job), KeyValues.number(outcome.outputs(), "compileJobs"))
         : verdict;
   }
 
   /** Adds what only a build can do about a failure. */
-  private static Verdict mend(Verdict.Fail failed, @Nullable Long jobs) {
+  private static Verdict withRemedy(Verdict.Fail failed, Inputs inputs, @Nullable Long jobs) {
     Failure failure = failed.failure();
     if (failure.reason() == FailureReason.STALE_BUILD_DIRECTORY) {
       return new Verdict.Fail(
-          failure, new Verdict.Remedy(Map.of(CLEAN, "yes"), "with --clean", Duration.ZERO));
+          failure,
+          new Verdict.Remedy(inputs.with(Input.CLEAN, "yes"), "with --clean", Duration.ZERO));
     }
     if (failure.reason() == FailureReason.OUT_OF_MEMORY && jobs != null && jobs > 1) {
       return new Verdict.Fail(
@@ -137,7 +133,7 @@ record CompileStep(Build build) implements Step {
                   + jobs
                   + ": each compiler can need 6 to 12 GiB."),
           new Verdict.Remedy(
-              Map.of(JOBS, Long.toString(jobs / 2)),
+              inputs.with(Input.COMPILE_JOBS, jobs.intValue() / 2),
               "with -j " + jobs / 2 + " instead of " + jobs,
               Duration.ZERO));
     }
@@ -160,11 +156,9 @@ record CompileStep(Build build) implements Step {
   /** build_wheel.py writes into the checkout without a lock. A fetched one is built as a copy. */
   @Override
   public Optional<Lock> lock(JobStatus job) {
-    return isFetched(job)
-        ? Optional.empty()
-        : Optional.of(
-            new Lock(
-                job.input(Build.SOURCE), "SourceBusy", "building in " + job.input(Build.SOURCE)));
+    return tree(job) instanceof SourceTree.InPlace own
+        ? Optional.of(new Lock(own.path(), "SourceBusy", "building in " + own.path()))
+        : Optional.empty();
   }
 
   private List<Rule> rules(JobStatus job) {
@@ -172,10 +166,14 @@ record CompileStep(Build build) implements Step {
   }
 
   private boolean isClean(JobStatus job) {
-    return Boolean.TRUE.equals(build.options().clean()) || job.inputs().containsKey(CLEAN);
+    return Boolean.TRUE.equals(build.options().clean()) || Inputs.of(job).has(Input.CLEAN);
   }
 
   private static boolean isFetched(JobStatus job) {
-    return job.inputs().containsKey(Build.COMMIT);
+    return tree(job) instanceof SourceTree.Fetched;
+  }
+
+  private static SourceTree tree(JobStatus job) {
+    return SourceTree.of(Inputs.of(job));
   }
 }

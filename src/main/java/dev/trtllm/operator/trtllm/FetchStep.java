@@ -11,6 +11,8 @@ import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
 import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
@@ -29,7 +31,6 @@ import java.util.TreeMap;
  * Checks a revision out, with submodules and Git LFS files, through mirrors that all runs share.
  */
 record FetchStep(Build build) implements Step {
-  static final String NAME = "Fetch";
 
   private static final Script FETCH = Script.load(FetchStep.class, "fetch.sh");
 
@@ -91,8 +92,9 @@ record FetchStep(Build build) implements Step {
             .set("trtllm_url", git.url())
             .set(
                 "trtllm_revision",
-                job.inputs().getOrDefault(Build.COMMIT, requireNonNullElse(git.revision(), "HEAD")))
-            .set("trtllm_work_dir", build.workDir())
+                Input.COMMIT.find(job).orElse(requireNonNullElse(git.revision(), "HEAD")))
+            .set("trtllm_mirrors", build.layout().gitMirrors())
+            .set("trtllm_checkouts", build.layout().checkouts())
             .set("trtllm_pin", pin())
             .set("trtllm_env", build.images().environmentOutside().plain())
             .text();
@@ -128,9 +130,8 @@ record FetchStep(Build build) implements Step {
     return variables;
   }
 
-  /** While this file names a checkout, that checkout is not pruned. */
   String pin() {
-    return build.workDir() + "/checkouts/.pins/" + build.context().run().id();
+    return build.layout().pins() + "/" + build.context().run().id();
   }
 
   @Override
@@ -140,14 +141,14 @@ record FetchStep(Build build) implements Step {
 
   @Override
   public Verdict judge(JobStatus job, Outcome outcome, Facts facts) {
-    String commit = outcome.outputs().getOrDefault(Build.COMMIT, "");
+    String commit = outcome.outputs().getOrDefault("commit", "");
     boolean resolved = commit.matches("[0-9a-f]{40,64}");
     if (outcome.completed()) {
       return resolved
               && outcome
                   .outputs()
-                  .getOrDefault(Build.SOURCE, "")
-                  .startsWith(build.workDir() + "/checkouts/")
+                  .getOrDefault("source", "")
+                  .startsWith(build.layout().checkouts() + "/")
           ? new Verdict.Proceed()
           : Verdict.failed(
               FailureReason.OUTCOME_UNKNOWN,
@@ -159,12 +160,20 @@ record FetchStep(Build build) implements Step {
     if (resolved && verdict instanceof Verdict.Fail failed && failed.remedy() != null) {
       // The branch may move before the next try.
       Verdict.Remedy remedy = failed.remedy();
-      Map<String, String> changes = new TreeMap<>(remedy.changes());
-      changes.put(Build.COMMIT, commit);
+
       return new Verdict.Fail(
-          failed.failure(), new Verdict.Remedy(changes, remedy.note(), remedy.delay()));
+          failed.failure(),
+          new Verdict.Remedy(
+              remedy.inputs().with(Input.COMMIT, commit), remedy.note(), remedy.delay()));
     }
     return verdict;
+  }
+
+  @Override
+  public Inputs handOver(JobStatus job) {
+    return Inputs.NONE
+        .with(Input.SOURCE, job.outputs().get("source"))
+        .with(Input.COMMIT, job.outputs().get("commit"));
   }
 
   @Override

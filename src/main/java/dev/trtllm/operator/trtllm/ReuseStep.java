@@ -9,6 +9,9 @@ import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
 import dev.trtllm.operator.container.Mount;
 import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
+import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
@@ -30,46 +33,54 @@ import java.util.stream.Stream;
  * work for a login node.
  */
 record ReuseStep(Build build) implements Step {
-  static final String NAME = "Reuse";
-
-  /** An input: the file in which builds like this one leave word of their wheel. */
-  static final String INDEX = "wheelIndex";
-
-  /** Begins the inputs that describe the earlier wheel. */
-  static final String EARLIER = "earlier.";
 
   private static final Script CHECK = Script.load(ReuseStep.class, "check-wheel.sh");
   private static final Script REUSE = Script.load(ReuseStep.class, "reuse.sh");
-  private static final List<String> DESCRIPTION = List.of("wheel", "sha256", "builtBy");
 
-  /** Adds to the inputs of a fetched build, and says whether there is a wheel to try. */
-  boolean prepare(Map<String, String> inputs, Facts facts) throws PlanStopped {
+  /** Only a fetched build can share its wheel. It needs this job if there is one to take. */
+  Plan.Planned plan(Inputs inputs, Facts facts) throws PlanStopped {
     // Neither says what it stood for last time: the node's GPU, or a tag that each node pulls.
     boolean unpinned =
         build.flags().architectures().contains("native")
             || (build.images().pullsOnNode()
-                && !inputs.getOrDefault(Step.IMAGE, "").contains("@sha256:"));
-    if (unpinned || !build.flags().makesWheel()) {
-      return false;
+                && !inputs.find(Input.IMAGE).orElse("").contains("@sha256:"));
+    if (unpinned
+        || !build.flags().makesWheel()
+        || !(SourceTree.of(inputs) instanceof SourceTree.Fetched)) {
+      return new Plan.Planned(inputs, false);
     }
-    String index = build.workDir() + "/wheels/" + Sha256.prefix(identity(inputs, facts), 32);
-    inputs.put(INDEX, index);
-    if (!Boolean.TRUE.equals(build.options().reuse())) {
-      return false;
+    String index = build.layout().wheelIndex() + "/" + Sha256.prefix(identity(inputs, facts), 32);
+    Inputs indexed = inputs.with(Input.WHEEL_INDEX, index);
+    if (Boolean.TRUE.equals(build.options().reuse())) {
+      FileCheck.Findings found = facts.look(new FileCheck(CHECK, List.of(index)));
+      if (found.has("wheel") && found.has("sha256") && found.has("builtBy")) {
+        return new Plan.Planned(
+            indexed
+                .with(Input.EARLIER_WHEEL, found.get("wheel"))
+                .with(Input.EARLIER_SHA256, found.get("sha256"))
+                .with(Input.EARLIER_BUILD, found.get("builtBy")),
+            true);
+      }
     }
-    FileCheck.Findings found = facts.look(new FileCheck(CHECK, List.of(index)));
-    DESCRIPTION.forEach(key -> inputs.put(EARLIER + key, found.get(key)));
-    return DESCRIPTION.stream().allMatch(found::has);
+    return new Plan.Planned(indexed, false);
+  }
+
+  @Override
+  public Inputs handOver(JobStatus job) {
+    return Inputs.of(job)
+        .with(Input.EARLIER_WHEEL, null)
+        .with(Input.EARLIER_SHA256, null)
+        .with(Input.EARLIER_BUILD, null);
   }
 
   /** Secrets count by name: a digest of their values, shown in status, would help to guess them. */
-  private String identity(Map<String, String> inputs, Facts facts) throws PlanStopped {
+  private String identity(Inputs inputs, Facts facts) throws PlanStopped {
     Environment environment = build.context().environment();
     return Stream.of(
             Stream.of(
-                inputs.getOrDefault(Build.COMMIT, ""),
+                inputs.get(Input.COMMIT),
                 ImageResolver.startable(inputs),
-                inputs.getOrDefault(ImageResolver.STAMP, ""),
+                inputs.find(Input.IMAGE_STAMP).orElse(""),
                 build.images().cpuArchitecture(build.compileOptions(), facts).orElse("")),
             build.flags().asked().stream(),
             build.images().mounts().stream().map(Mount::toString),
@@ -84,9 +95,11 @@ record ReuseStep(Build build) implements Step {
     Script.Bound script =
         context
             .script(REUSE, job)
-            .set("trtllm_index", job.input(INDEX))
-            .set("trtllm_commit", job.input(Build.COMMIT));
-    DESCRIPTION.forEach(key -> script.set("trtllm_" + key, job.input(EARLIER + key)));
+            .set("trtllm_index", Input.WHEEL_INDEX.get(job))
+            .set("trtllm_commit", Input.COMMIT.get(job))
+            .set("trtllm_wheel", Input.EARLIER_WHEEL.get(job))
+            .set("trtllm_sha256", Input.EARLIER_SHA256.get(job))
+            .set("trtllm_builtBy", Input.EARLIER_BUILD.get(job));
     return context.request(
         job,
         context.transferOptions("reuse", build.compileOptions()),

@@ -6,6 +6,7 @@ import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.attempt.Outcome;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.text.KeyValues;
@@ -37,7 +38,7 @@ final class Wheel {
     }
     long hits = requireNonNullElse(KeyValues.number(outputs, "ccacheHits"), 0L);
     long calls = hits + requireNonNullElse(KeyValues.number(outputs, "ccacheMisses"), 0L);
-    String image = ImageResolver.startable(job.inputs());
+    String image = ImageResolver.startable(Inputs.of(job));
     String reusedFrom = outputs.get("reusedFrom");
     return new Verdict.Succeed(
         !wanted
@@ -49,7 +50,7 @@ final class Wheel {
             wanted ? wheel : null,
             outputs.get("sha256"),
             KeyValues.number(outputs, "sizeBytes"),
-            outputs.get(Build.COMMIT),
+            outputs.get("commit"),
             outputs.containsKey("dirty") ? Boolean.valueOf(outputs.get("dirty")) : null,
             image.isEmpty() ? null : image,
             build.flags().architectures(),

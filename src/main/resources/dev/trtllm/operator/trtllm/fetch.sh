@@ -3,7 +3,7 @@
 # shellcheck disable=SC2154
 trtllm_make_scratch
 trtllm_export "${trtllm_env[@]}"
-checkouts=$trtllm_work_dir/checkouts
+checkouts=$trtllm_checkouts pins=${trtllm_pin%/*}
 unpinned_to_keep=5
 
 export LC_ALL=C GIT_TERMINAL_PROMPT=0 GIT_LFS_SKIP_SMUDGE=1
@@ -38,7 +38,7 @@ fetch() {
   local url=$1 revision=$2 incoming=refs/incoming/$SLURM_JOB_ID protocols=https:http:ssh:git
   # A repository from the network must not pull this account's own files in as a submodule.
   [[ $trtllm_url != file:* ]] || protocols+=:file
-  mirror=$trtllm_work_dir/git/$(name_of "$url").git
+  mirror=$trtllm_mirrors/$(name_of "$url").git
   mkdir -p -- "$mirror" || exit
   # Where locks work, twenty first fetches download once. Where they do not, git copes.
   exec 9>>"$mirror/fetch.lock" && flock 9 2>/dev/null
@@ -92,11 +92,11 @@ check_out() {
 prune() {
   local pinned name kept=0
   # A pin outlives its run only if the operator was away at its end.
-  find "$checkouts/.pins" -type f -mtime +30 -delete
+  find "$pins" -type f -mtime +30 -delete
   find "$checkouts" -mindepth 1 -maxdepth 1 -name '.partial-*' -mtime +1 -exec rm -rf -- {} +
   # shellcheck disable=SC2012
   ls -t -- "$checkouts" | while read -r name; do
-    pinned=$(cat -- "$checkouts"/.pins/* 2>/dev/null)
+    pinned=$(cat -- "$pins"/* 2>/dev/null)
     if [[ $pinned != *"$name"* ]] && ((++kept > unpinned_to_keep)); then
       mv -T -- "$checkouts/$name" "$partial" && rm -rf -- "$partial"
     fi
@@ -112,7 +112,7 @@ trtllm_say "$trtllm_revision is $commit"
 
 checkout=$checkouts/$(name_of "$trtllm_url")-$commit
 partial=$checkouts/.partial-$SLURM_JOB_ID
-mkdir -p -- "${trtllm_pin%/*}" && echo "${checkout##*/}" >"$trtllm_pin" || exit
+mkdir -p -- "$pins" && echo "${checkout##*/}" >"$trtllm_pin" || exit
 trap 'rm -rf -- "$partial"; trtllm_remove_scratch' EXIT
 if [[ ! -d $checkout ]]; then
   rm -rf -- "$partial"

@@ -1,7 +1,5 @@
 package dev.trtllm.operator.cli.connect;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.trtllm.operator.api.Condition;
@@ -167,9 +165,7 @@ final class DoctorChecks {
 
       link = "Runtime";
       runtime(
-          requireNonNullElse(
-              Inherited.from(cluster.getSpec()).container().runtime(),
-              ContainerOptions.RuntimeName.ENROOT),
+          Inherited.from(cluster.getSpec()).container().runtimeOrDefault(),
           shell.run(new Command(RUNTIMES)).stdout().lines().toList());
     }
   }

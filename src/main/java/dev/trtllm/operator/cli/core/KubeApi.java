@@ -14,6 +14,7 @@ import dev.trtllm.operator.kube.ClusterSettings;
 import dev.trtllm.operator.kube.Secrets;
 import dev.trtllm.operator.site.SiteSettings;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -146,7 +147,8 @@ public record KubeApi(KubernetesClient client, String namespace) {
   public void requireCrds() {
     var served = client.getApiResources(Api.GROUP + "/" + Api.VERSION);
     List<String> missing =
-        Stream.of("SlurmCluster", "TrtllmBuild", "SlurmJob")
+        Api.KINDS.stream()
+            .map(HasMetadata::getKind)
             .filter(
                 kind ->
                     served == null

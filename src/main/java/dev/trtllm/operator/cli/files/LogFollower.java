@@ -9,7 +9,7 @@ import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.watch.FollowedRun;
-import dev.trtllm.operator.run.Step;
+import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.text.Printable;
 import java.io.IOException;
 import java.util.List;
@@ -107,7 +107,8 @@ public record LogFollower(
           && position == 0
           && main.filter(
                   job ->
-                      Step.indices(job)
+                      Input.INDICES
+                          .find(job)
                           .filter(all -> all.contains(requireNonNull(choice.index())))
                           .isEmpty())
               .isPresent()) {
@@ -124,7 +125,7 @@ public record LogFollower(
       throw Problem.usage(
           "Each task of an array has its own log. Choose one of %s with `kubectl trtllm logs %s --index N`."
               .formatted(
-                  Printable.clip(Step.indices(job).orElseThrow().toString(), 60),
+                  Printable.clip(Input.INDICES.find(job).orElseThrow().toString(), 60),
                   RunRef.of(followed.run())));
     }
   }
@@ -137,7 +138,8 @@ public record LogFollower(
                     job.step()
                         + " attempt "
                         + job.attempt()
-                        + Step.indices(job)
+                        + Input.INDICES
+                            .find(job)
                             .map(all -> " with tasks " + Printable.clip(all.toString(), 60))
                             .orElse(""))
             .collect(joining(", "));

@@ -3,7 +3,7 @@ package dev.trtllm.operator.cli.files;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.attempt.LogName;
-import dev.trtllm.operator.run.Step;
+import dev.trtllm.operator.run.Input;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,12 +21,13 @@ public record LogSelection(
         .filter(job -> attempt == null || job.attempt() == attempt)
         .filter(
             job ->
-                index == null || Step.indices(job).filter(all -> all.contains(index)).isPresent())
+                index == null
+                    || Input.INDICES.find(job).filter(all -> all.contains(index)).isPresent())
         .toList();
   }
 
   boolean lacksIndexFor(JobStatus job) {
-    return index == null && Step.indices(job).isPresent();
+    return index == null && Input.INDICES.find(job).isPresent();
   }
 
   /** Whether no later job can fit, although the run goes on. */

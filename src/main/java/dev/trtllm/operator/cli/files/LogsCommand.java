@@ -1,6 +1,7 @@
 package dev.trtllm.operator.cli.files;
 
 import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.StepName;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.LoginFlags;
 import dev.trtllm.operator.cli.core.Logins;
@@ -12,7 +13,9 @@ import dev.trtllm.operator.cli.watch.FollowedRun;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -29,7 +32,8 @@ import picocli.CommandLine.Parameters;
       "  kubectl trtllm logs sweep --index 7 --stderr"
     })
 public final class LogsCommand implements Callable<Exit> {
-  private static final List<String> STEPS = List.of("fetch", "import", "reuse", "compile", "run");
+  private static final List<String> STEPS =
+      Stream.of(StepName.values()).map(step -> step.toString().toLowerCase(Locale.ROOT)).toList();
 
   @Parameters(paramLabel = RunRef.LABEL, description = RunRef.HELP)
   private String name = "";

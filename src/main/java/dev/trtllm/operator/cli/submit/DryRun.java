@@ -8,6 +8,7 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
+import dev.trtllm.operator.api.StepName;
 import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.attempt.JobRequest;
@@ -24,6 +25,8 @@ import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Failure;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.JobRecords;
 import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.PlanStopped;
@@ -126,7 +129,7 @@ final class DryRun {
 
   private Exit show() throws PlanStopped, IOException {
     plan.validate();
-    JobStatus job = job(surveyed(() -> plan.next(null, facts, Instant.now())));
+    JobStatus job = job(surveyed(() -> plan.next(null, false, facts, Instant.now())));
     JobRequest request = surveyed(() -> plan.step(job).request(job, facts));
     print(
         "# "
@@ -162,8 +165,9 @@ final class DryRun {
       JobStatus main =
           job(
               run instanceof TrtllmBuild
-                  ? new Plan.Launch(JobStatus.COMPILE, Map.of("source", inherited.workDir()))
-                  : surveyed(() -> plan.next(job, facts, Instant.now())));
+                  ? new Plan.Launch(
+                      StepName.COMPILE, Inputs.NONE.with(Input.SOURCE, inherited.workDir()))
+                  : surveyed(() -> plan.next(job, false, facts, Instant.now())));
       print("\n# Step " + main.step() + " comes later. Its scripts depend on the steps before it.");
       accepted &= verdict(main, surveyed(() -> plan.step(main).request(main, facts)));
     }

@@ -7,7 +7,7 @@ import dev.trtllm.operator.api.TaskCounts;
 import dev.trtllm.operator.attempt.Indices;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.TextFormat;
-import dev.trtllm.operator.run.Step;
+import dev.trtllm.operator.run.Input;
 import java.util.List;
 import java.util.Optional;
 
@@ -46,7 +46,7 @@ final class NextSteps {
             job ->
                 Optional.ofNullable(job.tasks())
                     .map(TaskCounts::failedIndices)
-                    .or(() -> Step.indices(job).map(Indices::toString)))
+                    .or(() -> Input.INDICES.find(job).map(Indices::toString)))
         .map(indices -> " --index " + indices.split("\\D", 2)[0])
         .orElse("");
   }

@@ -1,0 +1,60 @@
+package dev.trtllm.operator.attempt;
+
+import java.util.Locale;
+
+/** Every path under workDir. Users have files at these, so none may change. */
+public record WorkDirLayout(String root) {
+  public String runs() {
+    return root + "/runs";
+  }
+
+  /** A run's name can have 253 characters, and a file name 255 in all. */
+  public String run(String namespace, String name, String id) {
+    return runs()
+        + "/"
+        + namespace
+        + "/"
+        + name.substring(0, Math.min(200, name.length()))
+        + "-"
+        + id;
+  }
+
+  public static String attempt(String run, String step, int number) {
+    return run + "/" + step.toLowerCase(Locale.ROOT) + "-" + number;
+  }
+
+  /** Where the jobs of one SlurmCluster announce their start and end. */
+  public String markers(String namespace, String cluster) {
+    return root + "/markers/" + namespace + "/" + cluster;
+  }
+
+  public String images() {
+    return root + "/images";
+  }
+
+  public String gitMirrors() {
+    return root + "/git";
+  }
+
+  public String checkouts() {
+    return root + "/checkouts";
+  }
+
+  /** While a file in here names a checkout, that checkout is not pruned. */
+  public String pins() {
+    return checkouts() + "/.pins";
+  }
+
+  public String wheelIndex() {
+    return root + "/wheels";
+  }
+
+  public String ccache() {
+    return root + "/ccache";
+  }
+
+  /** For jobs on nodes that have no scratchDir. */
+  public String scratch() {
+    return root + "/scratch";
+  }
+}

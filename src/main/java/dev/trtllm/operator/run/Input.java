@@ -1,0 +1,80 @@
+package dev.trtllm.operator.run;
+
+import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.attempt.Indices;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * A typed key of {@code status.jobs[].inputs}. Every key is listed here. They are stored, so none
+ * may be renamed.
+ */
+public record Input<T>(String key, Function<String, Optional<T>> parser) {
+  // Attempts: how many came before this one, how many of those failed, and what they led to.
+  static final Input<Integer> SEQUENCE = number("sequence");
+  static final Input<Integer> RETRIES = number("retries");
+  static final Input<Instant> NOT_BEFORE =
+      new Input<>("notBefore", text -> Optional.of(Instant.parse(text)));
+  public static final Input<String> AVOID_NODES = text("avoidNodes");
+
+  // The size of the job.
+  public static final Input<Integer> GPUS = number("gpus");
+
+  // The image: as named, and the file that it is imported to, whose stamp changes when it does.
+  public static final Input<String> IMAGE = text("image");
+  public static final Input<String> IMAGE_REASON = text("imageReason");
+  public static final Input<String> IMAGE_FILE = text("imageFile");
+  public static final Input<String> IMAGE_STAMP = text("imageStamp");
+  public static final Input<String> CPU_ARCHITECTURE = text("cpuArchitecture");
+
+  // A build: its tree, the optional flags that the tree has, and what a retry changes.
+  public static final Input<String> SOURCE = text("source");
+  public static final Input<String> COMMIT = text("commit");
+  public static final Input<String> FEATURES = text("features");
+  public static final Input<Integer> COMPILE_JOBS = number("compileJobs");
+  public static final Input<String> CLEAN = text("clean");
+
+  // Reuse: the file in which identical builds record their wheel, and what it says.
+  public static final Input<String> WHEEL_INDEX = text("wheelIndex");
+  public static final Input<String> EARLIER_WHEEL = text("earlier.wheel");
+  public static final Input<String> EARLIER_SHA256 = text("earlier.sha256");
+  public static final Input<String> EARLIER_BUILD = text("earlier.builtBy");
+
+  // A SlurmJob: what the build before it made, and its own names for its logs.
+  public static final Input<String> WHEEL = text("wheel");
+  public static final Input<String> BUILD_IMAGE = text("buildImage");
+  public static final Input<String> OUTPUT = text("output");
+  public static final Input<String> ERROR = text("error");
+
+  // An array: this attempt's tasks, the attempts that they follow, and the tasks that do not run.
+  public static final Input<Indices> INDICES = indices("indices");
+  public static final Input<String> FOLLOWS = text("follows");
+  public static final Input<Indices> LEFT_OUT = indices("leftOut");
+  public static final Input<Indices> EARLIER_FAILED = indices("earlierFailed");
+  public static final Input<Integer> EARLIER_SUCCEEDED = number("earlierSucceeded");
+
+  public Optional<T> find(JobStatus job) {
+    return Inputs.of(job).find(this);
+  }
+
+  /** For an input that the step always has. */
+  public T get(JobStatus job) {
+    return Inputs.of(job).get(this);
+  }
+
+  private static Input<String> text(String key) {
+    return new Input<>(key, Optional::of);
+  }
+
+  private static Input<Integer> number(String key) {
+    return new Input<>(
+        key,
+        text ->
+            Optional.of(text).filter(digits -> digits.matches("\\d{1,9}")).map(Integer::valueOf));
+  }
+
+  private static Input<Indices> indices(String key) {
+    return new Input<>(key, Indices::parse);
+  }
+}
