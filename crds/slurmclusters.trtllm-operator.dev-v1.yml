@@ -45,6 +45,182 @@ spec:
           spec:
             description: The login, and what runs there inherit.
             properties:
+              compile:
+                description: What to ask of Slurm for the jobs that compile, such
+                  as a partition without GPUs. It wins over defaults.slurm, and a
+                  build's own slurm block wins over it.
+                properties:
+                  account:
+                    description: Account to charge. Put a numeric one in quotes.
+                    maxLength: 256
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a name as Slurm knows it, such as batch, with
+                        no spaces; leave the field out to inherit it
+                      rule: self.matches(r'^(\w[\w.+@:,/-]*)$')
+                  constraint:
+                    description: Node features to require, as sbatch --constraint
+                      takes them.
+                    maxLength: 256
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be node features such as h100 or [rack1|rack2]&ib,
+                        with no spaces
+                      rule: self.matches(r'^([\w\[(!][\w.+:,&|*!()\[\]-]*)$')
+                  cpusPerTask:
+                    description: CPUs for each task.
+                    maximum: 65533.0
+                    minimum: 1.0
+                    type: integer
+                  exclude:
+                    description: Nodes to avoid.
+                    maxLength: 4096
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be nodes such as gpu01,gpu[03-05], with no spaces
+                      rule: self.matches(r'^(\w[\w.,\[\]-]*)$')
+                  extraArgs:
+                    description: Further sbatch options, such as --exclusive. The
+                      fields above win over them.
+                    items:
+                      maxLength: 1024
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be one line, such as --exclusive or --reservation=maintenance
+                        rule: self.matches(r'^([^\x00-\x1f\x7f-\x9f]+)$')
+                      - message: --wait, --test-only, --clusters, --wrap and hetjob
+                          would keep the job from being tracked; remove it
+                        rule: '!self.matches(r''^(--(wait|test-only|clusters?|wrap)(=.*)?|-W|-M.*|hetjob|:)$'')'
+                    maxItems: 64
+                    type: array
+                  gpuType:
+                    description: GPU type, tag or MIG profile, such as h100, 48gb
+                      or a100_3g.20gb.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a GPU type, tag or MIG profile such as h100,
+                        48gb or a100_3g.20gb
+                      rule: self.matches(r'^(\w[\w.+-]*)$')
+                  gpusPerNode:
+                    description: GPUs on each node. Builds default to 4, though a
+                      compile needs none.
+                    maximum: 1024.0
+                    minimum: 0.0
+                    type: integer
+                  gres:
+                    description: Other generic resources, such as shard:4.
+                    maxLength: 256
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be generic resources such as shard:4
+                      rule: self.matches(r'^(\w[\w.+:,/-]*)$')
+                  jobName:
+                    description: The job's name in Slurm. Builds default to trtllm-compile.<ssh
+                      user>, jobs to the resource's name.
+                    maxLength: 256
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be one line of text, such as nightly-build
+                      rule: self.matches(r'^([^\x00-\x1f\x7f-\x9f]+)$')
+                  mailTypes:
+                    description: When Slurm sends mail, such as [END, FAIL].
+                    items:
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be one event an item, such as [BEGIN, END, FAIL]
+                        rule: self.matches(r'^([A-Za-z_0-9]+)$')
+                    maxItems: 16
+                    type: array
+                  mailUser:
+                    description: Where Slurm sends mail about the job.
+                    maxLength: 256
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an address such as alice@example.org
+                      rule: self.matches(r'^(\w[\w.+@,-]*)$')
+                  memory:
+                    description: Memory on each node, such as 64G. Not together with
+                      memoryPerCpu.
+                    maxLength: 16
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a whole number with a unit, such as 64G, 64GB,
+                        64Gi or 512M
+                      rule: self.matches(r'^(\d{1,9}[MGTmgt][iI]?[bB]?)$')
+                  memoryPerCpu:
+                    description: Memory for each CPU, such as 4G. Not together with
+                      memory.
+                    maxLength: 16
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a whole number with a unit, such as 64G, 64GB,
+                        64Gi or 512M
+                      rule: self.matches(r'^(\d{1,9}[MGTmgt][iI]?[bB]?)$')
+                  nodeList:
+                    description: Nodes to run on, such as gpu[03-05].
+                    maxLength: 4096
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be nodes such as gpu01,gpu[03-05], with no spaces
+                      rule: self.matches(r'^(\w[\w.,\[\]-]*)$')
+                  partition:
+                    description: Partition, or several with commas. Can be changed
+                      while the job is pending.
+                    maxLength: 256
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a name as Slurm knows it, such as batch, with
+                        no spaces; leave the field out to inherit it
+                      rule: self.matches(r'^(\w[\w.+@:,/-]*)$')
+                  qos:
+                    description: Quality of service.
+                    maxLength: 256
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a name as Slurm knows it, such as batch, with
+                        no spaces; leave the field out to inherit it
+                      rule: self.matches(r'^(\w[\w.+@:,/-]*)$')
+                  requeue:
+                    description: Whether Slurm may start the job again after preemption
+                      or a node failure. Unset leaves it to the site.
+                    type: boolean
+                  signal:
+                    description: A warning signal before the time limit or preemption,
+                      such as USR1@120. B:USR1@120 sends it to the script rather than
+                      to its srun steps.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a signal and the seconds of warning, such as
+                        USR1@120, or B:USR1@120 for the script itself
+                      rule: self.matches(r'^(([RB]{1,2}:)?([A-Z][A-Z0-9]*|\d{1,2})(@\d{1,5})?)$')
+                  timeLimit:
+                    description: Time limit, such as 02:00:00, 1-12:00:00, 2h or 90m.
+                      Builds default to 2 hours. Can be changed later, as far as Slurm
+                      allows.
+                    maxLength: 20
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a time such as 02:00:00, 1-12:00:00, 2h, 90m
+                        or 1h30m
+                      rule: self.matches(r'^((\d{1,4}-)?\d{1,6}(:\d{1,2}){0,2}|\d{1,4}[dD](\d{1,4}[hH])?(\d{1,6}[mM])?|\d{1,4}[hH](\d{1,6}[mM])?|\d{1,6}[mM])$')
+                    - message: Slurm reads this as minutes:seconds, so 1:30 is 90
+                        seconds; write 1h30m or 01:30:00
+                      rule: '!self.matches(r''^(\d+:\d+)$'')'
+                    - message: 0 means unlimited to Slurm; give a real limit such
+                        as 2h
+                      rule: '!self.matches(r''^([0:dhmDHM-]+)$'')'
+                type: object
+                x-kubernetes-validations:
+                - message: set memory (for each node, such as 64G) or memoryPerCpu
+                    (such as 4G), not both
+                  rule: '!(has(self.memory) && has(self.memoryPerCpu))'
+                - message: 'gpuType needs at least one GPU: set gpusPerNode: 1, or
+                    remove gpuType'
+                  rule: '!(has(self.gpuType) && has(self.gpusPerNode) && self.gpusPerNode
+                    == 0)'
               defaults:
                 description: Settings for runs that do not give their own. A run keeps
                   those that it started with.
@@ -464,6 +640,11 @@ spec:
                     minimum: 1.0
                     type: integer
                 type: object
+              offline:
+                description: Set to true if the compute nodes have no internet. A
+                  Prepare job on the transfer nodes then downloads what each compile
+                  needs.
+                type: boolean
               scratchDir:
                 description: Node-local disk for temporary files, such as $SLURM_TMPDIR.
                   Only $NAME is expanded, on the node.
@@ -565,9 +746,9 @@ spec:
                 - user
                 type: object
               transfer:
-                description: What to ask of Slurm for jobs that fetch sources and
-                  import images. They default to no GPUs, 1 hour, and the run's own
-                  account.
+                description: 'What to ask of Slurm for the jobs that download: Fetch,
+                  Import and Prepare. They default to the run''s own account, a size
+                  that fits an image of 30 GB, and no GPU unless the QoS demands one.'
                 properties:
                   account:
                     description: Account to charge. Put a numeric one in quotes.

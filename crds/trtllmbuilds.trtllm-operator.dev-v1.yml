@@ -773,6 +773,100 @@ spec:
                 description: The SlurmCluster's settings as they were when the run
                   started.
                 properties:
+                  compile:
+                    description: The cluster's compile block.
+                    properties:
+                      account:
+                        description: Account to charge. Put a numeric one in quotes.
+                        type: string
+                      constraint:
+                        description: Node features to require, as sbatch --constraint
+                          takes them.
+                        type: string
+                      cpusPerTask:
+                        description: CPUs for each task.
+                        maximum: 65533.0
+                        minimum: 1.0
+                        type: integer
+                      exclude:
+                        description: Nodes to avoid.
+                        type: string
+                      extraArgs:
+                        description: Further sbatch options, such as --exclusive.
+                          The fields above win over them.
+                        items:
+                          type: string
+                        maxItems: 64
+                        type: array
+                      gpuType:
+                        description: GPU type, tag or MIG profile, such as h100, 48gb
+                          or a100_3g.20gb.
+                        type: string
+                      gpusPerNode:
+                        description: GPUs on each node. Builds default to 4, though
+                          a compile needs none.
+                        maximum: 1024.0
+                        minimum: 0.0
+                        type: integer
+                      gres:
+                        description: Other generic resources, such as shard:4.
+                        type: string
+                      jobName:
+                        description: The job's name in Slurm. Builds default to trtllm-compile.<ssh
+                          user>, jobs to the resource's name.
+                        type: string
+                      mailTypes:
+                        description: When Slurm sends mail, such as [END, FAIL].
+                        items:
+                          type: string
+                        maxItems: 16
+                        type: array
+                      mailUser:
+                        description: Where Slurm sends mail about the job.
+                        type: string
+                      memory:
+                        description: Memory on each node, such as 64G. Not together
+                          with memoryPerCpu.
+                        type: string
+                      memoryPerCpu:
+                        description: Memory for each CPU, such as 4G. Not together
+                          with memory.
+                        type: string
+                      nodeList:
+                        description: Nodes to run on, such as gpu[03-05].
+                        type: string
+                      nodes:
+                        description: Number of nodes.
+                        maximum: 100000.0
+                        minimum: 1.0
+                        type: integer
+                      partition:
+                        description: Partition, or several with commas. Can be changed
+                          while the job is pending.
+                        type: string
+                      qos:
+                        description: Quality of service.
+                        type: string
+                      requeue:
+                        description: Whether Slurm may start the job again after preemption
+                          or a node failure. Unset leaves it to the site.
+                        type: boolean
+                      signal:
+                        description: A warning signal before the time limit or preemption,
+                          such as USR1@120. B:USR1@120 sends it to the script rather
+                          than to its srun steps.
+                        type: string
+                      tasksPerNode:
+                        description: Tasks on each node.
+                        maximum: 4096.0
+                        minimum: 1.0
+                        type: integer
+                      timeLimit:
+                        description: Time limit, such as 02:00:00, 1-12:00:00, 2h
+                          or 90m. Builds default to 2 hours. Can be changed later,
+                          as far as Slurm allows.
+                        type: string
+                    type: object
                   defaults:
                     description: The cluster's defaults.
                     properties:
@@ -1026,6 +1120,9 @@ spec:
                             type: string
                         type: object
                     type: object
+                  offline:
+                    description: Whether the compute nodes have no internet.
+                    type: boolean
                   scratchDir:
                     description: The cluster's scratchDir.
                     type: string

@@ -51,7 +51,7 @@ class ArchitectureTest {
       step       | api api.schema attempt run container
       trtllm     | api api.schema attempt run container step
       slurmjob   | api api.schema attempt run container step
-      kube       | api api.schema ssh tracker site run trtllm slurmjob
+      kube       | api api.schema ssh attempt tracker site run trtllm slurmjob
       controller | api api.schema slurm attempt tracker site run kube
       metrics    | api slurm site controller
       cli.core   | api api.schema ssh slurm site run kube

@@ -15,14 +15,19 @@ public record Inherited(
     @JsonPropertyDescription("The cluster's scratchDir.") @Nullable String scratchDir,
     @JsonPropertyDescription("The cluster's defaults.")
         SlurmClusterSpec.@Nullable Defaults defaults,
-    @JsonPropertyDescription("The cluster's transfer block.") @Nullable SlurmOptions transfer) {
+    @JsonPropertyDescription("The cluster's transfer block.") @Nullable SlurmOptions transfer,
+    @JsonPropertyDescription("The cluster's compile block.") @Nullable SlurmOptions compile,
+    @JsonPropertyDescription("Whether the compute nodes have no internet.")
+        @Nullable Boolean offline) {
   public static Inherited from(SlurmClusterSpec cluster) {
     return new Inherited(
         cluster.ssh().user(),
         normal(cluster.workDir()),
         cluster.scratchDir(),
         cluster.defaults(),
-        cluster.transfer());
+        cluster.transfer(),
+        cluster.compile(),
+        cluster.offline());
   }
 
   /** The path without doubled or trailing slashes, so that equal paths are equal text. */

@@ -50,10 +50,20 @@ public record SlurmClusterSpec(
             "Settings for runs that do not give their own. A run keeps those that it started with.")
         @Nullable Defaults defaults,
     @JsonPropertyDescription(
-            "What to ask of Slurm for jobs that fetch sources and import images. They default to no"
-                + " GPUs, 1 hour, and the run's own account.")
+            "What to ask of Slurm for the jobs that compile, such as a partition without GPUs. It"
+                + " wins over defaults.slurm, and a build's own slurm block wins over it.")
+        @Without({"nodes", "tasksPerNode"})
+        @Nullable SlurmOptions compile,
+    @JsonPropertyDescription(
+            "What to ask of Slurm for the jobs that download: Fetch, Import and Prepare. They"
+                + " default to the run's own account, a size that fits an image of 30 GB, and no"
+                + " GPU unless the QoS demands one.")
         @Without({"nodes", "tasksPerNode"})
         @Nullable SlurmOptions transfer,
+    @JsonPropertyDescription(
+            "Set to true if the compute nodes have no internet. A Prepare job on the transfer nodes"
+                + " then downloads what each compile needs.")
+        @Nullable Boolean offline,
     @JsonPropertyDescription("How much the operator may ask of this cluster.")
         @Nullable LoadLimits limits) {
   private static final int SSH_PORT = 22;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.trtllm.operator.api.BuildOptions;
 import dev.trtllm.operator.api.ContainerOptions;
 import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.SlurmOptions;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
 import dev.trtllm.operator.attempt.WorkDirLayout;
 import dev.trtllm.operator.run.PlanStopped;
@@ -36,7 +37,12 @@ record Build(
 
   SbatchOptions compileOptions() throws PlanStopped {
     return context
-        .options(SbatchOptions.NONE, DEFAULT_GPUS)
+        .options(
+            SbatchOptions.of(
+                requireNonNullElse(context.inherited().compile(), SlurmOptions.NONE),
+                DEFAULT_GPUS,
+                "The SlurmCluster's compile"),
+            DEFAULT_GPUS)
         .over(
             SbatchOptions.NONE
                 .with("job-name", "trtllm-compile." + context.inherited().user())

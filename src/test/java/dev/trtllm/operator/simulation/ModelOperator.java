@@ -33,7 +33,7 @@ import java.util.stream.Collectors;
  */
 final class ModelOperator {
   private static final Inherited SETTINGS =
-      new Inherited("alice", ModelFiles.ROOT, null, null, null);
+      new Inherited("alice", ModelFiles.ROOT, null, null, null, null, null);
   private static final ClusterFacts READY =
       new ClusterFacts(SETTINGS, "model", null, true, SlurmClusterStatus.NEW);
   private static final Limits LIMITS =
