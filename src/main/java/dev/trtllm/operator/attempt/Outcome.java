@@ -2,6 +2,7 @@ package dev.trtllm.operator.attempt;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +33,12 @@ public record Outcome(
 
   /** Slurm has forgotten the job, and it left no record of its end. */
   public static final String UNKNOWN = "UNKNOWN";
+
+  /** Slurm's states for a job that the cluster ended through no fault of the job's own. */
+  public static final Set<String> INTERRUPTED = Set.of("NODE_FAIL", "BOOT_FAIL", "PREEMPTED");
+
+  /** The exit code of a job whose log could not be opened, which Slurm reports as signal 53. */
+  public static final int NO_LOG = 128 + 53;
 
   public static Outcome withoutJob(String state, String detail) {
     return new Outcome(state, null, detail, Map.of(), false, false, List.of(), null);

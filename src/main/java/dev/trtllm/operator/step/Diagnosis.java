@@ -35,7 +35,6 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
   public static final String TRANSFER = "the SlurmCluster's transfer";
 
   private static final Duration NETWORK_DELAY = Duration.ofSeconds(30);
-  private static final int NO_LOG = 128 + 53;
   private static final int TERMINATED = 128 + 15;
   private static final Pattern ORDER_TO_END =
       Pattern.compile("CANCELLED AT \\S+ DUE TO (NODE FAILURE|JOB REQUEUE|PREEMPTION)");
@@ -52,8 +51,9 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
     }
     String name = "Job " + job.id();
     String excerpt = clue.map(LogReader.Clue::excerpt).orElse(outcome.tail());
+    String state = state(outcome);
     Failure failure =
-        switch (state(outcome)) {
+        switch (state) {
           case Outcome.REJECTED -> rejection(outcome.detail(), facts.cluster().offers());
           case Outcome.UNKNOWN ->
               Failure.of(
@@ -65,11 +65,6 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
           case "TIMEOUT", "DEADLINE" ->
               Failure.of(
                   FailureReason.TIME_LIMIT, name + " reached its time limit.", outcome.tail());
-          case "NODE_FAIL", "BOOT_FAIL" ->
-              Failure.of(
-                  FailureReason.NODE_FAILURE,
-                  name + " lost its node" + (job.nodes() == null ? "." : " (" + job.nodes() + ")."),
-                  outcome.tail());
           case "PREEMPTED" ->
               Failure.of(
                   FailureReason.PREEMPTED,
@@ -80,7 +75,10 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
                   FailureReason.OUT_OF_MEMORY,
                   name + " ran out of memory.",
                   outOfMemory ? excerpt : outcome.tail());
-          default -> ownFailure(name, job, outcome, clue);
+          default ->
+              Outcome.INTERRUPTED.contains(state)
+                  ? lostNode(name, job, outcome)
+                  : ownFailure(name, job, outcome, clue);
         };
     return new Verdict.Fail(
         failure.hinting(failure.hint().replace("%s", block)), remedy(job, failure));
@@ -104,6 +102,11 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
         .orElse(outcome.state());
   }
 
+  private static Failure lostNode(String name, JobStatus job, Outcome outcome) {
+    String nodes = job.nodes() == null ? "." : " (" + job.nodes() + ").";
+    return Failure.of(FailureReason.NODE_FAILURE, name + " lost its node" + nodes, outcome.tail());
+  }
+
   private Failure ownFailure(
       String name, JobStatus job, Outcome outcome, Optional<LogReader.Clue> clue) {
     Optional<FailureReason> reported = FailureReason.named(outcome.outputs().get("failure"));
@@ -124,7 +127,7 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
     Integer code = outcome.exitCode();
     if (outcome.tail() == null
         && !outcome.reported()
-        && (code == null || code == NO_LOG || code == 0)) {
+        && (code == null || code == Outcome.NO_LOG || code == 0)) {
       return Failure.of(
           FailureReason.LAUNCH_FAILED,
           name

@@ -1,24 +1,31 @@
 package dev.trtllm.operator.tracker;
 
+import static dev.trtllm.operator.tracker.AttemptState.ENDED;
+import static dev.trtllm.operator.tracker.AttemptState.HELD;
+import static dev.trtllm.operator.tracker.AttemptState.LEFT_QUEUE;
+import static dev.trtllm.operator.tracker.AttemptState.RELEASED;
+import static dev.trtllm.operator.tracker.AttemptState.UNCONFIRMED;
+import static dev.trtllm.operator.tracker.AttemptState.UNREAD;
+import static dev.trtllm.operator.tracker.AttemptState.UNSUBMITTED;
 import static java.util.Objects.requireNonNull;
 
 import dev.trtllm.operator.attempt.DesiredAttempt;
-import dev.trtllm.operator.attempt.Indices;
-import dev.trtllm.operator.attempt.LogName;
-import dev.trtllm.operator.attempt.LogReader;
 import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.attempt.Observation.Obstacle;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.remote.Receipt;
 import dev.trtllm.operator.remote.WorkDir;
+import dev.trtllm.operator.slurm.JobRow;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * All that the tracker holds on one attempt. Nothing here outlives the process: a new one learns it
@@ -26,159 +33,253 @@ import org.jspecify.annotations.Nullable;
  */
 final class Attempt {
   final String directory;
-  final String script;
   final String startMarker;
   final String endMarker;
+  final TaskStates tasks;
+  final LogState logs;
+  final EndState end = new EndState();
 
-  /** Paces further tries after the submission, or a write, went wrong. */
+  /** Delays the next submission or write after one has failed. */
   final Backoff retry = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(2));
 
-  final TaskStates tasks;
-  final LogReader reader;
-  final Map<String, String> amended = new HashMap<>();
+  /** Every value that the secrets file has held, to blank out in the logs. */
+  final Set<String> secrets = new LinkedHashSet<>();
 
-  DesiredAttempt desired;
-  Runnable onChange;
-
-  // The submission.
-  boolean recordRead;
-  @Nullable Receipt receipt;
+  private final Map<String, String> amended = new HashMap<>();
+  private AttemptState state = UNREAD;
+  private DesiredAttempt desired;
+  private Runnable onChange;
+  private @Nullable Receipt receipt;
   private @Nullable String id;
-  boolean released;
-  List<String> secrets = List.of();
-
-  /** The submitting thread has it, so the watching thread must not release or adopt for it. */
-  boolean submitting;
-
-  /** An sbatch may have made a job, so the queue gets a look before the next one. */
-  boolean mayHaveDuplicate;
-
-  /** A look at the queue that began before this revision shows the job as it no longer is. */
-  long changedAt;
-
-  // The watch.
-  @Nullable Obstacle obstacle;
-  @Nullable String refusal;
-  boolean endExpected;
-  boolean cancelSent;
-  final List<LogTail> logs = new ArrayList<>();
-  Instant logDue = Instant.MIN;
-  @Nullable Instant logGrewAt;
-  @Nullable Instant silentSince;
-  LogReader.Progress progress = LogReader.Progress.NONE;
-
-  // The end.
-  @Nullable Instant leftQueueAt;
-  Instant inquiredAt = Instant.MIN;
-  final Backoff inquiry = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(30));
-  @Nullable Outcome outcome;
-  Observation.@Nullable Usage usage;
-  int usageTries;
-  @Nullable Instant forgottenAt;
-
+  private boolean released;
+  private boolean mayHaveDuplicate;
+  private boolean cancelSent;
+  private @Nullable Outcome outcome;
+  private @Nullable Obstacle obstacle;
+  private @Nullable String refusal;
   private Observation published = Observation.NOTHING;
+
+  /** Not a state, since a forgotten attempt can be wanted again. */
+  private @Nullable Instant forgottenAt;
+
+  /**
+   * The revision of our last change; MAX_VALUE during a submission, which a cancel can overtake.
+   */
+  private long changedAt;
 
   Attempt(DesiredAttempt desired, Runnable onChange) {
     this.directory = desired.directory();
-    this.script = directory + WorkDir.SCRIPT;
     this.startMarker = WorkDir.marker(directory, "start");
     this.endMarker = WorkDir.marker(directory, "end");
     this.desired = desired;
     this.onChange = onChange;
     this.tasks = new TaskStates(desired.watch().tasks());
-    this.reader = desired.watch().reader().get();
+    this.logs = new LogState(desired.watch().reader().get());
   }
 
-  @Nullable String id() {
-    return id;
+  AttemptState state() {
+    return state;
   }
 
-  boolean isOver() {
-    return outcome != null || forgottenAt != null;
+  DesiredAttempt desired() {
+    return desired;
   }
 
-  /** Has a job in Slurm, as far as we know. */
-  boolean isLive() {
-    return !isOver() && id() != null;
+  Optional<Receipt> receipt() {
+    return Optional.ofNullable(receipt);
   }
 
-  boolean wants(DesiredAttempt.Goal goal) {
-    return desired.goal() == goal;
-  }
-
-  /** Has been looked for on disk, and has become nothing yet. */
-  boolean isOpen() {
-    return recordRead && receipt == null && !isOver();
-  }
-
-  void learn(WorkDir.SubmitRecord record) {
-    recordRead = true;
-    released = record.released();
-    secrets = record.secrets();
-    mayHaveDuplicate = record.prepared();
-    String knownId = desired.knownId();
-    if (record.receipt() != null) {
-      settle(record.receipt());
-    } else if (knownId != null) {
-      // The files are gone. Whoever holds the job now, it is not for us to release.
-      released = true;
-      settle(new Receipt(knownId));
-    }
-  }
-
-  /** Takes the answer to an offer. */
-  void accept(WorkDir.Claim claim, Instant now) {
-    Receipt winner = claim.winner();
-    if (winner == null) {
-      stumble(Obstacle.Kind.CANNOT_WRITE, claim.error(), now);
-    } else {
-      released |= claim.released();
-      settle(winner);
-    }
-  }
-
-  void stumble(Obstacle.Kind kind, String detail, Instant now) {
-    obstacle = new Obstacle(kind, detail);
-    retry.fail(now);
-  }
-
-  private void settle(Receipt winner) {
-    receipt = winner;
-    id = winner.jobId();
-    obstacle = null;
-    retry.reset();
-    if (id == null) {
-      outcome = winner.tombstone();
-    }
-  }
-
-  /** Those that the job's logs need, as far as they are known before it starts. */
-  Stream<String> logDirectories() {
-    String job = requireNonNull(id);
-    Indices array = desired.watch().tasks();
-    return desired.watch().logs().stream()
-        .map(log -> log.substring(0, log.lastIndexOf('/')))
-        .filter(parent -> !parent.isEmpty() && !parent.equals(directory))
-        .flatMap(
-            parent ->
-                array == null
-                    ? Stream.of(LogName.of(parent, job, null, null))
-                    : array.stream().mapToObj(task -> LogName.of(parent, job, task, null)))
-        .filter(parent -> !parent.matches(".*%\\d*[jJN].*"));
+  String id() {
+    return requireNonNull(id);
   }
 
   Observation observation() {
     return published;
   }
 
-  /** Makes the present state the one that is observed, and says whether that is news. */
-  boolean publish() {
-    Observation.Job job = id == null ? null : tasks.describe(id, desired.watch().logs(), !released);
+  /** Whether it is in this state, and its owner still cares. */
+  boolean is(AttemptState expected) {
+    return state == expected && !isForgotten();
+  }
+
+  boolean awaitsReceipt() {
+    return is(UNSUBMITTED) || is(UNCONFIRMED);
+  }
+
+  boolean isLive() {
+    return state.hasJob() && !isForgotten();
+  }
+
+  boolean isOver() {
+    return state == ENDED || isForgotten();
+  }
+
+  boolean isForgotten() {
+    return forgottenAt != null;
+  }
+
+  boolean isIdleAndForgottenBefore(Instant time) {
+    return forgottenAt != null && forgottenAt.isBefore(time) && changedAt != Long.MAX_VALUE;
+  }
+
+  /** Whether a look at the queue that began at this revision shows the job as it is. */
+  boolean isUnchangedSince(long revision) {
+    return changedAt < revision;
+  }
+
+  boolean wants(DesiredAttempt.Goal goal) {
+    return desired.goal() == goal;
+  }
+
+  boolean isBlockedBy(Obstacle.Kind kind) {
+    return obstacle != null && obstacle.kind() == kind;
+  }
+
+  boolean mayHaveDuplicate() {
+    return mayHaveDuplicate;
+  }
+
+  boolean wasCancelled() {
+    return cancelSent;
+  }
+
+  void want(DesiredAttempt desired, Runnable onChange) {
+    this.desired = desired;
+    this.onChange = onChange;
+    forgottenAt = null;
+  }
+
+  /** Says whether it was still remembered. */
+  boolean forget(Instant now) {
+    boolean remembered = forgottenAt == null;
+    forgottenAt = remembered ? now : forgottenAt;
+    return remembered;
+  }
+
+  void recordRead(WorkDir.SubmitRecord record) {
+    secrets.addAll(record.secrets());
+    mayHaveDuplicate = record.prepared();
+    String knownId = desired.knownId();
+    Receipt found = record.receipt();
+    // If the files are gone, then whoever holds the job now, it is not for us to release.
+    released = record.released() || (found == null && knownId != null);
+    takeReceipt(found == null && knownId != null ? new Receipt(knownId) : found);
+  }
+
+  /** Keeps the watching thread from releasing or adopting a job until {@link #changedAt}. */
+  void submissionBegan() {
+    changedAt = Long.MAX_VALUE;
+  }
+
+  void changedAt(long revision) {
+    changedAt = revision;
+  }
+
+  /** Whether a job may exist that the receipt does not name. */
+  void duplicateSuspected(boolean suspected) {
+    mayHaveDuplicate = suspected;
+    advance();
+  }
+
+  void claimAnswered(WorkDir.Claim claim, Instant now) {
+    if (claim.winner() == null) {
+      failed(Obstacle.Kind.CANNOT_WRITE, claim.error(), now);
+    } else {
+      released |= claim.released();
+      takeReceipt(claim.winner());
+    }
+  }
+
+  /** Whether the directory now has the record of a release. */
+  void releaseRecorded(boolean recorded) {
+    released = recorded;
+    advance();
+  }
+
+  void seenInQueue(List<JobRow> rows, Instant now) {
+    tasks.update(rows);
+    if (tasks.hasLeftQueue() != (state == LEFT_QUEUE)) {
+      end.restart(tasks.hasLeftQueue() ? now : null);
+      obstacle = null;
+    }
+    advance();
+  }
+
+  void cancelSent() {
+    cancelSent = true;
+  }
+
+  void amendmentAnswered(Map.Entry<String, String> change, @Nullable String whyNot) {
+    amended.put(change.getKey(), change.getValue());
+    refusal = whyNot == null ? null : change + ": " + whyNot;
+  }
+
+  void ended(Outcome how) {
+    outcome = how;
+    obstacle = null;
+    advance();
+  }
+
+  void blocked(Obstacle.Kind kind, String detail) {
+    obstacle = new Obstacle(kind, detail);
+  }
+
+  void unblocked() {
+    obstacle = null;
+  }
+
+  void failed(Obstacle.Kind kind, String detail, Instant now) {
+    blocked(kind, detail);
+    retry.fail(now);
+  }
+
+  /** Makes the present state the one that is observed. If that is news, adds whom to tell. */
+  void publish(List<Runnable> toTell) {
     Observation now =
         new Observation(
-            id, job, obstacle, progress, silentSince, Map.copyOf(amended), refusal, outcome, usage);
-    boolean news = !now.equals(published);
+            id,
+            id == null ? null : tasks.describe(id, desired.watch().logs(), state == HELD),
+            obstacle,
+            logs.progress,
+            logs.silentSince,
+            Map.copyOf(amended),
+            refusal,
+            outcome,
+            end.usage);
+    if (!now.equals(published)) {
+      toTell.add(onChange);
+    }
     published = now;
-    return news;
+  }
+
+  private void takeReceipt(@Nullable Receipt winner) {
+    if (winner != null) {
+      receipt = winner;
+      id = winner.jobId();
+      outcome = id == null ? winner.tombstone() : outcome;
+      obstacle = null;
+      retry.reset();
+    }
+    advance();
+  }
+
+  /**
+   * Moves to the state that the facts give. They come from the cluster, so they stand even if the
+   * move is not allowed: throwing would stop the watching of every other job. Tests do fail on it.
+   */
+  private void advance() {
+    AttemptState before = state;
+    if (outcome != null) {
+      state = ENDED;
+    } else if (receipt == null) {
+      state = mayHaveDuplicate ? UNCONFIRMED : UNSUBMITTED;
+    } else {
+      state = tasks.hasLeftQueue() ? LEFT_QUEUE : released ? RELEASED : HELD;
+    }
+    if (!before.leadsTo(state)) {
+      LoggerFactory.getLogger(Attempt.class)
+          .warn("{} went from {} to {}", directory, before, state);
+      assert false : before + " does not lead to " + state;
+    }
   }
 }

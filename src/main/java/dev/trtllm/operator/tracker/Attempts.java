@@ -1,11 +1,15 @@
 package dev.trtllm.operator.tracker;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.trtllm.operator.remote.Receipt;
+import dev.trtllm.operator.remote.WorkDir;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -15,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The attempts on one cluster, and the one lock that guards them all. Both threads reach an attempt
- * only through these methods, which are never held across a remote call.
+ * only through these methods, and the lock is never held across a remote call.
  */
 final class Attempts {
   private final Map<String, Attempt> byDirectory = new LinkedHashMap<>();
@@ -36,7 +40,7 @@ final class Attempts {
   /** Those of this cluster that match. Another cluster's answers say nothing of the rest. */
   synchronized List<Attempt> on(ClusterClient cluster, Predicate<Attempt> which) {
     return where(
-        attempt -> which.test(attempt) && attempt.desired.cluster().equals(cluster.name()));
+        attempt -> which.test(attempt) && attempt.desired().cluster().equals(cluster.name()));
   }
 
   synchronized List<Attempt> where(Predicate<Attempt> which) {
@@ -50,12 +54,17 @@ final class Attempts {
     return found;
   }
 
-  synchronized <T> List<T> map(List<Attempt> attempts, Function<Attempt, T> view) {
-    return attempts.stream().map(view).toList();
+  synchronized List<Attempt> among(List<Attempt> some, Predicate<Attempt> which) {
+    return some.stream().filter(which).toList();
   }
 
-  synchronized <T> T read(Supplier<T> view) {
-    return view.get();
+  /** The earliest of these attempts' times, or {@link Instant#MAX}. */
+  synchronized Instant earliest(List<Attempt> some, Function<Attempt, Instant> time) {
+    return some.stream().map(time).min(Instant::compareTo).orElse(Instant.MAX);
+  }
+
+  synchronized <T> T locked(Supplier<T> work) {
+    return work.get();
   }
 
   /** Changes each attempt, and tells the owners of those that now look different. */
@@ -68,14 +77,29 @@ final class Attempts {
     List<Runnable> news = new ArrayList<>();
     synchronized (this) {
       for (int i = 0; i < attempts.size(); i++) {
-        Attempt attempt = attempts.get(i);
-        change.accept(attempt, answers.get(i));
-        if (attempt.publish()) {
-          news.add(attempt.onChange);
-        }
+        change.accept(attempts.get(i), answers.get(i));
+        attempts.get(i).publish(news);
       }
     }
     news.forEach(Runnable::run);
+  }
+
+  /** Offers each attempt's receipt, and tells {@code then} whether it is the one that stands. */
+  void claim(
+      ClusterClient cluster,
+      Map<Attempt, Receipt> offers,
+      InstantSource clock,
+      BiConsumer<Attempt, Boolean> then)
+      throws IOException {
+    List<WorkDir.Offer> sent = new ArrayList<>();
+    offers.forEach((attempt, receipt) -> sent.add(new WorkDir.Offer(attempt.directory, receipt)));
+    update(
+        List.copyOf(offers.keySet()),
+        cluster.files().claim(sent),
+        (attempt, claim) -> {
+          attempt.claimAnswered(claim, clock.instant());
+          then.accept(attempt, Objects.equals(offers.get(attempt), claim.winner()));
+        });
   }
 
   /** A number greater than any given before. It orders our changes against looks at the queue. */
@@ -88,6 +112,6 @@ final class Attempts {
   }
 
   synchronized List<String> ids(List<Attempt> attempts) {
-    return map(attempts, attempt -> requireNonNull(attempt.id()));
+    return attempts.stream().map(Attempt::id).toList();
   }
 }

@@ -8,26 +8,26 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** File checks that were asked for, and their findings, kept until the asker is done with them. */
+/** File checks that were asked for, and their findings, kept until their run is done with them. */
 final class FileChecks {
   private static final int AT_ONCE = 50;
 
   private final Map<String, Map<FileCheck, FileCheck.Findings>> findings = new HashMap<>();
   private final Map<Question, Runnable> open = new LinkedHashMap<>();
 
-  private record Question(String asker, FileCheck fileCheck) {}
+  private record Question(String run, FileCheck fileCheck) {}
 
-  synchronized Map<FileCheck, FileCheck.Findings> of(String asker) {
-    return Map.copyOf(findings.getOrDefault(asker, Map.of()));
+  synchronized Map<FileCheck, FileCheck.Findings> of(String run) {
+    return Map.copyOf(findings.getOrDefault(run, Map.of()));
   }
 
-  synchronized void ask(String asker, FileCheck fileCheck, Runnable onAnswer) {
-    open.put(new Question(asker, fileCheck), onAnswer);
+  synchronized void ask(String run, FileCheck fileCheck, Runnable onAnswer) {
+    open.put(new Question(run, fileCheck), onAnswer);
   }
 
-  synchronized void discard(String asker) {
-    findings.remove(asker);
-    open.keySet().removeIf(question -> question.asker().equals(asker));
+  synchronized void discard(String run) {
+    findings.remove(run);
+    open.keySet().removeIf(question -> question.run().equals(run));
   }
 
   synchronized boolean isIdle() {
@@ -47,18 +47,18 @@ final class FileChecks {
               .toList();
     }
     List<FileCheck.Findings> answers = cluster.files().fileCheck(fileChecks);
-    List<Runnable> askers = new ArrayList<>();
+    List<Runnable> callbacks = new ArrayList<>();
     synchronized (this) {
       for (Question question : questions) {
         Runnable onAnswer = open.remove(question);
         if (onAnswer != null) {
           findings
-              .computeIfAbsent(question.asker(), asker -> new HashMap<>())
+              .computeIfAbsent(question.run(), run -> new HashMap<>())
               .put(question.fileCheck(), answers.get(fileChecks.indexOf(question.fileCheck())));
-          askers.add(onAnswer);
+          callbacks.add(onAnswer);
         }
       }
     }
-    askers.forEach(Runnable::run);
+    callbacks.forEach(Runnable::run);
   }
 }

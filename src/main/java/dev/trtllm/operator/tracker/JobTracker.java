@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Keeps the attempts on one cluster as they are wished to be. {@link #want}, {@link #observe} and
+ * Keeps the attempts on one cluster in their desired states. {@link #want}, {@link #observe} and
  * {@link #forget} never block and can be repeated freely. The remote work happens in {@link #watch}
  * and {@link #submit}, each called by one thread of its own, because sbatch can block for minutes.
  */
@@ -37,21 +37,20 @@ public final class JobTracker {
 
   /** Calls {@code onChange} whenever the attempt's observation changes. */
   public void want(DesiredAttempt desired, Runnable onChange) {
-    if (attempts.read(() -> adopt(desired, onChange))) {
+    if (attempts.locked(() -> register(desired, onChange))) {
       onWork.run();
     }
   }
 
   public Observation observe(String directory) {
     Attempt attempt = attempts.find(directory);
-    return attempt == null ? Observation.NOTHING : attempts.read(attempt::observation);
+    return attempt == null ? Observation.NOTHING : attempts.locked(attempt::observation);
   }
 
   /** The attempt's end is on record, or nobody cares for it any more. */
   public void forget(String directory) {
     Attempt attempt = attempts.find(directory);
-    if (attempt != null && attempts.read(() -> attempt.forgottenAt == null)) {
-      attempts.update(List.of(attempt), same -> attempt.forgottenAt = clock.instant());
+    if (attempt != null && attempts.locked(() -> attempt.forget(clock.instant()))) {
       onWork.run();
     }
   }
@@ -59,17 +58,14 @@ public final class JobTracker {
   /** Cancels the attempt and then forgets it, for an owner that is gone. */
   public void disown(String directory) {
     Attempt attempt = attempts.find(directory);
-    if (attempt == null) {
-      return;
-    }
     Runnable forgetOnceOver =
         () -> {
           if (observe(directory).outcome() != null) {
             forget(directory);
           }
         };
-    if (attempts.read(() -> attempt.forgottenAt == null)) {
-      want(attempts.read(() -> attempt.desired.cancelled()), forgetOnceOver);
+    if (attempt != null && !attempts.locked(attempt::isForgotten)) {
+      want(attempts.locked(() -> attempt.desired().cancelled()), forgetOnceOver);
       forgetOnceOver.run();
     }
   }
@@ -80,17 +76,17 @@ public final class JobTracker {
     onWork.run();
   }
 
-  public void fileCheck(String asker, FileCheck fileCheck, Runnable onAnswer) {
-    fileChecks.ask(asker, fileCheck, onAnswer);
+  public void fileCheck(String run, FileCheck fileCheck, Runnable onAnswer) {
+    fileChecks.ask(run, fileCheck, onAnswer);
     onWork.run();
   }
 
-  public Map<FileCheck, FileCheck.Findings> findings(String asker) {
-    return fileChecks.of(asker);
+  public Map<FileCheck, FileCheck.Findings> findings(String run) {
+    return fileChecks.of(run);
   }
 
-  public void discardFindings(String asker) {
-    fileChecks.discard(asker);
+  public void discardFindings(String run) {
+    fileChecks.discard(run);
   }
 
   /** Whether there is nothing to ask the cluster, so that a lost connection can stay lost. */
@@ -118,26 +114,24 @@ public final class JobTracker {
   }
 
   /** Takes the desired state, and says whether it asks for anything new. */
-  private boolean adopt(DesiredAttempt desired, Runnable onChange) {
+  private boolean register(DesiredAttempt desired, Runnable onChange) {
     Attempt attempt = attempts.find(desired.directory());
     if (attempt == null) {
       attempts.add(new Attempt(desired, onChange));
       return true;
     }
-    DesiredAttempt before = attempt.desired;
-    boolean revived = attempt.forgottenAt != null;
-    attempt.desired = desired;
-    attempt.onChange = onChange;
-    attempt.forgottenAt = null;
-    boolean steers =
+    DesiredAttempt before = attempt.desired();
+    boolean revived = attempt.isForgotten();
+    attempt.want(desired, onChange);
+    boolean changed =
         before.goal() != desired.goal()
             || !before.amendments().entrySet().containsAll(desired.amendments().entrySet());
-    if (steers) {
+    if (changed) {
       attempt.retry.reset();
       if (attempt.isLive()) {
-        queue.demand();
+        queue.urgent();
       }
     }
-    return steers || revived || (before.request() == null && desired.request() != null);
+    return changed || revived || (before.request() == null && desired.request() != null);
   }
 }

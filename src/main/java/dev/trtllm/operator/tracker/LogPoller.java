@@ -1,9 +1,7 @@
 package dev.trtllm.operator.tracker;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
 import dev.trtllm.operator.remote.WorkDir;
+import dev.trtllm.operator.slurm.JobRow;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,9 +16,6 @@ import java.util.Set;
 
 /** Reads what jobs have added to their logs, a few logs at a time. */
 final class LogPoller {
-  /** Linking is often silent for minutes, so anything shorter would say nothing. */
-  private static final Duration SILENCE = Duration.ofMinutes(5);
-
   private static final Duration INTERVAL = Duration.ofSeconds(5);
 
   /** Bounds both the reply's size and the reads a second, however many jobs run. */
@@ -42,33 +37,26 @@ final class LogPoller {
     Instant now = clock.instant();
     List<Attempt> followed = followed(cluster);
     List<Attempt> due =
-        followed.stream().filter(a -> !a.logDue.isAfter(now)).limit(AT_ONCE).toList();
+        followed.stream().filter(a -> !a.logs.due.isAfter(now)).limit(AT_ONCE).toList();
     if (!due.isEmpty() && !now.isBefore(nextRound)) {
       attempts.update(due, attempt -> open(attempt, 0, TaskResult.of(attempt.tasks.live().get(0))));
       Set<Attempt> behind = catchUp(cluster, due);
       Duration interval = Collections.min(List.of(INTERVAL, limits.queuePoll()));
-      attempts.update(
-          due,
-          attempt -> {
-            attempt.logDue = behind.contains(attempt) ? now : now.plus(interval);
-            Instant grewAt = requireNonNullElse(attempt.logGrewAt, now);
-            attempt.logGrewAt = grewAt;
-            attempt.silentSince = grewAt.plus(SILENCE).isBefore(now) ? grewAt : null;
-          });
+      attempts.update(due, a -> a.logs.polled(now, behind.contains(a) ? now : now.plus(interval)));
       nextRound = behind.isEmpty() ? now.plus(SPACING) : now;
       followed = followed(cluster);
     }
     return followed.isEmpty()
         ? Instant.MAX
-        : Collections.max(List.of(nextRound, followed.get(0).logDue));
+        : Collections.max(List.of(nextRound, followed.get(0).logs.due));
   }
 
   /** Names the logs of this task as the ones to read, unless some are being read already. */
-  void open(Attempt attempt, int task, TaskResult ending) {
-    if (attempt.logs.isEmpty()) {
-      for (String pattern : attempt.desired.watch().logs()) {
-        String file = attempt.tasks.logOf(pattern, requireNonNull(attempt.id()), task, ending);
-        attempt.logs.add(new LogTail(file, attempt.reader, attempt.secrets));
+  void open(Attempt attempt, int task, TaskResult result) {
+    if (attempt.logs.tails.isEmpty()) {
+      for (String pattern : attempt.desired().watch().logs()) {
+        String file = attempt.tasks.logOf(pattern, attempt.id(), task, result);
+        attempt.logs.tails.add(new LogTail(file, attempt.logs.reader, attempt.secrets));
       }
     }
   }
@@ -76,17 +64,15 @@ final class LogPoller {
   /** Reads one more piece of some of these attempts' logs, and gives those with more to read. */
   Set<Attempt> catchUp(ClusterClient cluster, List<Attempt> all) throws IOException {
     List<Attempt> some = all.subList(0, Math.min(AT_ONCE, all.size()));
-    Iterator<Optional<WorkDir.Chunk>> chunks =
-        cluster
-            .files()
-            .readLogs(some.stream().flatMap(a -> a.logs.stream()).map(LogTail::next).toList())
-            .iterator();
+    List<WorkDir.Span> spans =
+        some.stream().flatMap(a -> a.logs.tails.stream()).map(LogTail::next).toList();
+    Iterator<Optional<WorkDir.Chunk>> chunks = cluster.files().readLogs(spans).iterator();
     Set<Attempt> behind = new HashSet<>(all.subList(some.size(), all.size()));
     // Outside the lock, as only this thread touches logs, and a megabyte takes a while.
     for (Attempt attempt : some) {
-      for (LogTail log : attempt.logs) {
+      for (LogTail log : attempt.logs.tails) {
         if (log.accept(chunks.next())) {
-          attempt.logGrewAt = clock.instant();
+          attempt.logs.grewAt = clock.instant();
         }
         if (log.isBehind()) {
           behind.add(attempt);
@@ -96,20 +82,16 @@ final class LogPoller {
     // Progress from the middle of a backlog is old, and after a restart would run backwards.
     attempts.update(
         some.stream().filter(a -> !behind.contains(a)).toList(),
-        a -> a.progress = a.reader.progress());
+        a -> a.logs.progress = a.logs.reader.progress());
     return behind;
   }
 
   private List<Attempt> followed(ClusterClient cluster) {
-    return attempts
-        .on(
+    List<Attempt> running =
+        attempts.on(
             cluster,
-            a ->
-                a.isLive()
-                    && a.desired.watch().follow()
-                    && a.tasks.live().stream().anyMatch(row -> !row.isWaiting()))
-        .stream()
-        .sorted(Comparator.comparing(attempt -> attempt.logDue))
-        .toList();
+            a -> a.isLive() && a.desired().watch().follow() && !a.tasks.all(JobRow::isWaiting));
+    running.sort(Comparator.comparing(attempt -> attempt.logs.due));
+    return running;
   }
 }

@@ -2,7 +2,7 @@ package dev.trtllm.operator.tracker;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.trtllm.operator.attempt.DesiredAttempt;
+import dev.trtllm.operator.attempt.DesiredAttempt.Goal;
 import dev.trtllm.operator.attempt.Observation.Obstacle;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.remote.WorkDir;
@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,70 +24,32 @@ import java.util.stream.Collectors;
 /**
  * Finds out how jobs that have left the queue ended: from Slurm, their own records, and their logs.
  */
-final class OutcomeResolver {
+record OutcomeResolver(Attempts attempts, LogPoller logs, InstantSource clock) {
   /** Keeps one round short, so that a cancel never waits long behind it. */
   private static final int AT_ONCE = 200;
-
-  private final Attempts attempts;
-  private final LogPoller logs;
-  private final InstantSource clock;
-
-  OutcomeResolver(Attempts attempts, LogPoller logs, InstantSource clock) {
-    this.attempts = attempts;
-    this.logs = logs;
-    this.clock = clock;
-  }
 
   /** Examines the jobs that are due, and says when the next one is. */
   Instant step(ClusterClient cluster, Limits limits) throws IOException {
     Instant now = clock.instant();
-    attempts.update(
-        attempts.on(
-            cluster,
-            a ->
-                a.isLive()
-                    && a.tasks.isSeen()
-                    && a.tasks.hasLeftQueue() == (a.leftQueueAt == null)),
-        attempt -> {
-          attempt.leftQueueAt = attempt.tasks.hasLeftQueue() ? now : null;
-          attempt.obstacle = null;
-          attempt.inquiry.reset();
-        });
     List<Attempt> due =
-        attempts.on(cluster, a -> isOpen(a) && !dueTime(a, limits).isAfter(now)).stream()
-            .limit(AT_ONCE)
-            .toList();
+        attempts.on(cluster, a -> needsEvidence(a) && !a.end.due(limits).isAfter(now));
     if (!due.isEmpty()) {
-      examine(cluster, limits, due);
+      examine(cluster, limits, due.subList(0, Math.min(AT_ONCE, due.size())));
     }
-    return attempts.read(
-        () ->
-            attempts.on(cluster, OutcomeResolver::isOpen).stream()
-                .map(a -> dueTime(a, limits))
-                .min(Comparator.naturalOrder())
-                .orElse(Instant.MAX));
+    return attempts.earliest(
+        attempts.on(cluster, OutcomeResolver::needsEvidence), a -> a.end.due(limits));
   }
 
   /** An array's tasks can also be purged while others still run. */
-  private static boolean isOpen(Attempt attempt) {
-    return attempt.isLive()
-        && (attempt.tasks.hasLeftQueue()
-            || (attempt.desired.watch().tasks() != null && !attempt.tasks.unexplained().isEmpty()));
-  }
-
-  private static Instant dueTime(Attempt attempt, Limits limits) {
-    Instant retry = attempt.inquiry.until();
-    Instant deadline =
-        attempt.leftQueueAt == null ? Instant.MAX : attempt.leftQueueAt.plus(limits.fileLag());
-    return attempt.inquiredAt.isBefore(deadline) && deadline.isBefore(retry) ? deadline : retry;
+  private static boolean needsEvidence(Attempt a) {
+    return a.is(AttemptState.LEFT_QUEUE)
+        || (a.isLive() && a.desired().watch().tasks() != null && !a.tasks.unexplained().isEmpty());
   }
 
   private void examine(ClusterClient cluster, Limits limits, List<Attempt> due) throws IOException {
     Instant now = clock.instant();
-    Predicate<Attempt> waitedOut =
-        a -> a.leftQueueAt != null && !now.isBefore(a.leftQueueAt.plus(limits.fileLag()));
-    List<Attempt> absent =
-        attempts.read(() -> due.stream().filter(a -> !a.tasks.unexplained().isEmpty()).toList());
+    Predicate<Attempt> waitedOut = a -> !now.isBefore(a.end.deadline(limits));
+    List<Attempt> absent = attempts.among(due, a -> !a.tasks.unexplained().isEmpty());
     History history = history(cluster, attempts.ids(absent));
     List<WorkDir.ExitRecords> exitRecords = cluster.files().exitRecords(Attempts.directories(due));
 
@@ -98,15 +59,11 @@ final class OutcomeResolver {
         exitRecords,
         (attempt, own) -> {
           explain(attempt, history, own, waitedOut.test(attempt));
-          attempt
-              .tasks
-              .verdict()
-              .filter(task -> !task.getValue().completed() && !attempt.cancelSent)
-              .ifPresent(
-                  task -> {
-                    logs.open(attempt, task.getKey(), task.getValue());
-                    failed.add(attempt);
-                  });
+          Map.Entry<Integer, TaskResult> task = attempt.tasks.decidingTask().orElse(null);
+          if (task != null && !task.getValue().completed() && !attempt.wasCancelled()) {
+            logs.open(attempt, task.getKey(), task.getValue());
+            failed.add(attempt);
+          }
         });
     Set<Attempt> unread = logs.catchUp(cluster, failed);
 
@@ -117,17 +74,13 @@ final class OutcomeResolver {
           if (unread.contains(attempt)) {
             return;
           }
-          attempt.outcome =
-              attempt
-                  .tasks
-                  .verdict()
-                  .flatMap(task -> outcome(attempt, task, own, waitedOut.test(attempt)))
-                  .orElse(null);
-          attempt.inquiredAt = now;
-          attempt.inquiry.fail(now);
-          boolean waits = attempt.outcome == null && attempt.tasks.hasLeftQueue();
-          attempt.obstacle =
-              waits ? new Obstacle(Obstacle.Kind.AWAITING_EVIDENCE, history.problem()) : null;
+          attempt.end.examined(now);
+          if (attempt.state() == AttemptState.LEFT_QUEUE) {
+            attempt.blocked(Obstacle.Kind.AWAITING_EVIDENCE, history.problem());
+            outcome(attempt, own, waitedOut.test(attempt)).ifPresent(attempt::ended);
+          } else {
+            attempt.unblocked();
+          }
         });
   }
 
@@ -135,14 +88,14 @@ final class OutcomeResolver {
       Attempt attempt, History history, WorkDir.ExitRecords own, boolean waitedOut) {
     Map<Integer, List<JobRow>> byTask = new HashMap<>();
     for (JobRow row : history.rows().getOrDefault(attempt.id(), List.of())) {
-      if (row.runs(attempt.script)) {
+      if (row.runs(attempt.directory + WorkDir.SCRIPT)) {
         TaskStates.tasks(row)
             .forEach(task -> byTask.computeIfAbsent(task, t -> new ArrayList<>()).add(row));
       }
     }
     // Whoever cancels wants the job gone, which it is, and should not wait for accounting.
     Accounting accounting =
-        history.accounting() == Accounting.UNAVAILABLE && attempt.wants(DesiredAttempt.Goal.CANCEL)
+        history.accounting() == Accounting.UNAVAILABLE && attempt.wants(Goal.CANCEL)
             ? Accounting.ANSWERED
             : history.accounting();
     for (int task : attempt.tasks.unexplained()) {
@@ -150,41 +103,42 @@ final class OutcomeResolver {
               accounting,
               byTask.getOrDefault(task, List.of()),
               own.starts().get(task),
-              waitedOut || attempt.cancelSent)
-          .ifPresent(ending -> attempt.tasks.explain(task, ending));
+              waitedOut || attempt.wasCancelled())
+          .ifPresent(result -> attempt.tasks.explain(task, result));
     }
   }
 
-  /** Empty while a file that the verdict needs may only be late. */
+  /** Empty while a task is unexplained, or a file that is needed may only be late. */
   private static Optional<Outcome> outcome(
-      Attempt attempt,
-      Map.Entry<Integer, TaskResult> verdict,
-      WorkDir.ExitRecords own,
-      boolean waitedOut) {
-    TaskResult ending = verdict.getValue();
-    WorkDir.Start start = own.starts().get(verdict.getKey());
-    JobRow row = ending.row();
+      Attempt attempt, WorkDir.ExitRecords own, boolean waitedOut) {
+    Map.Entry<Integer, TaskResult> task = attempt.tasks.decidingTask().orElse(null);
+    if (task == null) {
+      return Optional.empty();
+    }
+    TaskResult result = task.getValue();
+    WorkDir.Start start = own.starts().get(task.getKey());
+    JobRow row = result.row();
     boolean reported =
         start != null
             && start.exitCode() != null
             && (row == null || start.restart() >= row.restarts());
-    boolean logFound = attempt.logs.stream().anyMatch(LogTail::wasFound);
+    boolean logFound = attempt.logs.tails.stream().anyMatch(LogTail::wasFound);
     boolean complete =
-        ending.completed() ? reported : logFound || !ending.hasLog() || attempt.cancelSent;
+        result.completed() ? reported : logFound || !result.hasLog() || attempt.wasCancelled();
     if (!complete && !waitedOut) {
       return Optional.empty();
     }
-    attempt.logs.forEach(LogTail::flush);
+    attempt.logs.tails.forEach(LogTail::flush);
     return Optional.of(
         new Outcome(
-            ending.state(),
-            ending.exitCode(),
+            result.state(),
+            result.exitCode(),
             row == null ? "" : row.reason(),
             own.outputs(),
             reported,
             reported && start != null && start.terminated(),
-            ending.completed() ? List.of() : attempt.reader.clues(),
-            logFound && !ending.completed() ? attempt.reader.tail() : null));
+            result.completed() ? List.of() : attempt.logs.reader.clues(),
+            logFound && !result.completed() ? attempt.logs.reader.tail() : null));
   }
 
   private static History history(ClusterClient cluster, List<String> ids) throws IOException {

@@ -8,12 +8,12 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,7 +26,7 @@ final class PostJobTasks {
   /** Accounting lags behind the queue. Waiting also lets one query serve many jobs. */
   private static final Duration SPACING = Duration.ofSeconds(5);
 
-  private static final int USAGE_TRIES = 3;
+  private static final int USAGE_QUERIES = 3;
 
   /** Time for the owner to observe the usage. */
   private static final Duration KEEP = Duration.ofMinutes(1);
@@ -50,51 +50,46 @@ final class PostJobTasks {
     // Secrets stay until now because after a crash they are needed to blank out the excerpt.
     List<Attempt> withSecrets =
         attempts.on(
-            cluster, a -> a.forgottenAt != null && a.outcome != null && !a.secrets.isEmpty());
-    List<String> files = List.copyOf(leftovers);
-    cluster
-        .files()
-        .remove(
-            Stream.concat(
-                    files.stream(),
-                    withSecrets.stream().map(a -> a.directory + "/" + JobRequest.SECRETS))
-                .toList());
+            cluster,
+            a -> a.isForgotten() && a.state() == AttemptState.ENDED && !a.secrets.isEmpty());
+    List<String> files = new ArrayList<>(leftovers);
+    withSecrets.forEach(attempt -> files.add(attempt.directory + "/" + JobRequest.SECRETS));
+    cluster.files().remove(files);
     files.forEach(leftovers::remove);
-    attempts.update(withSecrets, attempt -> attempt.secrets = List.of());
+    attempts.update(withSecrets, attempt -> attempt.secrets.clear());
 
     if (!now.isBefore(due)) {
       due = Instant.MAX;
-      measure(cluster, attempts.on(cluster, PostJobTasks::lacksUsage));
+      fetchUsage(cluster, attempts.on(cluster, PostJobTasks::lacksUsage));
     }
     if (due.equals(Instant.MAX)
         && cluster.accounting()
         && !attempts.on(cluster, PostJobTasks::lacksUsage).isEmpty()) {
       due = now.plus(SPACING);
     }
-    attempts.removeIf(
-        a -> a.forgottenAt != null && !a.submitting && a.forgottenAt.plus(KEEP).isBefore(now));
-    boolean anyKept = !attempts.where(attempt -> attempt.forgottenAt != null).isEmpty();
+    attempts.removeIf(a -> a.isIdleAndForgottenBefore(now.minus(KEEP)));
+    boolean anyKept = !attempts.where(Attempt::isForgotten).isEmpty();
     return anyKept ? Collections.min(List.of(due, now.plus(KEEP))) : due;
   }
 
   private static boolean lacksUsage(Attempt attempt) {
     Observation.Job job = attempt.observation().job();
-    return attempt.outcome != null
+    return attempt.state() == AttemptState.ENDED
         && job != null
         && job.startTime() != null
-        && attempt.usage == null
-        && attempt.usageTries < USAGE_TRIES;
+        && attempt.end.usage == null
+        && attempt.end.usageQueries < USAGE_QUERIES;
   }
 
-  private void measure(ClusterClient cluster, List<Attempt> ended) throws IOException {
-    attempts.update(ended, attempt -> attempt.usageTries++);
+  private void fetchUsage(ClusterClient cluster, List<Attempt> ended) throws IOException {
+    attempts.update(ended, attempt -> attempt.end.usageQueries++);
     try {
       Map<String, JobUsage> used = cluster.slurm().usage(attempts.ids(ended));
       attempts.update(
           ended,
           attempt -> {
             JobUsage own = used.get(attempt.id());
-            attempt.usage = own == null ? null : Observation.Usage.of(own);
+            attempt.end.usage = own == null ? null : Observation.Usage.of(own);
           });
     } catch (SlurmException e) {
       LOG.debug("Accounting gave no usage", e);

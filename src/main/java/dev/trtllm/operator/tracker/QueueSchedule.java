@@ -12,56 +12,57 @@ import java.util.List;
  */
 final class QueueSchedule {
   private static final Duration FIRST_FOLLOW_UP = Duration.ofMillis(300);
-  private static final Duration LULL = Duration.ofSeconds(1);
+  private static final Duration AFTER_LAST_SUBMISSION = Duration.ofSeconds(1);
   private static final Duration URGENT_SPACING = Duration.ofSeconds(1);
 
   /** Longer than the life of a MUNGE credential, which bounds how late a request is read. */
   private static final Duration LATE_SUBMISSION = Duration.ofMinutes(10);
 
   private final InstantSource clock;
-  private final RateLimiter early;
+  private final RateLimiter hintLimit;
   private Instant last = Instant.EPOCH;
-  private Instant wanted = Instant.MAX;
-  private boolean awaitsLull;
-  private Instant lull = Instant.MAX;
-  private Instant vigilUntil = Instant.MIN;
+  private Instant hintedAt = Instant.MAX;
+  private boolean inBurst;
+  private Instant burstEnd = Instant.MAX;
+  private Instant duplicatesPossibleUntil = Instant.MIN;
   private boolean urgent;
   private Duration followUp = FIRST_FOLLOW_UP;
 
   QueueSchedule(InstantSource clock) {
     this.clock = clock;
-    this.early = new RateLimiter(4, 26, clock);
+    this.hintLimit = new RateLimiter(4, 26, clock);
   }
 
   /** Something has changed, or is about to. */
   synchronized void hint(Duration delay) {
-    wanted = Collections.min(List.of(wanted, clock.instant().plus(delay)));
+    hintedAt = Collections.min(List.of(hintedAt, clock.instant().plus(delay)));
     followUp = FIRST_FOLLOW_UP;
   }
 
   /** Jobs are being submitted. While more keep coming, one look after the last serves them all. */
   synchronized void submitting() {
-    awaitsLull = true;
-    lull = Instant.MAX;
+    inBurst = true;
+    burstEnd = Instant.MAX;
   }
 
   synchronized void submitted() {
-    lull = clock.instant().plus(LULL);
+    burstEnd = clock.instant().plus(AFTER_LAST_SUBMISSION);
     followUp = FIRST_FOLLOW_UP;
   }
 
-  synchronized boolean awaitsLull() {
-    return awaitsLull;
+  /** Whether the look that follows the last submission is still to come. */
+  synchronized boolean inBurst() {
+    return inBurst;
   }
 
   /** A person is waiting, as for a cancel. */
-  synchronized void demand() {
+  synchronized void urgent() {
     urgent = true;
   }
 
   /** A job that we know nothing of may appear, so keep looking even with nothing else to watch. */
   synchronized void expectDuplicate() {
-    vigilUntil = clock.instant().plus(LATE_SUBMISSION);
+    duplicatesPossibleUntil = clock.instant().plus(LATE_SUBMISSION);
     hint(Duration.ZERO);
   }
 
@@ -70,37 +71,38 @@ final class QueueSchedule {
    */
   synchronized void followUp(Duration poll) {
     if (followUp.compareTo(poll) < 0) {
-      wanted = Collections.min(List.of(wanted, clock.instant().plus(followUp)));
+      hintedAt = Collections.min(List.of(hintedAt, clock.instant().plus(followUp)));
       followUp = followUp.multipliedBy(2);
     }
   }
 
   synchronized Instant due(boolean anythingLive, Duration poll) {
     Instant now = clock.instant();
-    Instant due = anythingLive || now.isBefore(vigilUntil) ? last.plus(poll) : Instant.MAX;
+    Instant due =
+        anythingLive || now.isBefore(duplicatesPossibleUntil) ? last.plus(poll) : Instant.MAX;
     if (urgent) {
       due = Collections.min(List.of(due, last.plus(URGENT_SPACING)));
     }
-    Duration refill = early.untilNext();
-    Instant soonest = Collections.min(List.of(wanted, lull));
+    Duration refill = hintLimit.untilNext();
+    Instant soonest = Collections.min(List.of(hintedAt, burstEnd));
     Instant hinted =
         refill.isZero() ? soonest : Collections.max(List.of(soonest, now.plus(refill)));
     return Collections.min(List.of(due, hinted));
   }
 
   /** Call just before asking, so that a hint that comes during the query gets another. */
-  synchronized void asking() {
-    early.take(1);
+  synchronized void querying() {
+    hintLimit.take(1);
     last = clock.instant();
-    wanted = Instant.MAX;
-    if (!lull.isAfter(last)) {
-      awaitsLull = false;
-      lull = Instant.MAX;
+    hintedAt = Instant.MAX;
+    if (!burstEnd.isAfter(last)) {
+      inBurst = false;
+      burstEnd = Instant.MAX;
     }
     urgent = false;
   }
 
-  /** The query failed, so it is still owed. */
+  /** The query failed, so it must be repeated. */
   synchronized void failed() {
     last = Instant.EPOCH;
     urgent = true;

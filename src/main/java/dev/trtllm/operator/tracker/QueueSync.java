@@ -1,7 +1,10 @@
 package dev.trtllm.operator.tracker;
 
-import dev.trtllm.operator.attempt.DesiredAttempt;
+import static dev.trtllm.operator.tracker.AttemptState.HELD;
+
+import dev.trtllm.operator.attempt.DesiredAttempt.Goal;
 import dev.trtllm.operator.attempt.Observation;
+import dev.trtllm.operator.attempt.Observation.Obstacle;
 import dev.trtllm.operator.remote.Receipt;
 import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.slurm.JobRow;
@@ -10,6 +13,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -25,17 +29,7 @@ import java.util.stream.Stream;
  * which proves that an id still belongs to our script: ids get reused, and the account may be
  * shared.
  */
-final class QueueSync {
-  private final Attempts attempts;
-  private final QueueSchedule queue;
-  private final InstantSource clock;
-
-  QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
-    this.attempts = attempts;
-    this.queue = queue;
-    this.clock = clock;
-  }
-
+record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
   void lookAndAct(ClusterClient cluster, Limits limits) throws IOException {
     long began = attempts.nextRevision();
     Map<String, List<JobRow>> byDirectory = new HashMap<>();
@@ -47,39 +41,28 @@ final class QueueSync {
             .add(row);
       }
     }
-    Predicate<Attempt> shown =
-        a -> a.recordRead && !a.isOver() && !a.submitting && a.changedAt < began;
+    Predicate<Attempt> shown = a -> a.isUnchangedSince(began);
 
-    adoptDuplicates(cluster, attempts.on(cluster, shown.and(Attempt::isOpen)), byDirectory, shown);
-    List<Attempt> live = attempts.on(cluster, shown.and(Attempt::isLive));
+    adoptDuplicates(cluster, shown.and(Attempt::awaitsReceipt), byDirectory);
     attempts.update(
-        live,
-        attempt ->
-            attempt.tasks.update(
-                rowsOf(attempt.directory, byDirectory)
-                    .filter(row -> row.id().equals(attempt.id()))
-                    .toList()));
+        attempts.on(cluster, shown.and(Attempt::isLive)),
+        a ->
+            a.seenInQueue(
+                rowsOf(a.directory, byDirectory).filter(row -> row.id().equals(a.id())).toList(),
+                clock.instant()));
 
     List<Attempt> queued =
         attempts.on(cluster, shown.and(a -> a.isLive() && !a.tasks.live().isEmpty()));
-    cancel(
-        cluster,
-        among(
-            queued, a -> a.wants(DesiredAttempt.Goal.CANCEL) && !all(a, QueueSync::isCompleting)));
+    cancel(cluster, wanting(Goal.CANCEL, queued, a -> !a.tasks.all(QueueSync::isCompleting)));
     cancelDuplicates(cluster, byDirectory);
-    amend(cluster, among(queued, a -> !a.wants(DesiredAttempt.Goal.CANCEL)));
-    hold(
-        cluster,
-        among(queued, a -> a.wants(DesiredAttempt.Goal.HOLD) && any(a, QueueSync::couldStart)));
-    recallRelease(
-        cluster,
-        among(queued, a -> a.wants(DesiredAttempt.Goal.RUN) && any(a, JobRow::isHeldByUser)));
-    List<Attempt> unreleased = among(queued, a -> a.wants(DesiredAttempt.Goal.RUN) && !a.released);
-    recordRelease(cluster, among(unreleased, a -> !any(a, JobRow::isHeldByUser)));
-    if (release(cluster, attempts, among(unreleased, a -> !a.released))) {
+    amend(cluster, attempts.among(queued, a -> !a.wants(Goal.CANCEL)));
+    hold(cluster, wanting(Goal.HOLD, queued, a -> a.tasks.any(QueueSync::couldStart)));
+    rereadRelease(cluster, wanting(Goal.RUN, queued, a -> a.tasks.any(JobRow::isHeldByUser)));
+    List<Attempt> held = wanting(Goal.RUN, queued, a -> a.state() == HELD);
+    recordRelease(cluster, attempts.among(held, a -> !a.tasks.any(JobRow::isHeldByUser)));
+    if (release(cluster, attempts, attempts.among(held, a -> a.state() == HELD))) {
       queue.hint(Duration.ofSeconds(1));
-    } else if (!among(queued, QueueSync::isInFlux).isEmpty()
-        || (!queue.awaitsLull() && !among(queued, a -> any(a, QueueSync::isUnweighed)).isEmpty())) {
+    } else if (!attempts.among(queued, this::isAboutToChange).isEmpty()) {
       queue.followUp(limits.queuePoll());
     }
   }
@@ -91,63 +74,60 @@ final class QueueSync {
       return false;
     }
     // Slurm 22.05 silently kills a job whose log it cannot open. The name may need the job's id.
-    cluster
-        .files()
-        .makeDirectories(
-            attempts.read(
-                () -> held.stream().flatMap(Attempt::logDirectories).distinct().toList()));
+    Stream<String> parents = held.stream().flatMap(QueueSync::logDirectories).distinct();
+    cluster.files().makeDirectories(attempts.locked(parents::toList));
     List<String> records =
         held.stream().map(attempt -> attempt.directory + WorkDir.RELEASED).toList();
     Optional<String> refusal = cluster.slurm().release(attempts.ids(held), records);
     attempts.update(
         held,
         attempt -> {
-          attempt.obstacle =
-              refusal
-                  .map(
-                      why ->
-                          new Observation.Obstacle(Observation.Obstacle.Kind.RELEASE_REFUSED, why))
-                  .orElse(null);
-          if (refusal.isEmpty()) {
-            attempt.released = true;
-            attempt.tasks.outdate();
+          if (refusal.isPresent()) {
+            attempt.blocked(Obstacle.Kind.RELEASE_REFUSED, refusal.get());
+          } else {
+            attempt.tasks.markStale();
+            released(attempt);
           }
         });
     return refusal.isEmpty();
   }
 
+  /** The directories that the job's logs need, as far as they are known before it starts. */
+  private static Stream<String> logDirectories(Attempt attempt) {
+    return attempt.desired().watch().logs().stream()
+        .map(log -> log.substring(0, log.lastIndexOf('/')))
+        .filter(parent -> !parent.isEmpty() && !parent.equals(attempt.directory))
+        .flatMap(parent -> attempt.tasks.expand(parent, attempt.id()))
+        .filter(parent -> !parent.matches(".*%\\d*[jJN].*"));
+  }
+
   /** An sbatch whose answer was lost may have left a held job, which is as good as a new one. */
   private void adoptDuplicates(
-      ClusterClient cluster,
-      List<Attempt> open,
-      Map<String, List<JobRow>> byDirectory,
-      Predicate<Attempt> shown)
+      ClusterClient cluster, Predicate<Attempt> which, Map<String, List<JobRow>> byDirectory)
       throws IOException {
-    List<Attempt> adopting = new ArrayList<>();
-    List<WorkDir.Offer> offers = new ArrayList<>();
+    Map<Attempt, Receipt> offers = new LinkedHashMap<>();
     attempts.update(
-        open,
+        attempts.on(cluster, which),
         attempt -> {
-          if (!shown.test(attempt)) {
+          // The submitting thread may have taken it since the list was made.
+          if (!which.test(attempt)) {
             return;
           }
           Optional<JobRow> duplicate =
               rowsOf(attempt.directory, byDirectory).filter(row -> !row.hasEnded()).findFirst();
-          attempt.mayHaveDuplicate = duplicate.isPresent();
-          if (duplicate.isPresent() && !attempt.wants(DesiredAttempt.Goal.CANCEL)) {
-            adopting.add(attempt);
-            offers.add(new WorkDir.Offer(attempt.directory, new Receipt(duplicate.get().id())));
+          attempt.duplicateSuspected(duplicate.isPresent());
+          if (duplicate.isPresent() && !attempt.wants(Goal.CANCEL)) {
+            offers.put(attempt, new Receipt(duplicate.get().id()));
           }
         });
-    List<WorkDir.Claim> claims = cluster.files().claim(offers);
-    attempts.update(
-        adopting,
-        claims,
-        (attempt, claim) -> {
-          attempt.accept(claim, clock.instant());
-          if (!offers.get(adopting.indexOf(attempt)).receipt().equals(claim.winner())) {
-            // Another's job, which may be younger than this look at the queue.
-            attempt.changedAt = attempts.nextRevision();
+    attempts.claim(
+        cluster,
+        offers,
+        clock,
+        (attempt, won) -> {
+          if (!won) {
+            // Another leader's job, which may be younger than this look at the queue.
+            attempt.changedAt(attempts.nextRevision());
             queue.hint(Duration.ofSeconds(1));
           }
         });
@@ -162,7 +142,7 @@ final class QueueSync {
       if (rowsOf(directory, byDirectory).anyMatch(JobRow::isHeldByUser)) {
         Attempt attempt = attempts.find(directory);
         Optional<Receipt> known =
-            attempts.read(() -> Optional.ofNullable(attempt == null ? null : attempt.receipt));
+            attempt == null ? Optional.empty() : attempts.locked(attempt::receipt);
         known.ifPresentOrElse(
             receipt -> receipts.put(directory, receipt), () -> untracked.add(directory));
       }
@@ -185,14 +165,10 @@ final class QueueSync {
 
   private void cancel(ClusterClient cluster, List<Attempt> unwanted) throws IOException {
     cluster.slurm().cancel(attempts.ids(unwanted));
-    attempts.update(
-        unwanted,
-        attempt -> {
-          if (!attempt.cancelSent) {
-            attempt.cancelSent = true;
-            queue.hint(Duration.ofMillis(200));
-          }
-        });
+    if (!attempts.among(unwanted, attempt -> !attempt.wasCancelled()).isEmpty()) {
+      attempts.update(unwanted, Attempt::cancelSent);
+      queue.hint(Duration.ofMillis(200));
+    }
   }
 
   /** The record goes first: a job held by us but recorded as released would never be released. */
@@ -200,7 +176,7 @@ final class QueueSync {
     if (waiting.isEmpty()) {
       return;
     }
-    attempts.update(waiting, attempt -> attempt.released = false);
+    attempts.update(waiting, attempt -> attempt.releaseRecorded(false));
     cluster.files().recordRelease(Attempts.directories(waiting), false);
     if (cluster.slurm().hold(attempts.ids(waiting))) {
       queue.hint(Duration.ZERO);
@@ -208,58 +184,54 @@ final class QueueSync {
   }
 
   /** Whose hold it is goes by the record, not by memory: a reply may have been lost since. */
-  private void recallRelease(ClusterClient cluster, List<Attempt> held) throws IOException {
+  private void rereadRelease(ClusterClient cluster, List<Attempt> held) throws IOException {
     attempts.update(
         held,
         cluster.files().read(Attempts.directories(held)),
-        (attempt, record) ->
-            attempt.released = record.receipt() == null ? attempt.released : record.released());
+        (a, record) ->
+            a.releaseRecorded(record.receipt() == null ? a.state() != HELD : record.released()));
   }
 
   /** The job is free though no release is on record, so any hold from now on is a person's. */
   private void recordRelease(ClusterClient cluster, List<Attempt> free) throws IOException {
     cluster.files().recordRelease(Attempts.directories(free), true);
-    attempts.update(
-        free,
-        attempt -> {
-          attempt.released = true;
-          attempt.obstacle = null;
-        });
+    attempts.update(free, QueueSync::released);
+  }
+
+  private static void released(Attempt attempt) {
+    attempt.releaseRecorded(true);
+    attempt.unblocked();
   }
 
   private void amend(ClusterClient cluster, List<Attempt> queued) throws IOException {
-    for (Attempt attempt : among(queued, a -> !a.desired.amendments().isEmpty())) {
-      Map<String, String> owed = attempts.read(() -> new TreeMap<>(attempt.desired.amendments()));
+    for (Attempt attempt : attempts.among(queued, a -> !a.desired().amendments().isEmpty())) {
+      Map<String, String> owed =
+          attempts.locked(() -> new TreeMap<>(attempt.desired().amendments()));
+      Observation seen = attempts.locked(attempt::observation);
+      owed.entrySet().removeAll(seen.amended().entrySet());
       for (Map.Entry<String, String> change : owed.entrySet()) {
-        if (attempts.read(() -> attempt.amended.entrySet().contains(change))) {
-          continue;
-        }
-        String id = attempts.ids(List.of(attempt)).get(0);
+        String id = attempts.locked(attempt::id);
         Optional<String> refusal = cluster.slurm().amend(id, change.getKey(), change.getValue());
-        attempts.update(
-            List.of(attempt),
-            same -> {
-              attempt.amended.put(change.getKey(), change.getValue());
-              attempt.refusal = refusal.map(why -> change + ": " + why).orElse(null);
-            });
+        attempts.update(List.of(attempt), a -> a.amendmentAnswered(change, refusal.orElse(null)));
         queue.hint(Duration.ofSeconds(1));
       }
     }
   }
 
-  private List<Attempt> among(List<Attempt> some, Predicate<Attempt> which) {
-    return attempts.read(() -> some.stream().filter(which).toList());
+  private List<Attempt> wanting(Goal goal, List<Attempt> some, Predicate<Attempt> which) {
+    return attempts.among(some, attempt -> attempt.wants(goal) && which.test(attempt));
   }
 
-  private static boolean isInFlux(Attempt attempt) {
-    return attempt.endExpected
-        || (!attempt.released && attempt.wants(DesiredAttempt.Goal.RUN))
-        || attempt.cancelSent
-        || any(attempt, QueueSync::isCompleting);
+  private boolean isAboutToChange(Attempt attempt) {
+    return attempt.end.expected
+        || (attempt.state() == HELD && attempt.wants(Goal.RUN))
+        || attempt.wasCancelled()
+        || attempt.tasks.any(QueueSync::isCompleting)
+        || (attempt.tasks.any(QueueSync::lacksReason) && !queue.inBurst());
   }
 
   /** The scheduler has yet to give it a reason to wait. */
-  private static boolean isUnweighed(JobRow row) {
+  private static boolean lacksReason(JobRow row) {
     return row.isWaiting() && row.reason().equals("None");
   }
 
@@ -269,14 +241,6 @@ final class QueueSync {
 
   private static boolean couldStart(JobRow row) {
     return row.state().equals("PENDING") && !row.reason().toLowerCase(Locale.ROOT).contains("held");
-  }
-
-  private static boolean any(Attempt attempt, Predicate<JobRow> which) {
-    return attempt.tasks.live().stream().anyMatch(which);
-  }
-
-  private static boolean all(Attempt attempt, Predicate<JobRow> which) {
-    return attempt.tasks.live().stream().allMatch(which);
   }
 
   private static Stream<JobRow> rowsOf(String directory, Map<String, List<JobRow>> byDirectory) {

@@ -1,9 +1,11 @@
 package dev.trtllm.operator.tracker;
 
+import static dev.trtllm.operator.tracker.AttemptState.HELD;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.attempt.DesiredAttempt;
+import dev.trtllm.operator.attempt.DesiredAttempt.Goal;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.Observation.Obstacle;
 import dev.trtllm.operator.remote.Receipt;
@@ -18,9 +20,11 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -37,9 +41,9 @@ final class Submitter {
   /** Submit limits that Slurm says we are at, by {@link JobRequest#limitGroup}. */
   private final Map<String, Deferral> deferrals = new HashMap<>();
 
-  private final Backoff unanswered = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
-  private RateLimiter limiter;
-  private int limiterPerMinute = 1;
+  private final Backoff afterTimeout = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
+  private RateLimiter rateLimit;
+  private int submitsPerMinute = 1;
   private int batchSize = 1;
   private int liveBefore;
 
@@ -49,40 +53,34 @@ final class Submitter {
     this.attempts = attempts;
     this.queue = queue;
     this.clock = clock;
-    this.limiter = new RateLimiter(BURST, limiterPerMinute, clock);
+    this.rateLimit = new RateLimiter(BURST, submitsPerMinute, clock);
   }
 
   /** Submits one batch, if any is due, and says when to call again. */
   Instant step(ClusterClient cluster, Limits limits) throws IOException {
-    if (limits.submitsPerMinute() != limiterPerMinute) {
-      limiterPerMinute = limits.submitsPerMinute();
-      limiter = new RateLimiter(BURST, limiterPerMinute, clock);
+    if (limits.submitsPerMinute() != submitsPerMinute) {
+      submitsPerMinute = limits.submitsPerMinute();
+      rateLimit = new RateLimiter(BURST, submitsPerMinute, clock);
     }
-    List<DesiredAttempt> requested = new ArrayList<>();
-    List<Attempt> batch = new ArrayList<>();
-    Instant due = choose(cluster, limits, batch, requested);
-    if (batch.isEmpty()) {
+    // Each with its desired state as it is now, which may lose its request at any moment.
+    Map<Attempt, DesiredAttempt> chosen = new LinkedHashMap<>();
+    Instant due = choose(cluster, limits, chosen);
+    if (chosen.isEmpty()) {
       return due;
     }
+    List<Attempt> batch = List.copyOf(chosen.keySet());
     queue.submitting();
     try {
-      submit(cluster, batch, requested);
+      submit(cluster, batch, chosen);
     } catch (IOException | RuntimeException e) {
-      attempts.update(batch, attempt -> attempt.mayHaveDuplicate = true);
+      attempts.update(batch, attempt -> attempt.duplicateSuspected(true));
       queue.expectDuplicate();
       throw e;
     } finally {
-      attempts.update(
-          batch,
-          attempt -> {
-            attempt.submitting = false;
-            attempt.changedAt = attempts.nextRevision();
-          });
+      attempts.update(batch, attempt -> attempt.changedAt(attempts.nextRevision()));
       queue.submitted();
-      // A backlog may have no lull for minutes, and these go nowhere until the queue is looked at.
-      if (attempts
-          .map(batch, a -> a.mayHaveDuplicate || (a.isLive() && !a.released))
-          .contains(true)) {
+      // A burst may last for minutes, and these go nowhere until the queue is looked at.
+      if (!attempts.among(batch, a -> a.mayHaveDuplicate() || a.is(HELD)).isEmpty()) {
         queue.hint(Duration.ofSeconds(1));
       }
     }
@@ -90,26 +88,19 @@ final class Submitter {
   }
 
   /** Fills the batch in order of age, tells the others why they wait, and says when one is due. */
-  private Instant choose(
-      ClusterClient cluster, Limits limits, List<Attempt> batch, List<DesiredAttempt> requested) {
+  private Instant choose(ClusterClient cluster, Limits limits, Map<Attempt, DesiredAttempt> batch) {
     Instant now = clock.instant();
-    int live =
-        attempts
-            .on(cluster, a -> a.isLive() || (!a.recordRead && a.desired.knownId() != null))
-            .size();
+    int live = attempts.on(cluster, Submitter::countsAsLive).size();
     if (live < liveBefore) {
       // A job that ends may have made room under a submit limit.
       deferrals.values().forEach(deferral -> deferral.backoff().reset());
     }
     liveBefore = live;
-    List<Attempt> waiting =
-        attempts.read(
-            () ->
-                attempts.on(cluster, Submitter::canSubmit).stream()
-                    .sorted(
-                        Comparator.comparing((Attempt a) -> a.desired.since())
-                            .thenComparing(a -> a.directory))
-                    .toList());
+    Comparator<Attempt> byAge = Comparator.comparing(attempt -> attempt.desired().since());
+    Stream<Attempt> sorted =
+        attempts.on(cluster, Submitter::canSubmit).stream()
+            .sorted(byAge.thenComparing(a -> a.directory));
+    List<Attempt> waiting = attempts.locked(sorted::toList);
     List<Instant> dueTimes = new ArrayList<>(List.of(Instant.MAX));
     attempts.update(
         waiting,
@@ -118,93 +109,73 @@ final class Submitter {
             return;
           }
           Deferral deferral =
-              deferrals.isEmpty() ? null : deferrals.get(limitGroup(attempt.desired));
+              deferrals.isEmpty() ? null : deferrals.get(limitGroup(attempt.desired()));
           Instant due =
               Collections.max(
-                  List.of(attempt.desired.since(), attempt.retry.until(), unanswered.until()));
+                  List.of(attempt.desired().since(), attempt.retry.until(), afterTimeout.until()));
           if (live + batch.size() >= limits.maxJobs()) {
-            attempt.obstacle =
-                new Obstacle(Obstacle.Kind.JOB_LIMIT, Integer.toString(limits.maxJobs()));
+            attempt.blocked(Obstacle.Kind.JOB_LIMIT, Integer.toString(limits.maxJobs()));
           } else if (deferral != null && !deferral.backoff().allows(now)) {
-            attempt.obstacle = new Obstacle(Obstacle.Kind.SUBMIT_DEFERRED, deferral.why());
+            attempt.blocked(Obstacle.Kind.SUBMIT_DEFERRED, deferral.why());
             dueTimes.add(deferral.backoff().until());
           } else if (due.isAfter(now)) {
             dueTimes.add(due);
-          } else if (batch.size() < batchSize && limiter.take(1) == 1) {
-            attempt.submitting = true;
-            batch.add(attempt);
-            requested.add(attempt.desired);
+          } else if (batch.size() < batchSize && rateLimit.take(1) == 1) {
+            attempt.submissionBegan();
+            batch.put(attempt, attempt.desired());
           } else if (batch.isEmpty()) {
-            dueTimes.add(now.plus(limiter.untilNext()));
+            dueTimes.add(now.plus(rateLimit.untilNext()));
           }
         });
     return Collections.min(dueTimes);
   }
 
-  private static boolean canSubmit(Attempt attempt) {
-    return attempt.isOpen()
-        && attempt.wants(DesiredAttempt.Goal.RUN)
-        && attempt.desired.request() != null
-        && !attempt.mayHaveDuplicate;
+  private static boolean countsAsLive(Attempt a) {
+    return a.isLive() || (a.state() == AttemptState.UNREAD && a.desired().knownId() != null);
   }
 
-  private void submit(ClusterClient cluster, List<Attempt> batch, List<DesiredAttempt> requested)
+  private static boolean canSubmit(Attempt a) {
+    return a.is(AttemptState.UNSUBMITTED) && a.wants(Goal.RUN) && a.desired().request() != null;
+  }
+
+  private void submit(
+      ClusterClient cluster, List<Attempt> batch, Map<Attempt, DesiredAttempt> chosen)
       throws IOException {
-    List<Optional<String>> errors = cluster.files().prepare(requested);
+    Function<Attempt, DesiredAttempt> desired = attempt -> requireNonNull(chosen.get(attempt));
     List<Attempt> prepared = new ArrayList<>();
-    List<DesiredAttempt> preparedRequests = new ArrayList<>();
     attempts.update(
         batch,
-        errors,
+        cluster.files().prepare(List.copyOf(chosen.values())),
         (attempt, error) -> {
-          DesiredAttempt desired = requested.get(batch.indexOf(attempt));
-          // Kept together: a Secret may have changed since an earlier try wrote the file.
-          attempt.secrets =
-              Stream.concat(attempt.secrets.stream(), request(desired).secrets().values().stream())
-                  .distinct()
-                  .toList();
-          if (error.isPresent()) {
-            attempt.stumble(Obstacle.Kind.CANNOT_WRITE, error.get(), clock.instant());
-          } else {
-            prepared.add(attempt);
-            preparedRequests.add(desired);
-          }
+          attempt.secrets.addAll(request(desired.apply(attempt)).secrets().values());
+          error.ifPresentOrElse(
+              why -> attempt.failed(Obstacle.Kind.CANNOT_WRITE, why, clock.instant()),
+              () -> prepared.add(attempt));
         });
 
-    List<Submission> answers =
-        cluster.slurm().submitHeld(preparedRequests.stream().map(Submitter::batch).toList());
-    List<Attempt> answered = new ArrayList<>();
-    List<WorkDir.Offer> offers = new ArrayList<>();
+    Map<Attempt, Receipt> offers = new LinkedHashMap<>();
     attempts.update(
         prepared,
-        answers,
-        (attempt, answer) ->
-            receiptFor(attempt, preparedRequests.get(prepared.indexOf(attempt)), answer)
-                .ifPresent(
-                    receipt -> {
-                      answered.add(attempt);
-                      offers.add(new WorkDir.Offer(attempt.directory, receipt));
-                    }));
+        cluster.slurm().submitHeld(prepared.stream().map(desired).map(Submitter::batch).toList()),
+        (a, answer) -> receiptFor(a, desired.apply(a), answer).ifPresent(it -> offers.put(a, it)));
     // One job at a time while Slurm is slow or at a limit: each costs a time-out, or a refusal.
-    batchSize = answered.size() == batch.size() ? Math.min(BURST, 2 * batchSize) : 1;
+    batchSize = offers.size() == batch.size() ? Math.min(BURST, 2 * batchSize) : 1;
 
-    List<Attempt> won = new ArrayList<>();
-    attempts.update(
-        answered,
-        cluster.files().claim(offers),
-        (attempt, claim) -> {
-          attempt.accept(claim, clock.instant());
-          if (!offers.get(answered.indexOf(attempt)).receipt().equals(claim.winner())) {
-            attempt.mayHaveDuplicate = true;
+    List<Attempt> toRelease = new ArrayList<>();
+    attempts.claim(
+        cluster,
+        offers,
+        clock,
+        (attempt, won) -> {
+          if (!won) {
+            attempt.duplicateSuspected(true);
             queue.expectDuplicate();
-          } else if (attempt.isLive()
-              && attempt.wants(DesiredAttempt.Goal.RUN)
-              && !attempt.released) {
-            // Not if already released: after a loss of state, an old receipt can name a new job.
-            won.add(attempt);
+          } else if (attempt.is(HELD) && attempt.wants(Goal.RUN)) {
+            // It may be RELEASED: after a loss of state, an old receipt can name a new job.
+            toRelease.add(attempt);
           }
         });
-    QueueSync.release(cluster, attempts, won);
+    QueueSync.release(cluster, attempts, toRelease);
   }
 
   /** The receipt to offer, if the answer settles the attempt. */
@@ -212,7 +183,7 @@ final class Submitter {
     Instant now = clock.instant();
     return switch (answer.verdict()) {
       case ACCEPTED -> {
-        unanswered.reset();
+        afterTimeout.reset();
         deferrals.remove(limitGroup(desired));
         yield Optional.of(new Receipt(answer.text()));
       }
@@ -225,17 +196,17 @@ final class Submitter {
                 : earlier.backoff();
         backoff.fail(now);
         deferrals.put(limitGroup(desired), new Deferral(backoff, answer.text()));
-        attempt.obstacle = new Obstacle(Obstacle.Kind.SUBMIT_DEFERRED, answer.text());
+        attempt.blocked(Obstacle.Kind.SUBMIT_DEFERRED, answer.text());
         yield Optional.empty();
       }
       case UNKNOWN -> {
-        if (attempt.receipt == null) {
-          attempt.stumble(Obstacle.Kind.SUBMIT_UNCONFIRMED, answer.text(), now);
+        if (attempt.receipt().isEmpty()) {
+          attempt.failed(Obstacle.Kind.SUBMIT_UNCONFIRMED, answer.text(), now);
         }
-        attempt.mayHaveDuplicate = true;
-        if (unanswered.allows(now) && attempt.retry.until().isBefore(now.plusSeconds(3))) {
+        attempt.duplicateSuspected(true);
+        if (afterTimeout.allows(now) && attempt.retry.until().isBefore(now.plusSeconds(3))) {
           // Only a first failure slows the others: an attempt that always fails must not.
-          unanswered.fail(now);
+          afterTimeout.fail(now);
         }
         queue.expectDuplicate();
         yield Optional.empty();

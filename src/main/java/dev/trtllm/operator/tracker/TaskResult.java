@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How one task ended.
  *
- * @param row Slurm's word on it, if the evidence came from Slurm
+ * @param row Slurm's record of it, if the evidence came from Slurm
  */
 record TaskResult(String state, @Nullable Integer exitCode, @Nullable JobRow row) {
   private static final TaskResult UNKNOWN = new TaskResult(Outcome.UNKNOWN, null, null);
@@ -79,20 +79,19 @@ record TaskResult(String state, @Nullable Integer exitCode, @Nullable JobRow row
     return state.equals("COMPLETED");
   }
 
-  /** Ended by the cluster through no fault of its own. */
   boolean interrupted() {
-    return state.equals("NODE_FAIL") || state.equals("PREEMPTED") || state.equals("BOOT_FAIL");
+    return Outcome.INTERRUPTED.contains(state);
   }
 
-  /** Orders an array's tasks by how much each says of why the array failed. */
-  int innocence() {
+  /** Orders an array's tasks: the lowest rank says most about why the array failed. */
+  int rank() {
     return completed() ? 3 : state.equals("CANCELLED") ? 2 : interrupted() ? 1 : 0;
   }
 
-  /** Whether it got as far as opening its log. Signal 53 is Slurm's code for failing to. */
+  /** Whether it got as far as opening its log. */
   boolean hasLog() {
     return row == null
         ? exitCode != null
-        : !row.nodes().isEmpty() && row.exitCode() != 128 + 53 && !interrupted();
+        : !row.nodes().isEmpty() && row.exitCode() != Outcome.NO_LOG && !interrupted();
   }
 }

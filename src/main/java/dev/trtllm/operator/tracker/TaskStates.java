@@ -24,7 +24,7 @@ final class TaskStates {
   private static final Indices SINGLE = Indices.of(IntStream.of(0));
 
   private final @Nullable Indices array;
-  private final TreeMap<Integer, TaskResult> endings = new TreeMap<>();
+  private final TreeMap<Integer, TaskResult> results = new TreeMap<>();
   private List<JobRow> live = List.of();
   private boolean seen;
 
@@ -38,16 +38,16 @@ final class TaskStates {
     live = rows.stream().filter(row -> !row.hasEnded()).toList();
     for (JobRow row : rows) {
       if (row.hasEnded()) {
-        TaskResult ending = TaskResult.of(row);
-        tasks(row).forEach(task -> endings.put(task, ending));
+        TaskResult result = TaskResult.of(row);
+        tasks(row).forEach(task -> results.put(task, result));
       }
     }
     // A requeue brings an ended task back.
-    live.forEach(row -> tasks(row).forEach(endings::remove));
+    live.forEach(row -> tasks(row).forEach(results::remove));
   }
 
   /** Drops the live rows, because we have just changed the job. */
-  void outdate() {
+  void markStale() {
     seen = false;
   }
 
@@ -57,6 +57,14 @@ final class TaskStates {
 
   List<JobRow> live() {
     return seen ? live : List.of();
+  }
+
+  boolean any(Predicate<JobRow> which) {
+    return live().stream().anyMatch(which);
+  }
+
+  boolean all(Predicate<JobRow> which) {
+    return live().stream().allMatch(which);
   }
 
   boolean hasLeftQueue() {
@@ -69,53 +77,54 @@ final class TaskStates {
       return List.of();
     }
     Indices queued = Indices.of(live.stream().flatMapToInt(TaskStates::tasks));
-    return all().stream()
-        .filter(task -> !queued.contains(task) && !endings.containsKey(task))
+    return indices().stream()
+        .filter(task -> !queued.contains(task) && !results.containsKey(task))
         .boxed()
         .toList();
   }
 
-  void explain(int task, TaskResult ending) {
-    endings.put(task, ending);
+  void explain(int task, TaskResult result) {
+    results.put(task, result);
   }
 
-  /** The task that speaks for the job, once all have ended: the first to fail by its own fault. */
-  Optional<Map.Entry<Integer, TaskResult>> verdict() {
+  /**
+   * The task whose result is the job's, once all have ended: the first to fail by its own fault.
+   */
+  Optional<Map.Entry<Integer, TaskResult>> decidingTask() {
     if (!hasLeftQueue() || !unexplained().isEmpty()) {
       return Optional.empty();
     }
-    return endings.entrySet().stream()
-        .min(Comparator.comparing(task -> task.getValue().innocence()));
+    return results.entrySet().stream().min(Comparator.comparing(task -> task.getValue().rank()));
   }
 
   /** The job as a whole, or null if Slurm has not shown it. */
   Observation.@Nullable Job describe(String id, List<String> logs, boolean heldByUs) {
-    Optional<Map.Entry<Integer, TaskResult>> verdict = verdict();
+    Optional<Map.Entry<Integer, TaskResult>> deciding = decidingTask();
     JobRow lead =
         live().stream()
             .min(Comparator.comparing(JobRow::isWaiting))
-            .orElse(verdict.map(task -> task.getValue().row()).orElse(null));
-    if (lead == null && verdict.isEmpty()) {
+            .orElse(deciding.map(task -> task.getValue().row()).orElse(null));
+    if (lead == null && deciding.isEmpty()) {
       return null;
     }
     List<JobRow> ran =
-        Stream.concat(live().stream(), endings.values().stream().map(TaskResult::row))
+        Stream.concat(live().stream(), results.values().stream().map(TaskResult::row))
             .filter(row -> row != null && !row.isWaiting() && !row.nodes().isEmpty())
             .toList();
     boolean waiting = lead != null && lead.isWaiting();
     Instant estimate = lead != null && waiting ? lead.startTime() : null;
     return new Observation.Job(
-        verdict.map(task -> task.getValue().state()).orElseGet(() -> requireNonNull(lead).state()),
+        deciding.map(task -> task.getValue().state()).orElseGet(() -> requireNonNull(lead).state()),
         waiting,
         lead == null
             ? ""
             : heldByUs && lead.isHeldByUser() ? Observation.Job.HELD_BY_US : lead.reason(),
-        lead == null || (array != null && verdict.isEmpty()) ? "" : lead.nodes(),
+        lead == null || (array != null && deciding.isEmpty()) ? "" : lead.nodes(),
         Stream.concat(ran.stream(), live().stream()).mapToInt(JobRow::restarts).max().orElse(0),
         lead == null ? null : lead.submitTime(),
         times(ran, JobRow::startTime).min(Comparator.naturalOrder()).orElse(null),
         estimate == null ? null : estimate.truncatedTo(ChronoUnit.MINUTES),
-        verdict.isEmpty()
+        deciding.isEmpty()
             ? null
             : times(ran, JobRow::endTime).max(Comparator.naturalOrder()).orElse(null),
         logs.stream()
@@ -125,17 +134,23 @@ final class TaskStates {
         array == null ? null : counts());
   }
 
-  String logOf(String pattern, String id, int task, TaskResult ending) {
-    return LogName.of(pattern, id, array == null ? null : task, ending.row());
+  String logOf(String pattern, String id, int task, TaskResult result) {
+    return LogName.of(pattern, id, array == null ? null : task, result.row());
+  }
+
+  /** What a pattern stands for in each task, before any has started. */
+  Stream<String> expand(String pattern, String id) {
+    return indices().stream()
+        .mapToObj(task -> LogName.of(pattern, id, array == null ? null : task, null));
   }
 
   private Observation.Tasks counts() {
     return new Observation.Tasks(
-        all().size(),
+        indices().size(),
         count(JobRow::isWaiting),
         count(row -> !row.isWaiting()),
         ended(TaskResult::completed).size(),
-        ended(ending -> !ending.completed()),
+        ended(result -> !result.completed()),
         ended(TaskResult::interrupted));
   }
 
@@ -145,12 +160,12 @@ final class TaskStates {
 
   private Indices ended(Predicate<TaskResult> how) {
     return Indices.of(
-        endings.entrySet().stream()
+        results.entrySet().stream()
             .filter(task -> how.test(task.getValue()))
             .mapToInt(Map.Entry::getKey));
   }
 
-  private Indices all() {
+  private Indices indices() {
     return array == null ? SINGLE : array;
   }
 

@@ -1,9 +1,8 @@
 package dev.trtllm.operator.tracker;
 
-import dev.trtllm.operator.attempt.DesiredAttempt;
+import dev.trtllm.operator.attempt.DesiredAttempt.Goal;
 import dev.trtllm.operator.attempt.Observation.Obstacle;
 import dev.trtllm.operator.remote.Receipt;
-import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.slurm.JobRow;
 import java.io.IOException;
 import java.time.Duration;
@@ -11,8 +10,9 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -50,15 +50,15 @@ final class Watcher {
 
   Instant step(ClusterClient cluster, Limits limits) throws IOException {
     List<Instant> due = new ArrayList<>();
-    if (markStrangers(cluster)) {
-      // There is nothing to ask about them, but the caller must notice if this link dies.
+    if (markOtherClusters(cluster)) {
+      // There is nothing to ask about them, but the caller must notice if the connection dies.
       due.add(clock.instant().plus(limits.queuePoll()));
     }
     due.add(readRecords(cluster));
     due.add(withdraw(cluster));
     due.add(takeMarkers(cluster));
     if (!clock.instant().isBefore(queueDue(cluster, limits))) {
-      queue.asking();
+      queue.querying();
       try {
         queueSync.lookAndAct(cluster, limits);
       } catch (IOException | RuntimeException e) {
@@ -75,37 +75,31 @@ final class Watcher {
   }
 
   private Instant queueDue(ClusterClient cluster, Limits limits) {
-    boolean anythingLive =
-        !attempts.on(cluster, a -> a.isLive() || (a.isOpen() && a.mayHaveDuplicate)).isEmpty();
-    return queue.due(anythingLive, limits.queuePoll());
+    Predicate<Attempt> mayBeQueued = a -> a.isLive() || a.is(AttemptState.UNCONFIRMED);
+    return queue.due(!attempts.on(cluster, mayBeQueued).isEmpty(), limits.queuePoll());
   }
 
   /** The host now leads to another cluster than some attempts belong to, or leads back. */
-  private boolean markStrangers(ClusterClient cluster) {
-    Predicate<Attempt> stranger = attempt -> !attempt.desired.cluster().equals(cluster.name());
-    Predicate<Attempt> marked =
-        a -> a.obstacle != null && a.obstacle.kind() == Obstacle.Kind.OTHER_CLUSTER;
+  private boolean markOtherClusters(ClusterClient cluster) {
+    Predicate<Attempt> elsewhere = attempt -> !attempt.desired().cluster().equals(cluster.name());
+    Predicate<Attempt> marked = a -> a.isBlockedBy(Obstacle.Kind.OTHER_CLUSTER);
+    attempts.update(attempts.where(marked.and(elsewhere.negate())), Attempt::unblocked);
     attempts.update(
-        attempts.where(attempt -> stranger.test(attempt) != marked.test(attempt)),
-        attempt ->
-            attempt.obstacle =
-                stranger.test(attempt)
-                    ? new Obstacle(Obstacle.Kind.OTHER_CLUSTER, cluster.name())
-                    : null);
-    return !attempts.where(stranger.and(attempt -> !attempt.isOver())).isEmpty();
+        attempts.where(elsewhere.and(marked.negate())),
+        attempt -> attempt.blocked(Obstacle.Kind.OTHER_CLUSTER, cluster.name()));
+    return !attempts.where(elsewhere.and(attempt -> !attempt.isOver())).isEmpty();
   }
 
-  /** Every attempt begins here, new or not, which makes recovery the ordinary path. */
+  /** Every attempt begins here, new or not, so a restart needs no recovery code of its own. */
   private Instant readRecords(ClusterClient cluster) throws IOException {
-    List<Attempt> unread =
-        attempts.on(cluster, attempt -> !attempt.recordRead && !attempt.isOver());
+    List<Attempt> unread = attempts.on(cluster, attempt -> attempt.is(AttemptState.UNREAD));
     List<Attempt> some = unread.subList(0, Math.min(AT_ONCE, unread.size()));
     attempts.update(
         some,
         cluster.files().read(Attempts.directories(some)),
         (attempt, record) -> {
-          attempt.learn(record);
-          if (attempt.mayHaveDuplicate && attempt.desired.knownId() == null) {
+          attempt.recordRead(record);
+          if (attempt.mayHaveDuplicate() && attempt.desired().knownId() == null) {
             // Whoever prepared it may still be inside sbatch.
             queue.expectDuplicate();
           } else if (attempt.isLive()) {
@@ -118,26 +112,23 @@ final class Watcher {
   /** A cancel competes with the submission for the receipt, and whichever wins is final. */
   private Instant withdraw(ClusterClient cluster) throws IOException {
     Instant now = clock.instant();
-    Predicate<Attempt> unwanted =
-        attempt -> attempt.isOpen() && attempt.wants(DesiredAttempt.Goal.CANCEL);
-    List<Attempt> due = attempts.on(cluster, unwanted.and(attempt -> attempt.retry.allows(now)));
-    attempts.update(
-        due,
-        cluster
-            .files()
-            .claim(
-                due.stream().map(a -> new WorkDir.Offer(a.directory, Receipt.WITHDRAWN)).toList()),
-        (attempt, claim) -> {
-          attempt.accept(claim, now);
+    Predicate<Attempt> unwanted = a -> a.awaitsReceipt() && a.wants(Goal.CANCEL);
+    Map<Attempt, Receipt> offers = new LinkedHashMap<>();
+    for (Attempt attempt : attempts.on(cluster, unwanted.and(a -> a.retry.allows(now)))) {
+      offers.put(attempt, Receipt.WITHDRAWN);
+    }
+    attempts.claim(
+        cluster,
+        offers,
+        clock,
+        (attempt, won) -> {
           if (attempt.isLive()) {
-            queue.demand();
-          } else if (attempt.mayHaveDuplicate) {
+            queue.urgent();
+          } else if (attempt.mayHaveDuplicate()) {
             queue.expectDuplicate();
           }
         });
-    return attempts.map(attempts.on(cluster, unwanted), attempt -> attempt.retry.until()).stream()
-        .min(Comparator.naturalOrder())
-        .orElse(Instant.MAX);
+    return attempts.earliest(attempts.on(cluster, unwanted), attempt -> attempt.retry.until());
   }
 
   private Instant takeMarkers(ClusterClient cluster) throws IOException {
@@ -154,16 +145,12 @@ final class Watcher {
       attempts.update(
           attempts.on(
               cluster, a -> markers.contains(a.startMarker) || markers.contains(a.endMarker)),
-          a -> a.endExpected = markers.contains(a.endMarker) && a.desired.watch().tasks() == null);
+          a ->
+              a.end.expected =
+                  markers.contains(a.endMarker) && a.desired().watch().tasks() == null);
     }
     boolean allWaiting =
-        attempts.read(
-            () ->
-                live.stream()
-                    .allMatch(
-                        a ->
-                            a.tasks.isSeen()
-                                && a.tasks.live().stream().allMatch(JobRow::isWaiting)));
+        attempts.among(live, a -> !a.tasks.isSeen() || !a.tasks.all(JobRow::isWaiting)).isEmpty();
     markersDue = clock.instant().plus(allWaiting ? MARKERS_WHILE_WAITING : MARKERS_WHILE_RUNNING);
     return markersDue;
   }

@@ -15,7 +15,7 @@ class QueueScheduleTest {
 
   @Test
   void aBurstOfSubmissionsCostsTheRegularPollAndOneLookAfterIt() {
-    queue.asking();
+    queue.querying();
 
     for (int batch = 0; batch < 20; batch++) {
       queue.submitting();
@@ -24,16 +24,16 @@ class QueueScheduleTest {
       pass(100);
     }
     assertThat(looks).isEqualTo(1);
-    assertThat(queue.awaitsLull()).isTrue();
+    assertThat(queue.inBurst()).isTrue();
 
     pass(900);
     assertThat(looks).isEqualTo(2);
-    assertThat(queue.awaitsLull()).isFalse();
+    assertThat(queue.inBurst()).isFalse();
   }
 
   @Test
   void aJobThatEndsInABurstIsLookedAtAndFollowedUpAtOnce() {
-    queue.asking();
+    queue.querying();
     queue.submitting();
 
     queue.hint(Duration.ZERO);
@@ -48,7 +48,7 @@ class QueueScheduleTest {
     for (int passed = 0; passed < millis; passed += 100) {
       now = now.plusMillis(100);
       if (!now.isBefore(queue.due(true, POLL))) {
-        queue.asking();
+        queue.querying();
         looks++;
       }
     }

@@ -39,11 +39,11 @@ class SubmitterTest {
   }
 
   @Test
-  void aJobThatWasReleasedWaitsForTheLullToBeLookedAt() throws IOException {
+  void aJobThatWasReleasedWaitsForTheEndOfTheBurstToBeLookedAt() throws IOException {
     Attempt attempt = submit(WORKING);
 
-    assertThat(attempt.obstacle).isNull();
-    assertThat(attempt.released).isTrue();
+    assertThat(attempt.observation().obstacle()).isNull();
+    assertThat(attempt.state()).isEqualTo(AttemptState.RELEASED);
 
     assertThat(nextLookInABacklog()).isEqualTo(NOW.plus(LIMITS.queuePoll()));
   }
@@ -75,7 +75,7 @@ class SubmitterTest {
   void aFileThatCannotBeMovedIntoPlaceKeepsTheJobScriptOutAndLeavesNoCopy() throws IOException {
     Files.createDirectories(root.resolve("attempt/secrets/in-the-way"));
 
-    assertThat(submit(WORKING).id()).isNull();
+    assertThat(submit(WORKING).observation().id()).isNull();
 
     assertThat(root.resolve("attempt")).isDirectoryNotContaining("glob:**/{job.sh,.partial*}");
   }
@@ -129,10 +129,10 @@ class SubmitterTest {
                 watch,
                 Map.of()),
             () -> {});
-    attempt.recordRead = true;
+    attempt.recordRead(new WorkDir.SubmitRecord(null, false, false, List.of()));
     Attempts attempts = new Attempts();
     attempts.add(attempt);
-    queue.asking();
+    queue.querying();
 
     new Submitter(attempts, queue, () -> NOW)
         .step(

@@ -1,0 +1,42 @@
+package dev.trtllm.operator.tracker;
+
+import dev.trtllm.operator.attempt.Observation;
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** The search for how a job ended and what it used. Only the watching thread changes it. */
+final class EndState {
+  private final Backoff backoff = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(30));
+  private @Nullable Instant leftQueueAt;
+  private Instant examinedAt = Instant.MIN;
+
+  /** The job has dropped its end marker, so the queue is about to change. */
+  boolean expected;
+
+  Observation.@Nullable Usage usage;
+  int usageQueries;
+
+  /** Null means that the job is back in the queue. */
+  void restart(@Nullable Instant leftQueueAt) {
+    this.leftQueueAt = leftQueueAt;
+    backoff.reset();
+  }
+
+  void examined(Instant now) {
+    examinedAt = now;
+    backoff.fail(now);
+  }
+
+  /** When late files and late accounting have had their time. */
+  Instant deadline(Limits limits) {
+    return leftQueueAt == null ? Instant.MAX : leftQueueAt.plus(limits.fileLag());
+  }
+
+  /** When to examine the job again: after the backoff, and once at the deadline. */
+  Instant due(Limits limits) {
+    Instant deadline = deadline(limits);
+    Instant retry = backoff.until();
+    return examinedAt.isBefore(deadline) && deadline.isBefore(retry) ? deadline : retry;
+  }
+}
