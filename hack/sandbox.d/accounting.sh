@@ -8,7 +8,7 @@ MARIADB_OPTIONS=(
   --innodb-use-native-aio=0 --debug-no-sync
 )
 
-sacctmgr() { "$SANDBOX_DIR/bin/sacctmgr" --immediate "$@"; }
+sacctmgr() { "$SLURM_ADMIN" sacctmgr --immediate "$@"; }
 
 configure_accounting() {
   render templates/slurmdbd.conf "$SANDBOX_DIR/etc/slurmdbd.conf"
@@ -18,14 +18,14 @@ configure_accounting() {
 
 # root has no password, which is safe because the only way in is a socket in a private directory.
 start_mariadb() {
-  launch mariadb "$DEBIAN/usr/sbin/mariadbd" "${MARIADB_OPTIONS[@]}" --user="$SANDBOX_SSH_USER" \
+  launch mariadb "$DEBIAN/usr/sbin/mariadbd" "${MARIADB_OPTIONS[@]}" --user="$(id -un)" \
     --skip-networking --socket="$MARIADB_SOCKET" --innodb-lock-wait-timeout=900
   await mariadb "$DEBIAN/usr/bin/mariadb" --no-defaults --socket="$MARIADB_SOCKET" --user=root --execute='select 1'
 }
 
 start_slurmdbd() {
-  launch slurmdbd SLURM_CONF="$SLURM_CONF" MYSQL_UNIX_PORT="$MARIADB_SOCKET" \
-    "$SANDBOX_DIR/libexec/on-host" controller "$DEBIAN/usr/sbin/slurmdbd" -D
+  launch slurmdbd SLURM_CONF="$CONTROLLER_CONF" MYSQL_UNIX_PORT="$MARIADB_SOCKET" \
+    "$SANDBOX_DIR/libexec/on-host" controller "$SLURM/usr/sbin/slurmdbd" -D
   await slurmdbd is_listening "$SLURMDBD_PORT"
   await slurmdbd sacctmgr list cluster
 }

@@ -12,7 +12,7 @@ VARIABLES=(
 )
 
 write_environment() {
-  local name programs=$SANDBOX_DIR/bin:$TOOLS/bin
+  local name programs=$SANDBOX_DIR/bin:$SANDBOX_DIR/admin:$TOOLS/bin
   {
     for name in "${VARIABLES[@]}"; do
       echo "$name=${!name}"

@@ -10,7 +10,7 @@ sandbox_up() {
   lock_sandbox
   is_configured || configure_sandbox
   load_ports
-  [[ -v NODE4_PORT ]] || die "an older hack/sandbox made $SANDBOX_DIR: run hack/sandbox down first"
+  [[ -v NODE5_PORT ]] || die "an older hack/sandbox made $SANDBOX_DIR: run hack/sandbox down first"
 
   # The API server is the slowest to start, so Slurm starts meanwhile.
   start_etcd
@@ -18,7 +18,7 @@ sandbox_up() {
   launch_registry
   launch_git
   start_sshd
-  start_munged
+  start_munge
   start_mariadb
   start_slurmdbd
   create_accounts
@@ -34,9 +34,7 @@ sandbox_up() {
 }
 
 require_namespaces() {
-  local user=()
-  ((UID == 0)) || user=(--map-current-user)
-  unshare "${user[@]}" --uts --pid --fork --mount-proc true ||
+  unshare --map-user="$ACCOUNT_ID" --uts --net --pid --fork --mount-proc true ||
     die "the compute nodes and Apptainer need Linux namespaces, which this machine or container does not allow"
 }
 
@@ -50,8 +48,8 @@ sandbox_down() {
   kill_service sshd
   cancel_jobs
   # The nodes go first, so that no slurmd outlives the controller's state.
-  for service in "${NODES[@]}" slurmctld slurmdbd mariadb munged controller-manager apiserver etcd registry git \
-    prometheus; do
+  for service in "${NODES[@]}" slurm-relay slurmctld slurmdbd mariadb munge-proxy munged-root munged-user munged \
+    controller-manager apiserver etcd registry git prometheus; do
     kill_service "$service"
   done
   kill_session_orphans

@@ -43,4 +43,5 @@ fi
 TOOLS=$CACHE/tools-$(checksum <<<"${DEBIAN_PACKAGES[*]} ${DEBIAN_PROGRAMS[*]} ${CONDA_PACKAGES[*]} ${CONDA_PROGRAMS[*]}")
 export DEBIAN=$TOOLS/debian
 export DEBIAN_LIB=$DEBIAN/usr/lib/$HOSTTYPE-linux-gnu
+export SLURM=$DEBIAN
 export CONDA=$TOOLS/conda

@@ -1,12 +1,14 @@
 # shellcheck shell=bash
-# munged, slurmctld and the compute nodes.
+# slurmctld and the compute nodes.
 #
 # Nothing here reloads a slurmd or clears slurmctld's state. Doing both has taken a whole machine down.
 
 export SLURM_CONF=$SANDBOX_DIR/etc/slurm.conf
-export MUNGE_SOCKET=$SANDBOX_DIR/run/munge.sock
+export CONTROLLER_CONF=$SANDBOX_DIR/etc/slurm-controller.conf
+NODE_CONF=$SANDBOX_DIR/etc/slurm-node.conf
+SLURM_ADMIN=$SANDBOX_DIR/admin/slurm-admin
+OFFLINE_NODE=node5
 
-NODES=(node1 node2 node3 node4)
 SLURM_COMMANDS=(sacct sacctmgr salloc sattach sbatch sbcast scancel scontrol sdiag sinfo sprio squeue sreport srun sshare sstat)
 
 configure_slurm() {
@@ -16,27 +18,21 @@ configure_slurm() {
   for device in "$SANDBOX_DIR"/var/dev/nvidia{0..7}; do
     ln -s /dev/null "$device"
   done
-  (umask 077 && head -c 128 /dev/urandom >"$SANDBOX_DIR/etc/munge.key")
-  render templates/slurm.conf "$SLURM_CONF"
+  # A daemon must run as the user that its file names. A slurmd without root can only start jobs as itself.
+  SLURM_USER=root MUNGE_SOCKET=$USER_MUNGE_SOCKET render templates/slurm.conf "$SLURM_CONF"
+  SLURM_USER=slurm MUNGE_SOCKET=$DAEMON_MUNGE_SOCKET render templates/slurm.conf "$CONTROLLER_CONF"
+  SLURM_USER=$SANDBOX_SSH_USER MUNGE_SOCKET=$DAEMON_MUNGE_SOCKET render templates/slurm.conf "$NODE_CONF"
   render templates/gres.conf "$SANDBOX_DIR/etc/gres.conf"
-  { echo "127.0.0.1 localhost controller ${NODES[*]}" && cat /etc/hosts; } >"$SANDBOX_DIR/etc/hosts"
-  render programs/on-host "$SANDBOX_DIR/libexec/on-host" 700
+  render programs/slurm-admin "$SLURM_ADMIN" 700
+  render programs/slurm_relay.py "$SANDBOX_DIR/libexec/slurm_relay.py"
   render programs/task-prolog "$SANDBOX_DIR/libexec/task-prolog" 700
   for COMMAND in "${SLURM_COMMANDS[@]}"; do
     render programs/slurm-command "$SANDBOX_DIR/bin/$COMMAND" 700
   done
 }
 
-start_munged() {
-  # --force, because munged objects to a socket that other users cannot reach.
-  launch munged "$DEBIAN/usr/sbin/munged" --foreground --force --socket "$MUNGE_SOCKET" --origin 127.0.0.1 \
-    --key-file "$SANDBOX_DIR/etc/munge.key" --pid-file "$SANDBOX_DIR/var/munged.pid" \
-    --seed-file "$SANDBOX_DIR/var/munged.seed"
-  await munged "$DEBIAN/usr/bin/munge" --no-input --socket "$MUNGE_SOCKET"
-}
-
 start_slurmctld() {
-  launch slurmctld SLURM_CONF="$SLURM_CONF" "$SANDBOX_DIR/libexec/on-host" controller "$DEBIAN/usr/sbin/slurmctld" -D
+  launch slurmctld SLURM_CONF="$CONTROLLER_CONF" "$SANDBOX_DIR/libexec/on-host" controller "$SLURM/usr/sbin/slurmctld" -D
   await slurmctld is_listening "$SLURMCTLD_PORT"
   await slurmctld "$SANDBOX_DIR/bin/sinfo"
 }
@@ -44,12 +40,18 @@ start_slurmctld() {
 stop_slurmctld() { terminate_service slurmctld; }
 
 launch_node() {
+  local options=(--own-pids)
   if ! is_running "$1"; then
     mark_down "$1"
     forget_running_containers "$1"
   fi
-  launch "$1" SLURM_CONF="$SLURM_CONF" "$SANDBOX_DIR/libexec/on-host" --own-pids "$1" \
-    "$DEBIAN/usr/sbin/slurmd" -D -N "$1" -d "$DEBIAN/usr/sbin/slurmstepd"
+  if [[ $1 == "$OFFLINE_NODE" ]]; then
+    options+=(--own-network)
+    launch slurm-relay python3 -I -S "$SANDBOX_DIR/libexec/slurm_relay.py" outside
+    await slurm-relay is_listening "$NODE5_PORT"
+  fi
+  launch "$1" SLURM_CONF="$NODE_CONF" "$SANDBOX_DIR/libexec/on-host" "${options[@]}" "$1" \
+    "$SLURM/usr/sbin/slurmd" -D -N "$1" -d "$SLURM/usr/sbin/slurmstepd"
 }
 
 await_node() {
@@ -80,13 +82,14 @@ is_registered() {
 # Like a power cut: the node's jobs die with it.
 stop_node() {
   kill_service "$1"
+  [[ $1 != "$OFFLINE_NODE" ]] || kill_service slurm-relay
   mark_down "$1"
 }
 
 # Left alone, slurmctld is slow to notice, and after a quick restart it goes on believing in the dead jobs.
 mark_down() {
   if is_running slurmctld; then
-    "$SANDBOX_DIR/bin/scontrol" update NodeName="$1" State=DOWN Reason="powered off"
+    "$SLURM_ADMIN" scontrol update NodeName="$1" State=DOWN Reason="powered off"
   fi
 }
 

@@ -19,17 +19,6 @@ configure_ssh() {
   render programs/sshd "$SANDBOX_SSHD" 700
   render templates/profile "$SANDBOX_HOME/.profile"
   render templates/zshenv "$SANDBOX_HOME/.zshenv"
-  write_accounts
-}
-
-# The caller with the sandbox's home and bash, and the account that sshd needs when it runs as root.
-write_accounts() {
-  {
-    echo "$SANDBOX_SSH_USER:x:$UID:$(id -g)::$SANDBOX_HOME:/bin/bash"
-    awk -F: -v user="$SANDBOX_SSH_USER" '$1 != user && $1 != "sshd"' /etc/passwd
-    echo "sshd:x:65533:65534::/run/sshd:/usr/sbin/nologin"
-  } >"$SANDBOX_DIR/etc/passwd"
-  { getent group "$(id -g)" || true; } | cat - /etc/group | awk -F: '!seen[$1]++' >"$SANDBOX_DIR/etc/group"
 }
 
 start_sshd() {

@@ -6,14 +6,12 @@ export SANDBOX_SOURCE=$SANDBOX_SHARED/TensorRT-LLM
 export SANDBOX_IMAGE=$SANDBOX_SHARED/images/devel.sqsh
 export SANDBOX_HOME=$SANDBOX_DIR/home
 export SESSION_PATH=$SANDBOX_DIR/stand-ins:$SANDBOX_DIR/bin:$TOOLS/bin:$SYSTEM_PATH
-SANDBOX_SSH_USER=$(id -un)
-export SANDBOX_SSH_USER
 
 # `down` removes the directory, so it must be certain that `up` made it.
 MARKER=$SANDBOX_DIR/.trtllm-sandbox
 PORTS=(
   SANDBOX_SSH_PORT ETCD_PORT ETCD_PEER_PORT APISERVER_PORT SLURMDBD_PORT SLURMCTLD_PORT
-  NODE1_PORT NODE2_PORT NODE3_PORT NODE4_PORT
+  NODE1_PORT NODE2_PORT NODE3_PORT NODE4_PORT NODE5_PORT
   REGISTRY_PORT GIT_PORT PROMETHEUS_PORT
 )
 
@@ -67,11 +65,13 @@ load_ports() {
 configure_sandbox() {
   # Whatever is here was left by an `up` that failed before it started anything.
   rm -rf "${SANDBOX_DIR:?}"/*
-  mkdir -p "$SANDBOX_DIR"/{bin,etc,libexec,log,run,stand-ins,var} "$SANDBOX_HOME" "$SANDBOX_SHARED"
+  mkdir -p "$SANDBOX_DIR"/{admin,bin,etc,libexec,log,run,stand-ins,var} "$SANDBOX_HOME" "$SANDBOX_SHARED"
   choose_ports
   load_ports
   configure_kubernetes
+  configure_hosts
   configure_ssh
+  configure_munge
   configure_accounting
   configure_slurm
   configure_registry

@@ -184,8 +184,8 @@ public final class LoginNode implements AutoCloseable {
   private List<String> command() {
     List<String> command = new ArrayList<>();
     if (closedForMaintenance) {
-      // sshd lets root past /etc/nologin, so this one runs as another user, with a private /etc.
-      command.addAll(List.of("bwrap", "--unshare-user", "--uid", "4242", "--gid", "4242"));
+      String id = Sandbox.read(Sandbox.DIRECTORY.resolve("etc/passwd")).split(":", -1)[2];
+      command.addAll(List.of("bwrap", "--unshare-user", "--uid", id, "--gid", id));
       command.addAll(List.of("--dev-bind", "/", "/", "--tmpfs", "/etc"));
       command.addAll(List.of("--ro-bind", path("nologin").toString(), "/etc/nologin"));
     }
@@ -217,10 +217,6 @@ public final class LoginNode implements AutoCloseable {
   private Path accounts() {
     String[] lines = Sandbox.read(Sandbox.DIRECTORY.resolve("etc/passwd")).split("\n", 2);
     String[] user = lines[0].split(":", -1);
-    if (closedForMaintenance) {
-      user[2] = "4242";
-      user[3] = "4242";
-    }
     user[5] = root.toString();
     user[6] = shell;
     return Sandbox.write(path("passwd"), String.join(":", user) + "\n" + lines[1]);

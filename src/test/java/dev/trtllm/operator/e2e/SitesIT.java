@@ -66,7 +66,7 @@ class SitesIT {
         export SHELLOPTS
         """);
     Instant before = Instant.now().minusSeconds(1);
-    assertThat(site.connect("").status().partitions()).hasSize(9);
+    assertThat(site.connect("").status().partitions()).hasSize(10);
     RunHandle cancelled = site.gatedJob("slurm: {partition: batch}");
 
     RunStatus success = site.assertRunsJobs();
