@@ -24,7 +24,9 @@ start_mariadb() {
 }
 
 start_slurmdbd() {
+  # Debian 13's client library would insist on TLS, even on a socket.
   launch slurmdbd SLURM_CONF="$CONTROLLER_CONF" MYSQL_UNIX_PORT="$MARIADB_SOCKET" \
+    MARIADB_TLS_DISABLE_PEER_VERIFICATION=1 \
     "$SANDBOX_DIR/libexec/on-host" controller "$SLURM/usr/sbin/slurmdbd" -D
   await slurmdbd is_listening "$SLURMDBD_PORT"
   await slurmdbd sacctmgr list cluster

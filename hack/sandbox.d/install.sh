@@ -28,7 +28,7 @@ install_tools() {
 
 # The system's sources and proxy settings, but none of its hooks, which write to system directories.
 configure_apt() {
-  local apt=$TOOLS/downloads/apt
+  local apt=$1/apt
   mkdir -p "$apt"/{lists/partial,cache/archives/partial}
   cat >"$apt/apt.conf" <<CONF
 #clear APT::Update::Pre-Invoke;
@@ -44,11 +44,12 @@ Acquire::Retries "3";
 CONF
 }
 
-private_apt() { LC_ALL=C apt-get -c "$TOOLS/downloads/apt/apt.conf" "$@"; }
+# Run in the directory that configure_apt was given.
+private_apt() { LC_ALL=C apt-get -c apt/apt.conf "$@"; }
 
 download_debian_packages() (
   local missing
-  configure_apt
+  configure_apt "$TOOLS/downloads"
   cd "$TOOLS/downloads" || exit
   # One broken third-party source fails the update; the next step fails if that matters.
   private_apt update >update.log 2>&1 || tail -n 5 update.log >&2
@@ -59,19 +60,25 @@ download_debian_packages() (
 )
 
 unpack_debian_packages() {
-  local package daemon
+  local package
   for package in "$TOOLS"/downloads/*.deb; do
     dpkg -x "$package" "$DEBIAN"
   done
-  # The daemons tell their role from their file name, and crash under any other.
-  for daemon in slurmctld slurmd slurmstepd; do
-    mv "$DEBIAN/usr/sbin/$daemon-wlm" "$DEBIAN/usr/sbin/$daemon"
-  done
-  # Without the PMIx library, these only fill the logs with errors.
-  rm -f "$DEBIAN_LIB"/slurm-wlm/mpi_pmix*
+  tidy_slurm "$DEBIAN"
   # fish uses the files beside its binary only if it finds etc there too.
   ln -s ../etc "$DEBIAN/usr/etc"
   point_at_unpacked_libraries
+}
+
+# tidy_slurm ROOT
+tidy_slurm() {
+  local daemon
+  # The daemons tell their role from their file name, and crash under any other.
+  for daemon in "$1"/usr/sbin/slurm{ctld,d,stepd}; do
+    [[ ! -e $daemon-wlm ]] || mv "$daemon-wlm" "$daemon"
+  done
+  # Without the PMIx library, these only fill the logs with errors.
+  rm -f "$1"/usr/lib/*/slurm-wlm/mpi_pmix*
 }
 
 # A search path in each binary costs nothing at run time and, unlike LD_LIBRARY_PATH, does not leak into jobs.

@@ -5,12 +5,14 @@ STOPPABLE=(sshd slurmctld slurmdbd apiserver "${NODES[@]}" registry git promethe
 
 sandbox_up() {
   install_tools
+  install_newer_slurm
   require_namespaces
   claim_directory
   lock_sandbox
   is_configured || configure_sandbox
   load_ports
-  [[ -v NODE5_PORT ]] || die "an older hack/sandbox made $SANDBOX_DIR: run hack/sandbox down first"
+  [[ -e $SLURM_VERSION_FILE ]] || die "an older hack/sandbox made $SANDBOX_DIR: run hack/sandbox down first"
+  require_same_slurm
 
   # The API server is the slowest to start, so Slurm starts meanwhile.
   start_etcd
@@ -61,6 +63,7 @@ sandbox_down() {
 select_service() {
   [[ $1 =~ ^[a-z0-9]+$ && " ${STOPPABLE[*]} " == *" $1 "* ]] || die "unknown service '$1'; choose one of: ${STOPPABLE[*]}"
   require_sandbox
+  require_same_slurm
   lock_sandbox
   load_ports
 }

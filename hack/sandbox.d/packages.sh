@@ -1,10 +1,12 @@
 # shellcheck shell=bash
 # What `install` provides.
 
+SLURM_PACKAGES=(slurmctld slurmd slurmdbd slurm-client slurm-wlm-basic-plugins slurm-wlm-mysql-plugin)
+
 # Unpacked even where the system has them, so that every program is at a known path.
 export DEBIAN_PACKAGES=(
   etcd-server openssh-server openssh-sftp-server libnss-wrapper
-  munge slurmctld slurmd slurmdbd slurm-client slurm-wlm-basic-plugins slurm-wlm-mysql-plugin
+  munge "${SLURM_PACKAGES[@]}"
   mariadb-server-core mariadb-client-core
   squashfs-tools bubblewrap patchelf docker-registry apache2-utils podman conmon crun catatonit
   shellcheck prometheus ccache git-lfs tcsh zsh zsh-common fish fish-common
@@ -43,5 +45,4 @@ fi
 TOOLS=$CACHE/tools-$(checksum <<<"${DEBIAN_PACKAGES[*]} ${DEBIAN_PROGRAMS[*]} ${CONDA_PACKAGES[*]} ${CONDA_PROGRAMS[*]}")
 export DEBIAN=$TOOLS/debian
 export DEBIAN_LIB=$DEBIAN/usr/lib/$HOSTTYPE-linux-gnu
-export SLURM=$DEBIAN
 export CONDA=$TOOLS/conda

@@ -23,6 +23,8 @@ configure_slurm() {
   SLURM_USER=slurm MUNGE_SOCKET=$DAEMON_MUNGE_SOCKET render templates/slurm.conf "$CONTROLLER_CONF"
   SLURM_USER=$SANDBOX_SSH_USER MUNGE_SOCKET=$DAEMON_MUNGE_SOCKET render templates/slurm.conf "$NODE_CONF"
   render templates/gres.conf "$SANDBOX_DIR/etc/gres.conf"
+  [[ $SANDBOX_SLURM == 22.05 ]] || render templates/cgroup.conf "$SANDBOX_DIR/etc/cgroup.conf"
+  echo "$SANDBOX_SLURM" >"$SLURM_VERSION_FILE"
   render programs/slurm-admin "$SLURM_ADMIN" 700
   render programs/slurm_relay.py "$SANDBOX_DIR/libexec/slurm_relay.py"
   render programs/task-prolog "$SANDBOX_DIR/libexec/task-prolog" 700

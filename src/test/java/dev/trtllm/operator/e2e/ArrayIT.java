@@ -9,11 +9,13 @@ import dev.trtllm.operator.api.TaskCounts;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Arrays, and pipelines that join runs with {@code after}. */
+@Tag("both-slurms")
 class ArrayIT {
   private final Tenant tenant = Tenant.shared();
   private final Workspace space = Workspace.empty();

@@ -10,11 +10,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Builds that succeed, and what their status says on the way. */
+@Tag("both-slurms")
 class BuildIT {
   private final Tenant tenant = Tenant.shared();
   private final Workspace space = Workspace.create();

@@ -19,7 +19,8 @@ class SandboxIT {
       Sandbox.eventually("the job's start").until(() -> Sandbox.squeue(id, "%T").equals("RUNNING"));
 
       assertThat(overSsh("scontrol update TimeLimit=10 JobId=" + id)).contains("denied");
-      assertThat(overSsh("sacctmgr --immediate add account mine")).contains("denied");
+      assertThat(overSsh("sacctmgr --immediate add account mine"))
+          .containsAnyOf("permission denied", "Only admins");
 
       Program.output("slurm-admin", "scontrol", "update", "TimeLimit=10", "JobId=" + id);
       assertThat(Sandbox.squeue(id, "%l")).isEqualTo("10:00");
