@@ -62,12 +62,27 @@ class ControlIT {
   }
 
   @Test
-  void aRunningJobTakesANewTimeLimitAndShowsSlurmsRefusalOfANewPartition() {
-    RunHandle build = tenant.build(space.build(), space.gated());
+  void aRunningJobShowsSlurmsRefusalOfALongerTimeLimit() {
+    RunHandle build = tenant.build(space.build(), space.gated(), "slurm: {timeLimit: 1h}");
     String id = build.awaitPhase(Phase.RUNNING).jobId();
 
     build.edit("slurm: {timeLimit: 3h}");
-    Sandbox.eventually("the new limit").until(() -> Sandbox.squeue(id, "%l").equals("3:00:00"));
+
+    RunStatus refused =
+        build.until("refused", status -> status.message().contains("Slurm refused TimeLimit="));
+    assertThat(refused.message()).contains("permission denied");
+    assertThat(Sandbox.squeue(id, "%l")).isEqualTo("1:00:00");
+    space.openGate();
+    build.awaitSuccess();
+  }
+
+  @Test
+  void aRunningJobTakesAShorterTimeLimitAndShowsSlurmsRefusalOfANewPartition() {
+    RunHandle build = tenant.build(space.build(), space.gated());
+    String id = build.awaitPhase(Phase.RUNNING).jobId();
+
+    build.edit("slurm: {timeLimit: 1h}");
+    Sandbox.eventually("the new limit").until(() -> Sandbox.squeue(id, "%l").equals("1:00:00"));
     build.edit("slurm: {partition: urgent}");
 
     RunStatus refused =

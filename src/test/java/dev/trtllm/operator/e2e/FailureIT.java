@@ -65,7 +65,7 @@ class FailureIT {
           """
           slurm: {partition: nowhere}             | InvalidPartition | Partitions here: batch,
           slurm: {account: nobody}                | InvalidAccount   | Accounts here: research
-          slurm: {qos: platinum}                  | SubmitRejected   | QoS here: normal
+          slurm: {qos: platinum}                  | SubmitRejected   | QoS here: few-cpus, needs-gpu, normal
           slurm: {gres: "tpu:1"}                  | SubmitRejected   | GPU types here: a100_3g.20gb, h100
           slurm: {extraArgs: [--frobnicate]}      | SubmitRejected   | unrecognized option '--frobnicate'
           """)

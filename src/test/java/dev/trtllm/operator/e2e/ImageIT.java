@@ -7,8 +7,6 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
 import java.io.File;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -170,7 +168,7 @@ class ImageIT {
   }
 
   @Test
-  void dockerPullsAndBuildsWithTheJobsOwnLimitsAndGpus() throws IOException {
+  void dockerPullsAndBuildsWithTheJobsOwnLimitsAndGpus() {
     RunStatus status =
         tenant
             .build(
@@ -180,7 +178,6 @@ class ImageIT {
                 "slurm: {cpusPerTask: 3, memory: 7G, gpusPerNode: 2}")
             .awaitSuccess();
 
-    assertThat(Files.getOwner(Path.of(status.result().wheel())).getName()).isEqualTo(Sandbox.USER);
     assertThat(
             Sandbox.read(Sandbox.DIRECTORY.resolve("log/docker.log"))
                 .lines()
@@ -189,7 +186,7 @@ class ImageIT {
                         line.contains(" run ") && line.contains("trtllm-" + status.jobId() + "-")))
         .singleElement()
         .asString()
-        .contains("--cpus 3", "--memory 7168m", "--user ")
+        .contains("--cpus 3", "--memory 7168m", "--user " + Sandbox.USER_ID + ":")
         .containsPattern("device=\\d\\W+\\d");
   }
 

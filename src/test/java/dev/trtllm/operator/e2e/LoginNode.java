@@ -184,7 +184,7 @@ public final class LoginNode implements AutoCloseable {
   private List<String> command() {
     List<String> command = new ArrayList<>();
     if (closedForMaintenance) {
-      String id = Sandbox.read(Sandbox.DIRECTORY.resolve("etc/passwd")).split(":", -1)[2];
+      String id = Sandbox.USER_ID;
       command.addAll(List.of("bwrap", "--unshare-user", "--uid", id, "--gid", id));
       command.addAll(List.of("--dev-bind", "/", "/", "--tmpfs", "/etc"));
       command.addAll(List.of("--ro-bind", path("nologin").toString(), "/etc/nologin"));

@@ -24,6 +24,7 @@ public final class Sandbox {
   public static final Path SHARED = Path.of(variable("SANDBOX_SHARED"));
   public static final String IMAGE = variable("SANDBOX_IMAGE");
   public static final String USER = variable("SANDBOX_SSH_USER");
+  public static final String USER_ID = read(DIRECTORY.resolve("etc/passwd")).split(":", -1)[2];
   public static final KubernetesClient API = connect();
 
   private static final AtomicInteger NAMES = new AtomicInteger();
