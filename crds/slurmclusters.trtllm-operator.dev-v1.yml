@@ -68,7 +68,7 @@ spec:
                         with no spaces
                       rule: self.matches(r'^([\w\[(!][\w.+:,&|*!()\[\]-]*)$')
                   cpusPerTask:
-                    description: CPUs for each task.
+                    description: CPUs for each task. A build gets its share of a node.
                     maximum: 65533.0
                     minimum: 1.0
                     type: integer
@@ -103,8 +103,8 @@ spec:
                         48gb or a100_3g.20gb
                       rule: self.matches(r'^(\w[\w.+-]*)$')
                   gpusPerNode:
-                    description: GPUs on each node. Builds default to 4, though a
-                      compile needs none.
+                    description: GPUs on each node. A build gets 4, or as many as
+                      the nodes have, though a compile needs none.
                     maximum: 1024.0
                     minimum: 0.0
                     type: integer
@@ -142,7 +142,7 @@ spec:
                       rule: self.matches(r'^(\w[\w.+@,-]*)$')
                   memory:
                     description: Memory on each node, such as 64G. Not together with
-                      memoryPerCpu.
+                      memoryPerCpu. A build gets 6 GiB for each CPU.
                     maxLength: 16
                     type: string
                     x-kubernetes-validations:
@@ -198,8 +198,8 @@ spec:
                       rule: self.matches(r'^(([RB]{1,2}:)?([A-Z][A-Z0-9]*|\d{1,2})(@\d{1,5})?)$')
                   timeLimit:
                     description: Time limit, such as 02:00:00, 1-12:00:00, 2h or 90m.
-                      Builds default to 2 hours. Can be changed later, as far as Slurm
-                      allows.
+                      A build gets 2 hours, or more if its CPUs need that. Can be
+                      changed later, as far as Slurm allows.
                     maxLength: 20
                     type: string
                     x-kubernetes-validations:
@@ -460,7 +460,8 @@ spec:
                             with no spaces
                           rule: self.matches(r'^([\w\[(!][\w.+:,&|*!()\[\]-]*)$')
                       cpusPerTask:
-                        description: CPUs for each task.
+                        description: CPUs for each task. A build gets its share of
+                          a node.
                         maximum: 65533.0
                         minimum: 1.0
                         type: integer
@@ -496,8 +497,8 @@ spec:
                             h100, 48gb or a100_3g.20gb
                           rule: self.matches(r'^(\w[\w.+-]*)$')
                       gpusPerNode:
-                        description: GPUs on each node. Builds default to 4, though
-                          a compile needs none.
+                        description: GPUs on each node. A build gets 4, or as many
+                          as the nodes have, though a compile needs none.
                         maximum: 1024.0
                         minimum: 0.0
                         type: integer
@@ -536,7 +537,7 @@ spec:
                           rule: self.matches(r'^(\w[\w.+@,-]*)$')
                       memory:
                         description: Memory on each node, such as 64G. Not together
-                          with memoryPerCpu.
+                          with memoryPerCpu. A build gets 6 GiB for each CPU.
                         maxLength: 16
                         type: string
                         x-kubernetes-validations:
@@ -593,8 +594,8 @@ spec:
                           rule: self.matches(r'^(([RB]{1,2}:)?([A-Z][A-Z0-9]*|\d{1,2})(@\d{1,5})?)$')
                       timeLimit:
                         description: Time limit, such as 02:00:00, 1-12:00:00, 2h
-                          or 90m. Builds default to 2 hours. Can be changed later,
-                          as far as Slurm allows.
+                          or 90m. A build gets 2 hours, or more if its CPUs need that.
+                          Can be changed later, as far as Slurm allows.
                         maxLength: 20
                         type: string
                         x-kubernetes-validations:
@@ -768,7 +769,7 @@ spec:
                         with no spaces
                       rule: self.matches(r'^([\w\[(!][\w.+:,&|*!()\[\]-]*)$')
                   cpusPerTask:
-                    description: CPUs for each task.
+                    description: CPUs for each task. A build gets its share of a node.
                     maximum: 65533.0
                     minimum: 1.0
                     type: integer
@@ -803,8 +804,8 @@ spec:
                         48gb or a100_3g.20gb
                       rule: self.matches(r'^(\w[\w.+-]*)$')
                   gpusPerNode:
-                    description: GPUs on each node. Builds default to 4, though a
-                      compile needs none.
+                    description: GPUs on each node. A build gets 4, or as many as
+                      the nodes have, though a compile needs none.
                     maximum: 1024.0
                     minimum: 0.0
                     type: integer
@@ -842,7 +843,7 @@ spec:
                       rule: self.matches(r'^(\w[\w.+@,-]*)$')
                   memory:
                     description: Memory on each node, such as 64G. Not together with
-                      memoryPerCpu.
+                      memoryPerCpu. A build gets 6 GiB for each CPU.
                     maxLength: 16
                     type: string
                     x-kubernetes-validations:
@@ -898,8 +899,8 @@ spec:
                       rule: self.matches(r'^(([RB]{1,2}:)?([A-Z][A-Z0-9]*|\d{1,2})(@\d{1,5})?)$')
                   timeLimit:
                     description: Time limit, such as 02:00:00, 1-12:00:00, 2h or 90m.
-                      Builds default to 2 hours. Can be changed later, as far as Slurm
-                      allows.
+                      A build gets 2 hours, or more if its CPUs need that. Can be
+                      changed later, as far as Slurm allows.
                     maxLength: 20
                     type: string
                     x-kubernetes-validations:
@@ -994,6 +995,44 @@ spec:
                 description: When the SSH certificate expires, if one is used.
                 format: date-time
                 type: string
+              defaultAccount:
+                description: The account that jobs are charged to unless they name
+                  one.
+                type: string
+              limits:
+                description: The limits of those accounts and qualities of service,
+                  as far as Slurm shows them.
+                items:
+                  properties:
+                    account:
+                      description: The account that it holds for. Unset, it holds
+                        for the QoS.
+                      type: string
+                    cpus:
+                      description: The most CPUs.
+                      type: integer
+                    gpus:
+                      description: The most GPUs.
+                      type: integer
+                    memory:
+                      description: The most memory.
+                      type: string
+                    minGpus:
+                      description: The fewest GPUs.
+                      type: integer
+                    partition:
+                      description: Set if an account's limit holds in this partition
+                        only.
+                      type: string
+                    qos:
+                      description: The QoS that it holds for, or with an account that
+                        account's default QoS.
+                      type: string
+                    timeLimit:
+                      description: The longest time limit.
+                      type: string
+                  type: object
+                type: array
               maxArraySize:
                 description: Array indices must be below this.
                 type: integer
@@ -1007,20 +1046,60 @@ spec:
                     cpuArchitecture:
                       description: Its nodes' CPU architecture, unless they differ.
                       type: string
+                    cpusPerNode:
+                      description: The CPUs of the smallest kind of node that has
+                        a default build's GPUs.
+                      type: integer
                     default:
                       description: Whether jobs that name no partition go here.
+                      type: boolean
+                    exclusive:
+                      description: Whether each job gets whole nodes.
                       type: boolean
                     gpuTypes:
                       description: Values for slurm.gpuType.
                       items:
                         type: string
                       type: array
+                    gpusPerNode:
+                      description: The GPUs of that kind of node.
+                      type: integer
+                    maxMemoryPerCpu:
+                      description: The most memory that a job can have for each CPU.
+                      type: string
+                    memoryPerNode:
+                      description: The memory of that kind of node.
+                      type: string
                     name:
                       description: Its name.
                       type: string
+                    nodeTypes:
+                      description: What one job can have of each kind of node.
+                      items:
+                        properties:
+                          cpus:
+                            description: Its CPUs.
+                            type: integer
+                          gpus:
+                            description: Its GPUs, of all types.
+                            type: integer
+                          gpusByType:
+                            additionalProperties:
+                              type: integer
+                            description: Those of its GPUs that have a type.
+                            type: object
+                          memory:
+                            description: Its memory.
+                            type: string
+                        type: object
+                      type: array
                     nodes:
                       description: How many nodes it has.
                       type: integer
+                    qos:
+                      description: The partition's own QoS, whose limits hold for
+                        all its jobs.
+                      type: string
                     timeLimit:
                       description: The longest time limit that a job can have.
                       type: string
@@ -1031,6 +1110,12 @@ spec:
                 items:
                   type: string
                 type: array
+              sbatchVariables:
+                additionalProperties:
+                  type: string
+                description: The login's SBATCH_* variables that bear on a job's place
+                  or size.
+                type: object
               slurmVersion:
                 description: Slurm's version.
                 type: string

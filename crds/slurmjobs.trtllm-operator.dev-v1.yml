@@ -313,7 +313,7 @@ spec:
                         with no spaces
                       rule: self.matches(r'^([\w\[(!][\w.+:,&|*!()\[\]-]*)$')
                   cpusPerTask:
-                    description: CPUs for each task.
+                    description: CPUs for each task. A build gets its share of a node.
                     maximum: 65533.0
                     minimum: 1.0
                     type: integer
@@ -348,8 +348,8 @@ spec:
                         48gb or a100_3g.20gb
                       rule: self.matches(r'^(\w[\w.+-]*)$')
                   gpusPerNode:
-                    description: GPUs on each node. Builds default to 4, though a
-                      compile needs none.
+                    description: GPUs on each node. A build gets 4, or as many as
+                      the nodes have, though a compile needs none.
                     maximum: 1024.0
                     minimum: 0.0
                     type: integer
@@ -387,7 +387,7 @@ spec:
                       rule: self.matches(r'^(\w[\w.+@,-]*)$')
                   memory:
                     description: Memory on each node, such as 64G. Not together with
-                      memoryPerCpu.
+                      memoryPerCpu. A build gets 6 GiB for each CPU.
                     maxLength: 16
                     type: string
                     x-kubernetes-validations:
@@ -453,8 +453,8 @@ spec:
                     type: integer
                   timeLimit:
                     description: Time limit, such as 02:00:00, 1-12:00:00, 2h or 90m.
-                      Builds default to 2 hours. Can be changed later, as far as Slurm
-                      allows.
+                      A build gets 2 hours, or more if its CPUs need that. Can be
+                      changed later, as far as Slurm allows.
                     maxLength: 20
                     type: string
                     x-kubernetes-validations:
@@ -776,7 +776,8 @@ spec:
                           takes them.
                         type: string
                       cpusPerTask:
-                        description: CPUs for each task.
+                        description: CPUs for each task. A build gets its share of
+                          a node.
                         maximum: 65533.0
                         minimum: 1.0
                         type: integer
@@ -795,8 +796,8 @@ spec:
                           or a100_3g.20gb.
                         type: string
                       gpusPerNode:
-                        description: GPUs on each node. Builds default to 4, though
-                          a compile needs none.
+                        description: GPUs on each node. A build gets 4, or as many
+                          as the nodes have, though a compile needs none.
                         maximum: 1024.0
                         minimum: 0.0
                         type: integer
@@ -818,7 +819,7 @@ spec:
                         type: string
                       memory:
                         description: Memory on each node, such as 64G. Not together
-                          with memoryPerCpu.
+                          with memoryPerCpu. A build gets 6 GiB for each CPU.
                         type: string
                       memoryPerCpu:
                         description: Memory for each CPU, such as 4G. Not together
@@ -855,8 +856,8 @@ spec:
                         type: integer
                       timeLimit:
                         description: Time limit, such as 02:00:00, 1-12:00:00, 2h
-                          or 90m. Builds default to 2 hours. Can be changed later,
-                          as far as Slurm allows.
+                          or 90m. A build gets 2 hours, or more if its CPUs need that.
+                          Can be changed later, as far as Slurm allows.
                         type: string
                     type: object
                   defaults:
@@ -1027,7 +1028,8 @@ spec:
                               takes them.
                             type: string
                           cpusPerTask:
-                            description: CPUs for each task.
+                            description: CPUs for each task. A build gets its share
+                              of a node.
                             maximum: 65533.0
                             minimum: 1.0
                             type: integer
@@ -1046,8 +1048,8 @@ spec:
                               48gb or a100_3g.20gb.
                             type: string
                           gpusPerNode:
-                            description: GPUs on each node. Builds default to 4, though
-                              a compile needs none.
+                            description: GPUs on each node. A build gets 4, or as
+                              many as the nodes have, though a compile needs none.
                             maximum: 1024.0
                             minimum: 0.0
                             type: integer
@@ -1069,7 +1071,7 @@ spec:
                             type: string
                           memory:
                             description: Memory on each node, such as 64G. Not together
-                              with memoryPerCpu.
+                              with memoryPerCpu. A build gets 6 GiB for each CPU.
                             type: string
                           memoryPerCpu:
                             description: Memory for each CPU, such as 4G. Not together
@@ -1107,8 +1109,8 @@ spec:
                             type: integer
                           timeLimit:
                             description: Time limit, such as 02:00:00, 1-12:00:00,
-                              2h or 90m. Builds default to 2 hours. Can be changed
-                              later, as far as Slurm allows.
+                              2h or 90m. A build gets 2 hours, or more if its CPUs
+                              need that. Can be changed later, as far as Slurm allows.
                             type: string
                         type: object
                     type: object
@@ -1129,7 +1131,8 @@ spec:
                           takes them.
                         type: string
                       cpusPerTask:
-                        description: CPUs for each task.
+                        description: CPUs for each task. A build gets its share of
+                          a node.
                         maximum: 65533.0
                         minimum: 1.0
                         type: integer
@@ -1148,8 +1151,8 @@ spec:
                           or a100_3g.20gb.
                         type: string
                       gpusPerNode:
-                        description: GPUs on each node. Builds default to 4, though
-                          a compile needs none.
+                        description: GPUs on each node. A build gets 4, or as many
+                          as the nodes have, though a compile needs none.
                         maximum: 1024.0
                         minimum: 0.0
                         type: integer
@@ -1171,7 +1174,7 @@ spec:
                         type: string
                       memory:
                         description: Memory on each node, such as 64G. Not together
-                          with memoryPerCpu.
+                          with memoryPerCpu. A build gets 6 GiB for each CPU.
                         type: string
                       memoryPerCpu:
                         description: Memory for each CPU, such as 4G. Not together
@@ -1208,8 +1211,8 @@ spec:
                         type: integer
                       timeLimit:
                         description: Time limit, such as 02:00:00, 1-12:00:00, 2h
-                          or 90m. Builds default to 2 hours. Can be changed later,
-                          as far as Slurm allows.
+                          or 90m. A build gets 2 hours, or more if its CPUs need that.
+                          Can be changed later, as far as Slurm allows.
                         type: string
                     type: object
                   user:
@@ -1276,6 +1279,29 @@ spec:
                     refusal:
                       description: Slurm's refusal of the last edit, if it refused.
                       type: string
+                    request:
+                      description: The size that Slurm was asked for, and why.
+                      properties:
+                        cpus:
+                          description: CPUs for each task.
+                          type: integer
+                        gpus:
+                          description: GPUs in all.
+                          type: integer
+                        memory:
+                          description: Memory on each node.
+                          type: string
+                        note:
+                          description: Which of these the operator chose, and why.
+                          type: string
+                        timeLimit:
+                          description: The time limit when it was submitted.
+                          type: string
+                        warning:
+                          description: Set if the request looks too small for a full
+                            build.
+                          type: string
+                      type: object
                     requested:
                       additionalProperties:
                         type: string

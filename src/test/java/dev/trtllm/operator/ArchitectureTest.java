@@ -32,7 +32,8 @@ class ArchitectureTest {
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages(ROOT);
-  private static final String[] PURE = packages("attempt run step trtllm slurmjob container");
+  private static final String[] PURE =
+      packages("attempt run step sizing trtllm slurmjob container");
 
   /** Each package, and those that it may use besides {@code text}. */
   private static final Map<String, String> MAY_USE =
@@ -49,10 +50,11 @@ class ArchitectureTest {
       site       | ssh slurm remote tracker
       run        | api api.schema attempt
       step       | api api.schema attempt run container
-      trtllm     | api api.schema attempt run container step
-      slurmjob   | api api.schema attempt run container step
+      sizing     | api attempt run step
+      trtllm     | api api.schema attempt run container step sizing
+      slurmjob   | api api.schema attempt run container step sizing
       kube       | api api.schema ssh attempt tracker site run trtllm slurmjob
-      controller | api api.schema slurm attempt tracker site run kube
+      controller | api api.schema slurm attempt tracker site run kube sizing
       metrics    | api slurm site controller
       cli.core   | api api.schema ssh slurm site run kube
       cli.watch  | api attempt run cli.core

@@ -34,7 +34,7 @@ public final class Api {
     return list == null ? List.of() : List.copyOf(list);
   }
 
-  static Map<String, String> orEmpty(@Nullable Map<String, String> map) {
+  static <T> Map<String, T> orEmpty(@Nullable Map<String, T> map) {
     return map == null ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(map));
   }
 

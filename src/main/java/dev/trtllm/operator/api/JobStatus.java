@@ -22,6 +22,8 @@ public record JobStatus(
         Map<String, String> inputs,
     @JsonPropertyDescription("What this try does differently from the one before.")
         @Nullable String note,
+    @JsonPropertyDescription("The size that Slurm was asked for, and why.")
+        @Nullable Request request,
     @JsonPropertyDescription("The Slurm job's id.") @Nullable String id,
     @JsonPropertyDescription(
             "Slurm's state for the job. REJECTED, WITHDRAWN and UNKNOWN are the operator's own.")
@@ -54,6 +56,28 @@ public record JobStatus(
   public static final String SUCCEEDED = "Succeeded";
   public static final String CANCELLED = "Cancelled";
 
+  /** The size of a job. What is unset was left to Slurm. */
+  @Part
+  public record Request(
+      @JsonPropertyDescription("CPUs for each task.") @Nullable Integer cpus,
+      @JsonPropertyDescription("Memory on each node.") @Nullable String memory,
+      @JsonPropertyDescription("GPUs in all.") int gpus,
+      @JsonPropertyDescription("The time limit when it was submitted.") @Nullable String timeLimit,
+      @JsonPropertyDescription("Which of these the operator chose, and why.") @Nullable String note,
+      @JsonPropertyDescription("Set if the request looks too small for a full build.")
+          @Nullable String warning) {
+
+    /** Such as "16 CPUs, 96G, 4 GPUs and 02:00:00". */
+    public String summary() {
+      return "%s, %s, %s and %s"
+          .formatted(
+              cpus == null ? "the default CPUs" : cpus == 1 ? "1 CPU" : cpus + " CPUs",
+              memory == null ? "the default memory" : memory + " of memory",
+              gpus == 0 ? "no GPU" : gpus == 1 ? "1 GPU" : gpus + " GPUs",
+              timeLimit == null ? "the default time limit" : "a time limit of " + timeLimit);
+    }
+  }
+
   /** What a job used. */
   @Part
   public record Usage(
@@ -80,6 +104,11 @@ public record JobStatus(
   /** Whether the spec's own Slurm settings, and edits to them, are about this job. */
   public boolean doesMainStep() {
     return StepName.named(step).filter(StepName::isMain).isPresent();
+  }
+
+  /** Why the request looks too small, if it does. */
+  public @Nullable String warning() {
+    return request == null ? null : request.warning();
   }
 
   public boolean succeeded() {

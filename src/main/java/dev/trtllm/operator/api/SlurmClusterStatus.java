@@ -6,7 +6,9 @@ import dev.trtllm.operator.api.schema.Part;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a site can be used, and what it offers. */
@@ -25,6 +27,13 @@ public record SlurmClusterStatus(
         List<Partition> partitions,
     @JsonPropertyDescription("The accounts that it may charge.") List<String> accounts,
     @JsonPropertyDescription("The qualities of service that it may ask for.") List<String> qos,
+    @JsonPropertyDescription("The account that jobs are charged to unless they name one.")
+        @Nullable String defaultAccount,
+    @JsonPropertyDescription(
+            "The limits of those accounts and qualities of service, as far as Slurm shows them.")
+        List<Limit> limits,
+    @JsonPropertyDescription("The login's SBATCH_* variables that bear on a job's place or size.")
+        Map<String, String> sbatchVariables,
     @JsonPropertyDescription("When the SSH certificate expires, if one is used.")
         @Nullable Instant credentialExpiryTime) {
   public static final String READY = "Ready";
@@ -32,6 +41,7 @@ public record SlurmClusterStatus(
 
   /** One partition. */
   @Part
+  @RecordBuilder
   public record Partition(
       @JsonPropertyDescription("Its name.") String name,
       @JsonPropertyDescription("Whether jobs that name no partition go here.")
@@ -42,27 +52,75 @@ public record SlurmClusterStatus(
       @JsonPropertyDescription("How many nodes it has.") @Nullable Integer nodes,
       @JsonPropertyDescription("Values for slurm.gpuType.") List<String> gpuTypes,
       @JsonPropertyDescription("Its nodes' CPU architecture, unless they differ.")
-          @Nullable String cpuArchitecture) {
+          @Nullable String cpuArchitecture,
+      @JsonPropertyDescription(
+              "The CPUs of the smallest kind of node that has a default build's GPUs.")
+          @Nullable Integer cpusPerNode,
+      @JsonPropertyDescription("The memory of that kind of node.") @Nullable String memoryPerNode,
+      @JsonPropertyDescription("The GPUs of that kind of node.") @Nullable Integer gpusPerNode,
+      @JsonPropertyDescription("What one job can have of each kind of node.")
+          List<NodeType> nodeTypes,
+      @JsonPropertyDescription("The most memory that a job can have for each CPU.")
+          @Nullable String maxMemoryPerCpu,
+      @JsonPropertyDescription("The partition's own QoS, whose limits hold for all its jobs.")
+          @Nullable String qos,
+      @JsonPropertyDescription("Whether each job gets whole nodes.") @Nullable Boolean exclusive) {
     public Partition {
       gpuTypes = Api.orEmpty(gpuTypes);
+      nodeTypes = Api.orEmpty(nodeTypes);
     }
   }
+
+  /** One kind of node. */
+  @Part
+  public record NodeType(
+      @JsonPropertyDescription("Its CPUs.") int cpus,
+      @JsonPropertyDescription("Its memory.") String memory,
+      @JsonPropertyDescription("Its GPUs, of all types.") int gpus,
+      @JsonPropertyDescription("Those of its GPUs that have a type.")
+          Map<String, Integer> gpusByType) {
+    public NodeType {
+      gpusByType = Api.orEmpty(gpusByType);
+    }
+  }
+
+  /** The most that one job can get. */
+  @Part
+  public record Limit(
+      @JsonPropertyDescription("The account that it holds for. Unset, it holds for the QoS.")
+          @Nullable String account,
+      @JsonPropertyDescription("Set if an account's limit holds in this partition only.")
+          @Nullable String partition,
+      @JsonPropertyDescription(
+              "The QoS that it holds for, or with an account that account's default QoS.")
+          @Nullable String qos,
+      @JsonPropertyDescription("The most CPUs.") @Nullable Long cpus,
+      @JsonPropertyDescription("The most memory.") @Nullable String memory,
+      @JsonPropertyDescription("The most GPUs.") @Nullable Long gpus,
+      @JsonPropertyDescription("The fewest GPUs.") @Nullable Long minGpus,
+      @JsonPropertyDescription("The longest time limit.") @Nullable String timeLimit) {}
 
   public SlurmClusterStatus {
     conditions = Api.orEmpty(conditions);
     partitions = Api.orEmpty(partitions);
     accounts = Api.orEmpty(accounts);
     qos = Api.orEmpty(qos);
+    limits = Api.orEmpty(limits);
+    sbatchVariables = Api.orEmpty(sbatchVariables);
   }
 
-  /** The partition of this name, or with no name the default one. Of several, the first. */
+  /** Where a job goes that names these partitions, or with null names none. */
+  public List<Partition> partitions(@Nullable String names) {
+    String asked = Api.either(names, sbatchVariables.get("SBATCH_PARTITION"));
+    return asked == null
+        ? partitions.stream().filter(p -> Boolean.TRUE.equals(p.isDefault())).toList()
+        : Stream.of(asked.split(",", -1))
+            .flatMap(name -> partitions.stream().filter(p -> p.name().equals(name)))
+            .toList();
+  }
+
+  /** The first of those. */
   public Optional<Partition> partition(@Nullable String names) {
-    return partitions.stream()
-        .filter(
-            p ->
-                names == null
-                    ? Boolean.TRUE.equals(p.isDefault())
-                    : p.name().equals(names.split(",", 2)[0]))
-        .findFirst();
+    return partitions(names).stream().findFirst();
   }
 }

@@ -37,15 +37,17 @@ public record SlurmOptions(
     @JsonPropertyDescription("Quality of service.") @Formatted(FieldFormat.SLURM_NAME)
         @Nullable String qos,
     @JsonPropertyDescription(
-            "Time limit, such as 02:00:00, 1-12:00:00, 2h or 90m. Builds default to 2 hours. Can be"
-                + " changed later, as far as Slurm allows.")
+            "Time limit, such as 02:00:00, 1-12:00:00, 2h or 90m. A build gets 2 hours, or more if"
+                + " its CPUs need that. Can be changed later, as far as Slurm allows.")
         @Editable
         @Formatted(FieldFormat.TIME_LIMIT)
         @Nullable String timeLimit,
     @JsonPropertyDescription("Number of nodes.") @Min(1) @Max(100000) @Nullable Integer nodes,
     @JsonPropertyDescription("Tasks on each node.") @Min(1) @Max(4096)
         @Nullable Integer tasksPerNode,
-    @JsonPropertyDescription("GPUs on each node. Builds default to 4, though a compile needs none.")
+    @JsonPropertyDescription(
+            "GPUs on each node. A build gets 4, or as many as the nodes have, though a compile"
+                + " needs none.")
         @Min(0)
         @Max(1024)
         @Nullable Integer gpusPerNode,
@@ -55,9 +57,13 @@ public record SlurmOptions(
     @JsonPropertyDescription("Other generic resources, such as shard:4.")
         @Formatted(FieldFormat.GRES)
         @Nullable String gres,
-    @JsonPropertyDescription("CPUs for each task.") @Min(1) @Max(65533)
+    @JsonPropertyDescription("CPUs for each task. A build gets its share of a node.")
+        @Min(1)
+        @Max(65533)
         @Nullable Integer cpusPerTask,
-    @JsonPropertyDescription("Memory on each node, such as 64G. Not together with memoryPerCpu.")
+    @JsonPropertyDescription(
+            "Memory on each node, such as 64G. Not together with memoryPerCpu. A build gets 6 GiB"
+                + " for each CPU.")
         @Formatted(FieldFormat.MEMORY)
         @Nullable String memory,
     @JsonPropertyDescription("Memory for each CPU, such as 4G. Not together with memory.")

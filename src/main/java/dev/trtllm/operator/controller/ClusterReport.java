@@ -12,7 +12,6 @@ import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.StatusSummary;
 import dev.trtllm.operator.site.Health;
 import dev.trtllm.operator.site.SiteProblem;
-import dev.trtllm.operator.slurm.ClusterInventory;
 import dev.trtllm.operator.slurm.SlurmConfig;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.time.Instant;
@@ -66,7 +65,7 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
                     now,
                     generation);
     List<Condition> conditions = List.of(ready.following(before.conditions()));
-    ClusterInventory inventory = health.inventory();
+
     Instant expiry = health.checked() ? health.credentialExpiry() : before.credentialExpiryTime();
     SlurmClusterStatusBuilder status =
         SlurmClusterStatusBuilder.builder(before)
@@ -76,25 +75,11 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
     if (config == null) {
       return status.build();
     }
-    return status
+    return InventoryStatus.with(health.inventory(), status)
         .clusterName(config.clusterName())
         .slurmVersion(config.version().isEmpty() ? null : config.version())
         .accounting(config.accounting())
         .maxArraySize(config.maxArraySize() > 0 ? config.maxArraySize() : null)
-        .partitions(
-            inventory.partitions().stream()
-                .map(
-                    p ->
-                        new SlurmClusterStatus.Partition(
-                            p.name(),
-                            p.isDefault() ? true : null,
-                            p.timeLimit().isEmpty() ? null : p.timeLimit(),
-                            p.nodes(),
-                            p.gpuTypes(),
-                            p.cpuArchitecture()))
-                .toList())
-        .accounts(inventory.accounts())
-        .qos(inventory.qos())
         .build();
   }
 

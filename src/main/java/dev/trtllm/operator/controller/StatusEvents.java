@@ -40,6 +40,10 @@ final class StatusEvents {
     if (before.isEmpty() && job.note() != null) {
       notices.add(new Notice(true, "Retrying", job.note()));
     }
+    String warning = job.warning();
+    if (before.isEmpty() && warning != null) {
+      notices.add(new Notice(true, "RequestTooSmall", warning));
+    }
     if (job.id() != null && before.map(JobStatus::id).isEmpty()) {
       notices.add(
           new Notice(

@@ -3,6 +3,7 @@ package dev.trtllm.operator.run;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.attempt.Indices;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -18,8 +19,29 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
       new Input<>("notBefore", text -> Optional.of(Instant.parse(text)));
   public static final Input<String> AVOID_NODES = text("avoidNodes");
 
-  // The size of the job.
+  // The size of the job: the sbatch options that the operator chose, and what bounds that choice.
+
   public static final Input<Integer> GPUS = number("gpus");
+  public static final Input<String> SIZE = text("size");
+  public static final Input<Integer> SIZE_CUTS = number("sizeCuts");
+  public static final Input<Integer> MIN_MINUTES = number("minMinutes");
+  public static final Input<Integer> MAX_MINUTES = number("maxMinutes");
+  public static final Input<Integer> REACHED_PERCENT = number("reachedPercent");
+
+  /** Set on a pending job that is being cancelled to make way for a smaller one: Slurm's reason. */
+  static final Input<String> REFUSED_FOR = text("refusedFor");
+
+  /** Those that are about one step's attempts, and are not handed to the next step. */
+  static final List<Input<?>> OF_ONE_STEP =
+      List.of(
+          NOT_BEFORE,
+          AVOID_NODES,
+          SIZE,
+          SIZE_CUTS,
+          MIN_MINUTES,
+          MAX_MINUTES,
+          REACHED_PERCENT,
+          REFUSED_FOR);
 
   // The image: as named, and the file that it is imported to, whose stamp changes when it does.
   public static final Input<String> IMAGE = text("image");

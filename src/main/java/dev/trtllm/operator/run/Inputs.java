@@ -1,6 +1,7 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.JobStatus;
+import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Objects;
@@ -26,6 +27,12 @@ public record Inputs(Map<String, String> stored) {
 
   public boolean has(Input<?> input) {
     return stored.containsKey(input.key());
+  }
+
+  Inputs without(List<Input<?>> inputs) {
+    Map<String, String> changed = new TreeMap<>(stored);
+    inputs.forEach(input -> changed.remove(input.key()));
+    return new Inputs(changed);
   }
 
   /** A null or empty value removes the input. */

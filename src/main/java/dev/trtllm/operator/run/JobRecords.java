@@ -28,31 +28,29 @@ public final class JobRecords {
     Inputs inputs =
         launch
             .inputs()
-            .with(Input.NOT_BEFORE, null)
-            .with(Input.AVOID_NODES, null)
             .with(Input.SEQUENCE, last == null ? null : following(last))
             .with(Input.RETRIES, last == null ? null : Input.RETRIES.find(last).orElse(null));
-    return intent(launch.step().toString(), 1, runDirectory, cluster, inputs).build();
+    return intent(launch.step().toString(), 1, runDirectory, cluster, inputs)
+        .request(launch.request())
+        .build();
   }
 
+  /** The attempt after one that has ended, at the size of that one. */
   static JobStatus retry(
-      JobStatus failed,
-      Failure failure,
-      Verdict.Remedy remedy,
-      Map<String, String> requested,
-      Instant now) {
+      JobStatus failed, Verdict.Remedy remedy, Map<String, String> requested, Instant now) {
     Instant notBefore = now.plus(remedy.delay()).truncatedTo(ChronoUnit.SECONDS);
     Inputs inputs =
         remedy
             .inputs()
-            .with(Input.RETRIES, retries(failed) + 1)
             .with(Input.SEQUENCE, following(failed))
+            .with(Input.REFUSED_FOR, null)
             .with(Input.NOT_BEFORE, remedy.delay().isZero() ? null : notBefore);
     String runDirectory = failed.directory().substring(0, failed.directory().lastIndexOf('/'));
     return intent(failed.step(), failed.attempt() + 1, runDirectory, failed.cluster(), inputs)
         .note(
             "Attempt %d follows %s, %s."
-                .formatted(failed.attempt() + 1, failure.reason(), remedy.note()))
+                .formatted(failed.attempt() + 1, failed.outcome(), remedy.note()))
+        .request(failed.request())
         .requested(requested)
         .build();
   }

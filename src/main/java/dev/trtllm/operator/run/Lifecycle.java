@@ -72,8 +72,10 @@ public final class Lifecycle {
   private Decision follow(Plan plan, JobStatus job) {
     Step step = plan.step(job);
     Observation seen = facts.observed(job);
+    job = Resizing.marked(job, plan.sizer(job), facts);
+    boolean resizing = Inputs.of(job).has(Input.REFUSED_FOR);
     DesiredAttempt.Goal goal =
-        cancelling
+        cancelling || resizing
             ? DesiredAttempt.Goal.CANCEL
             : Boolean.TRUE.equals(spec.hold()) ? DesiredAttempt.Goal.HOLD : DesiredAttempt.Goal.RUN;
     JobRequest request = null;
@@ -117,7 +119,15 @@ public final class Lifecycle {
     Step step = plan.step(job);
     boolean cancelledByUser =
         (cancelling && !outcome.completed()) || outcome.state().equals(Outcome.WITHDRAWN);
-    Verdict verdict = cancelledByUser ? new Verdict.Cancelled() : step.judge(job, outcome, facts);
+    Optional<Verdict.Fail> refused =
+        cancelling ? Optional.empty() : Resizing.afterRefusal(job, outcome, plan.sizer(job), facts);
+    Verdict verdict =
+        refused.isPresent()
+            ? refused.get()
+            : cancelledByUser
+                ? new Verdict.Cancelled()
+                : Resizing.afterTimeLimit(
+                    step.judge(job, outcome, facts), job, plan.sizer(job), facts, now);
     JobStatus ended = JobRecords.ended(job, outcome, verdict, facts.cluster().offers());
     draft.record(ended);
     draft.measure(step);
@@ -133,19 +143,23 @@ public final class Lifecycle {
     }
     if (verdict instanceof Verdict.Fail failed) {
       Verdict.Remedy remedy = failed.remedy();
-      if (remedy == null || cancelling || JobRecords.retries(ended) >= spec.retriesAllowed()) {
-        return over(draft.fail(StatusMessages.lastTry(failed, JobRecords.retries(ended))));
+      int retries = JobRecords.retries(ended);
+      if (remedy != null && refused.isPresent()) {
+        // Nothing ran, and the size was our own doing, so retryLimit is not charged.
+        return retry(plan, ended, remedy);
       }
-      return follow(
-          plan,
-          JobRecords.retry(
-              ended,
-              failed.failure(),
-              remedy,
-              ended.doesMainStep() ? JobEdits.wanted(spec) : Map.of(),
-              now));
+      return remedy == null || cancelling || retries >= spec.retriesAllowed()
+          ? over(draft.fail(StatusMessages.lastTry(failed, retries)))
+          : retry(plan, ended, remedy.with(Input.RETRIES, retries + 1));
     }
     return startNext(plan, ended);
+  }
+
+  private Decision retry(Plan plan, JobStatus ended, Verdict.Remedy remedy) {
+    JobStatus next =
+        JobRecords.retry(
+            ended, remedy, ended.doesMainStep() ? JobEdits.wanted(spec) : Map.of(), now);
+    return follow(plan, Resizing.resized(next, plan.sizer(next), facts));
   }
 
   /** Between jobs: checks all that must hold, then settles on the next one. */

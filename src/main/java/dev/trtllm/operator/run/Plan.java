@@ -32,6 +32,15 @@ public interface Plan {
     return steps().stream().filter(entry -> entry.name().toString().equals(job.step())).findFirst();
   }
 
+  /** The step that the run exists for. */
+  default Entry main() {
+    return steps().stream().filter(entry -> entry.name().isMain()).findFirst().orElseThrow();
+  }
+
+  default Sizer sizer(JobStatus job) {
+    return entry(job).orElseThrow().sizer();
+  }
+
   /** The step that a job is an attempt at. */
   default Step step(JobStatus job) {
     return entry(job).orElseThrow().step();
@@ -42,27 +51,34 @@ public interface Plan {
    */
   default List<Entry> after(JobStatus job, boolean hasResult) {
     List<Entry> steps = steps();
-    int main = steps.stream().map(entry -> entry.name().isMain()).toList().indexOf(true);
-    int done = Math.max(steps.indexOf(entry(job).orElseThrow()), hasResult ? main : 0);
+
+    int done =
+        Math.max(steps.indexOf(entry(job).orElseThrow()), hasResult ? steps.indexOf(main()) : 0);
     return steps.subList(done + 1, steps.size());
   }
 
   /** The first step after {@code last} that needs a job, or the very first if that is null. */
   default Launch next(@Nullable JobStatus last, boolean hasResult, Facts facts, Instant now)
       throws PlanStopped {
-    Inputs inputs = last == null ? Inputs.NONE : step(last).handOver(last);
+    Inputs inputs =
+        last == null ? Inputs.NONE : step(last).handOver(last).without(Input.OF_ONE_STEP);
     for (Entry entry : last == null ? steps() : after(last, hasResult)) {
       Planned planned = entry.planning().plan(inputs, facts, now);
       inputs = planned.inputs();
       if (planned.needsJob()) {
-        return new Launch(entry.name(), inputs);
+        return entry.launch(inputs, facts);
       }
     }
     throw new IllegalStateException("the last step of a plan must need a job");
   }
 
-  /** One step: how it is planned, and how its job is run. */
-  record Entry(StepName name, Planning planning, Step step) {}
+  /** One step: how it is planned, how its job is run, and how large that job is. */
+  record Entry(StepName name, Planning planning, Step step, Sizer sizer) {
+    public Launch launch(Inputs inputs, Facts facts) throws PlanStopped {
+      Sizer.Sized sized = sizer.size(inputs, facts);
+      return new Launch(name, sized.inputs(), sized.request());
+    }
+  }
 
   /** Adds what a step needs to the inputs so far. */
   @FunctionalInterface
@@ -74,5 +90,5 @@ public interface Plan {
   record Planned(Inputs inputs, boolean needsJob) {}
 
   /** A step to attempt, and what is settled for it. */
-  record Launch(StepName step, Inputs inputs) {}
+  record Launch(StepName step, Inputs inputs, JobStatus.Request request) {}
 }

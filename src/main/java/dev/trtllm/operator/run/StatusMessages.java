@@ -62,6 +62,13 @@ final class StatusMessages {
     if (obstacle != null && !moot) {
       return ofObstacle(obstacle, job).in(phase);
     }
+    Optional<String> tooLarge = Input.REFUSED_FOR.find(job);
+    if (tooLarge.isPresent()) {
+      return StatusSummary.waiting(
+          "Resizing",
+          "Slurm would never start job %s (%s), so it is being replaced by a smaller one."
+              .formatted(job.id(), tooLarge.get()));
+    }
     if (goal == DesiredAttempt.Goal.CANCEL) {
       return new StatusSummary(phase, "Cancelling", "Waiting for Slurm to end the job.", false);
     }
@@ -71,12 +78,16 @@ final class StatusMessages {
             && goal == DesiredAttempt.Goal.RUN
             && shown.reason().equals(Observation.Job.HELD_BY_US);
     if (shown != null && !aboutToBeReleased) {
-      return ofSlurm(job, shown).adding(job.note()).adding(refusal);
+      return ofSlurm(job, shown)
+          .adding(job.note())
+          .adding(refusal)
+          .adding(shown.waiting() ? job.warning() : null);
     }
     if (job.id() != null) {
       StatusSummary queued =
           StatusSummary.waiting("Queued", "Slurm has the job as " + job.id() + ".")
-              .adding(job.note());
+              .adding(job.note())
+              .adding(job.warning());
       return (job.id().equals(before.jobId()) && !aboutToBeReleased)
           ? queued.unlessKnown(before)
           : queued;
@@ -100,7 +111,8 @@ final class StatusMessages {
             time ->
                 StatusSummary.waiting("RetryDelay", "The next try is submitted at " + time + "."))
         .orElse(SUBMITTING)
-        .adding(job.note());
+        .adding(job.note())
+        .adding(job.warning());
   }
 
   private static StatusSummary ofSlurm(JobStatus job, Observation.Job shown) {

@@ -30,5 +30,9 @@ public sealed interface Verdict {
    * @param inputs those of the next attempt
    * @param note completes "Trying again ..."
    */
-  record Remedy(Inputs inputs, String note, Duration delay) {}
+  record Remedy(Inputs inputs, String note, Duration delay) {
+    Remedy with(Input<Integer> input, int value) {
+      return new Remedy(inputs.with(input, value), note, delay);
+    }
+  }
 }

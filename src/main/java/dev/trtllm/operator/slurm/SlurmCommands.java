@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 /** Slurm through its command line. */
 public final class SlurmCommands implements Slurm {
   private static final Script SLURM = Script.load(SlurmCommands.class, "slurm.sh");
+  private static final Script VARIABLES = Script.load(SlurmCommands.class, "sbatch-variables.sh");
 
   /** Keeps a list of ids far below the limit for one argument. */
   private static final int IDS_PER_COMMAND = 2000;
@@ -50,24 +51,36 @@ public final class SlurmCommands implements Slurm {
 
   /** What the cluster offers this user. A part that cannot be had is left empty. */
   public ClusterInventory inventory(String user, boolean accounting) throws ShellException {
-    String partitions = orNothing("sinfo", "--format=" + ClusterInventory.PARTITION_FORMAT);
-    List<String> samples = ClusterInventory.sampleNodes(partitions);
-    return ClusterInventory.of(
-        partitions,
+    String sinfo = orNothing("sinfo", "--exact", "--format=" + Partition.SINFO_FORMAT);
+    List<String> samples = Partition.sampleNodes(sinfo);
+    List<Partition> partitions =
         samples.isEmpty()
-            ? ""
-            : orNothing("scontrol", "--oneliner", "show", "node", String.join(",", samples)),
-        accounting
-            ? orNothing(
-                "sacctmgr",
-                "--noheader",
-                "--parsable2",
-                "show",
-                "associations",
-                "user=" + user,
-                "format=User,Cluster,Account,QOS")
-            : "",
-        cluster);
+            ? List.of()
+            : Partition.parse(
+                sinfo,
+                orNothing("scontrol", "--oneliner", "show", "node", String.join(",", samples)),
+                orNothing("scontrol", "--oneliner", "show", "partition"),
+                orNothing("scontrol", "show", "config"));
+    Associations associations =
+        !accounting
+            ? Associations.NONE
+            : Associations.parse(
+                sacctmgr("user", "name=" + user, "withassoc", "format=" + Associations.USER_FORMAT),
+                sacctmgr("qos", "format=" + Associations.QOS_FORMAT),
+                cluster,
+                partitions.stream()
+                    .flatMap(partition -> Stream.ofNullable(partition.qos()))
+                    .toList());
+    return new ClusterInventory(
+        partitions,
+        associations,
+        ClusterInventory.variables(shell.run(new Command(VARIABLES)).stdout()));
+  }
+
+  private String sacctmgr(String... what) throws ShellException {
+    return orNothing(
+        Stream.concat(Stream.of("sacctmgr", "--noheader", "--parsable2", "show"), Stream.of(what))
+            .toArray(String[]::new));
   }
 
   private String orNothing(String... words) throws ShellException {

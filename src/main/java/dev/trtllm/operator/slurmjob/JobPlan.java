@@ -14,6 +14,8 @@ import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
+import dev.trtllm.operator.sizing.JobSizer;
+import dev.trtllm.operator.sizing.Workload;
 import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.step.ImportStep;
 import dev.trtllm.operator.step.SbatchOptions;
@@ -45,13 +47,20 @@ public final class JobPlan implements Plan {
             context,
             spec.container() == null ? none : spec.container().over(inherited.container()));
     this.run = new RunStep(spec, context, images);
+    ImportStep.MainOptions main = () -> run.options(Optional.empty());
     this.steps =
         List.of(
             new Entry(
                 StepName.IMPORT,
                 this::planImport,
-                new ImportStep(images, () -> run.options(Optional.empty()))),
-            new Entry(StepName.RUN, (inputs, facts, now) -> planRun(inputs, facts), run));
+                new ImportStep(images, main),
+                JobSizer.transfer(Workload.IMPORT, context, main)),
+            new Entry(
+                StepName.RUN,
+                (inputs, facts, now) -> planRun(inputs, facts),
+                run,
+                (inputs, facts) ->
+                    JobSizer.asGiven(run.options(BatchScript.of(spec, facts)), inputs, facts)));
   }
 
   @Override
@@ -104,7 +113,7 @@ public final class JobPlan implements Plan {
     Inputs inputs =
         LogFiles.choose(
             spec, options, context.inherited().user(), Tasks.choose(spec, options, facts, soFar));
-    return new Planned(inputs.with(Input.GPUS, options.gpus()), true);
+    return new Planned(inputs, true);
   }
 
   private RunStatus.Image image(@Nullable String ofBuild) throws PlanStopped {

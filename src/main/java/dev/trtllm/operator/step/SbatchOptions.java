@@ -19,16 +19,21 @@ import org.jspecify.annotations.Nullable;
 public final class SbatchOptions {
   public static final SbatchOptions NONE = new SbatchOptions(Map.of());
 
+  private static final Set<String> GPU_OPTIONS =
+      Set.of("gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket");
+
   /** Options that are inherited together, since sbatch refuses or misreads a mixture. */
   private static final List<Set<String>> GROUPS =
       List.of(
           Set.of("mem", "mem-per-cpu", "mem-per-gpu"),
-          Set.of("gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket"),
+          GPU_OPTIONS,
           Set.of("cpus-per-task", "cpus-per-gpu"),
           Set.of("requeue", "no-requeue"));
 
   private static final Pattern GPUS =
       Pattern.compile("(?:^|,)gpu(?::[^:,]+)??(?::(\\d{1,6}))?(?=,|$)");
+
+  private static final Pattern GPU_TYPE = Pattern.compile("(?:^|,)gpu:(?!\\d+(?:,|$))([^:,]+)");
 
   /** By long name; a switch has an empty value. */
   private final Map<String, Optional<String>> options;
@@ -111,11 +116,38 @@ public final class SbatchOptions {
     return options.getOrDefault(name, Optional.empty());
   }
 
+  /** Whether they say how many GPUs the job gets, be it none. */
+  public boolean mentionsGpus() {
+    return !Collections.disjoint(GPU_OPTIONS, options.keySet());
+  }
+
+  public Optional<String> gpuType() {
+    return GPU_OPTIONS.stream()
+        .sorted()
+        .flatMap(
+            name ->
+                get(name).stream()
+                    .flatMap(
+                        value ->
+                            GPU_TYPE
+                                .matcher(name.equals("gres") ? value : "gpu:" + value)
+                                .results()))
+        .map(type -> type.group(1))
+        .findFirst();
+  }
+
   /** The GPUs asked for in all, as far as the options say. */
   public int gpus() {
     int perNode =
         get("gpus-per-node")
             .map(SbatchOptions::count)
+            .or(
+                () ->
+                    get("gpus-per-task")
+                        .map(
+                            each ->
+                                count(each)
+                                    * get("ntasks-per-node").map(SbatchOptions::count).orElse(1)))
             .orElseGet(
                 () ->
                     GPUS.matcher(get("gres").orElse(""))

@@ -107,7 +107,7 @@ public final class SbatchSyntax {
   }
 
   /** The last of a repeated option wins, as with sbatch. */
-  static SbatchOptions ofWords(List<String> words, String field) throws PlanStopped {
+  public static SbatchOptions ofWords(List<String> words, String field) throws PlanStopped {
     Map<String, Optional<String>> options = new LinkedHashMap<>();
     Deque<String> rest = new ArrayDeque<>(words);
     while (!rest.isEmpty()) {

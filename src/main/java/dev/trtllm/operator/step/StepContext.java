@@ -50,11 +50,7 @@ public record StepContext(RunIdentity run, RunSpec spec, Inherited inherited) {
                     name.equals("account")
                         || (!transfer.has("partition")
                             && Set.of("partition", "qos", "reservation").contains(name))))
-        .over(
-            SbatchOptions.NONE
-                .with("job-name", "trtllm-" + verb + "." + inherited.user())
-                .with("time", "01:00:00")
-                .with("gres", "none"));
+        .over(SbatchOptions.NONE.with("job-name", "trtllm-" + verb + "." + inherited.user()));
   }
 
   /** The request for a job of ours with one task, whose log is in its own directory. */
@@ -72,8 +68,9 @@ public record StepContext(RunIdentity run, RunSpec spec, Inherited inherited) {
             .with("export", "ALL");
     SbatchOptions ours =
         fixed.over(
-            options.only(
-                name -> !Set.of("error", "array", "ntasks-per-node", "chdir").contains(name)));
+            StoredSize.applyTo(options, job)
+                .only(
+                    name -> !Set.of("error", "array", "ntasks-per-node", "chdir").contains(name)));
     return new JobRequest(avoidingFailedNodes(ours, job).words(), files, secrets, null);
   }
 

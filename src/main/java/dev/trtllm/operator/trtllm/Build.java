@@ -10,6 +10,8 @@ import dev.trtllm.operator.api.TrtllmBuildSpec;
 import dev.trtllm.operator.attempt.WorkDirLayout;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
+import dev.trtllm.operator.sizing.JobSizer;
+import dev.trtllm.operator.sizing.Workload;
 import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.step.SbatchOptions;
 import dev.trtllm.operator.step.StepContext;
@@ -20,8 +22,6 @@ record Build(
     TrtllmBuildSpec.Source source,
     BuildOptions options,
     ImageResolver images) {
-
-  private static final int DEFAULT_GPUS = 4;
 
   static Build of(TrtllmBuildSpec spec, RunIdentity run, Inherited inherited) {
     StepContext context = new StepContext(run, spec, inherited);
@@ -35,19 +35,21 @@ record Build(
                 .over(inherited.container())));
   }
 
+  /** What the user has set for the compile. Its size is filled in when it is planned. */
   SbatchOptions compileOptions() throws PlanStopped {
+    return compileOptions(Workload.COMPILE.gpus());
+  }
+
+  /** {@code gpus} is the count for a GPU type that was given without one. */
+  SbatchOptions compileOptions(int gpus) throws PlanStopped {
+    SlurmOptions ofCluster = requireNonNullElse(context.inherited().compile(), SlurmOptions.NONE);
     return context
-        .options(
-            SbatchOptions.of(
-                requireNonNullElse(context.inherited().compile(), SlurmOptions.NONE),
-                DEFAULT_GPUS,
-                "The SlurmCluster's compile"),
-            DEFAULT_GPUS)
-        .over(
-            SbatchOptions.NONE
-                .with("job-name", "trtllm-compile." + context.inherited().user())
-                .with("time", "02:00:00")
-                .with("gres", "gpu:" + DEFAULT_GPUS));
+        .options(SbatchOptions.of(ofCluster, gpus, "The SlurmCluster's compile"), gpus)
+        .over(SbatchOptions.NONE.with("job-name", "trtllm-compile." + context.inherited().user()));
+  }
+
+  JobSizer transferSizer(Workload work) {
+    return JobSizer.transfer(work, context, this::compileOptions);
   }
 
   BuildFlags flags() {

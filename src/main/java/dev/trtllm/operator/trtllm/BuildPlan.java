@@ -12,6 +12,7 @@ import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.run.Step;
+import dev.trtllm.operator.sizing.Workload;
 import dev.trtllm.operator.step.ImportStep;
 import dev.trtllm.operator.step.SbatchOptions;
 import java.time.Instant;
@@ -36,16 +37,26 @@ public final class BuildPlan implements Plan {
     ReuseStep reuse = new ReuseStep(build);
     this.steps =
         List.of(
-            new Entry(StepName.FETCH, this::planFetch, new FetchStep(build)),
+            new Entry(
+                StepName.FETCH,
+                this::planFetch,
+                new FetchStep(build),
+                build.transferSizer(Workload.FETCH)),
             new Entry(
                 StepName.IMPORT,
                 this::planImport,
-                new ImportStep(build.images(), build::compileOptions)),
-            new Entry(StepName.REUSE, (inputs, facts, now) -> reuse.plan(inputs, facts), reuse),
+                new ImportStep(build.images(), build::compileOptions),
+                build.transferSizer(Workload.IMPORT)),
+            new Entry(
+                StepName.REUSE,
+                (inputs, facts, now) -> reuse.plan(inputs, facts),
+                reuse,
+                build.transferSizer(Workload.CHECKSUM)),
             new Entry(
                 StepName.COMPILE,
-                (inputs, facts, now) -> planCompile(inputs),
-                new CompileStep(build)));
+                (inputs, facts, now) -> new Planned(inputs, true),
+                new CompileStep(build),
+                new CompileSizer(build)));
   }
 
   @Override
@@ -69,7 +80,7 @@ public final class BuildPlan implements Plan {
       throw PlanStopped.invalid(
           "slurm.extraArgs: a build is one task, so --array does not apply. Use a SlurmJob.");
     }
-    build.flags().validate(options.gpus());
+    build.flags().validate(options.mentionsGpus() ? options.gpus() : Workload.COMPILE.gpus());
     build.images().validate(spec.container());
   }
 
@@ -119,9 +130,5 @@ public final class BuildPlan implements Plan {
         ImageChoice.of(
             build.images().options(), checkout, build.images().cpuArchitecture(options, facts));
     return build.images().plan(image, options, inputs, facts, now);
-  }
-
-  private Planned planCompile(Inputs inputs) throws PlanStopped {
-    return new Planned(inputs.with(Input.GPUS, build.compileOptions().gpus()), true);
   }
 }

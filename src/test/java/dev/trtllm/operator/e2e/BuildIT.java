@@ -70,7 +70,7 @@ class BuildIT {
     assertThat(space.ledger())
         .singleElement()
         .asString()
-        .contains("-a 100-real", "--use_ccache", "--configure_cmake", "-j 1 ");
+        .contains("-a 100-real", "--use_ccache", "--configure_cmake", "-j 16 ");
   }
 
   @Test

@@ -238,15 +238,7 @@ echo saved
     cluster.awaitReady();
 
     SlurmClusterStatus status = cluster.status();
-    assertThat(status.partition(null))
-        .contains(
-            new SlurmClusterStatus.Partition(
-                "batch",
-                true,
-                "4:00:00",
-                2,
-                List.of("a100_3g.20gb", "h100"),
-                Program.output("uname", "-m")));
+    assertThat(status.partition(null).orElseThrow().name()).isEqualTo("batch");
     assertThat(status.accounts()).contains("research");
     assertThat(status.qos()).contains("normal", "one-node");
     assertThat(status.maxArraySize()).isGreaterThan(10_000);

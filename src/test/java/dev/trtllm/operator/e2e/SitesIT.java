@@ -98,14 +98,24 @@ class SitesIT {
     assertThat(status.accounts()).contains("research");
     assertThat(status.qos()).contains("normal", "one-submit");
     assertThat(status.partition(null).orElseThrow())
-        .isEqualTo(
-            new SlurmClusterStatus.Partition(
-                "batch",
-                true,
-                "4:00:00",
-                2,
-                List.of("a100_3g.20gb", "h100"),
-                Program.output("uname", "-m")));
+        .extracting(
+            "name",
+            "timeLimit",
+            "nodes",
+            "gpuTypes",
+            "cpuArchitecture",
+            "cpusPerNode",
+            "memoryPerNode",
+            "gpusPerNode")
+        .containsExactly(
+            "batch",
+            "4:00:00",
+            2,
+            List.of("a100_3g.20gb", "h100"),
+            Program.output("uname", "-m"),
+            32,
+            "256G",
+            8);
     rejected.awaitFailure("InvalidPartition");
     cancelled.awaitPhase(Phase.RUNNING);
     cancelled.edit("cancel: true");

@@ -27,7 +27,7 @@ public record Workspace(Path root) {
     return """
     source: {path: %s}
     container: {runtime: None, mounts: [%s]}
-    slurm: {gpusPerNode: 0}
+    slurm: {gpusPerNode: 0, cpusPerTask: 1, timeLimit: 2h}
     env: [{name: MINIATURE_LEDGER, value: %s}]
     """
         .formatted(source(), root, ledgerFile());

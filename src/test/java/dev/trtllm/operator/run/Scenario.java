@@ -3,9 +3,11 @@ package dev.trtllm.operator.run;
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.JobStatusBuilder;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.RunStatusBuilder;
 import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.api.SlurmJob;
@@ -20,6 +22,7 @@ import dev.trtllm.operator.kube.Planner;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,6 +47,7 @@ public final class Scenario {
   private Inherited settings;
   private SlurmClusterStatus offers = SlurmClusterStatus.NEW;
   private Instant now = Instant.parse("2026-01-01T00:00:00Z");
+  private Instant silentSince;
   private Decision decision;
 
   private Scenario(Class<? extends Run<?>> kind, String... spec) {
@@ -105,6 +109,22 @@ public final class Scenario {
   public Scenario restored() {
     edit("metadata: {uid: uid-2, annotations: {%s: '%s'}}".formatted(Api.RUN_ID, status.runId()));
     status = RunStatus.NEW;
+    return this;
+  }
+
+  /** The current job was stored by a release that did not have this input. */
+  public Scenario withoutInput(String key) {
+    Map<String, String> inputs = new HashMap<>(lastJob().inputs());
+    inputs.remove(key);
+    List<JobStatus> jobs = new ArrayList<>(status.jobs());
+    jobs.set(jobs.size() - 1, JobStatusBuilder.builder(lastJob()).inputs(inputs).build());
+    status = RunStatusBuilder.builder(status).jobs(jobs).build();
+    return this;
+  }
+
+  /** The log does not grow from now on. */
+  public Scenario silent() {
+    silentSince = now;
     return this;
   }
 
@@ -221,7 +241,7 @@ public final class Scenario {
       String id, Observation.Job job, LogReader.Progress progress, Outcome outcome) {
     observations.put(
         lastJob().directory(),
-        new Observation(id, job, null, progress, null, Map.of(), null, outcome, null));
+        new Observation(id, job, null, progress, silentSince, Map.of(), null, outcome, null));
     return reconcile();
   }
 

@@ -193,40 +193,98 @@ class SlurmCommandsTest {
   }
 
   @Test
-  void offeringsAreGatheredByPartitionAndOnlyForThisCluster() throws IOException {
+  void theInventoryHasWhatOneJobCanGetAndIsOnlyOfThisCluster() throws IOException {
     String sinfo =
         """
-        AVAIL|PARTITION|TIMELIMIT|NODES|GRES|NODELIST
-        up|gpu*|2-00:00:00|3|gpu:h100:8(S:0-1),shard:16|g[01-03]
-        up|gpu*|2-00:00:00|1|gpu:4(S:0)|old1
-        up|grace|infinite|2|(null)|gh[7,9]
+        AVAIL|PARTITION|TIMELIMIT|NODES|GRES|CPUS|MEMORY|NODELIST
+        up|gpu*|2-00:00:00|3|gpu:h100:8(S:0-1),gpu:1g.10gb:7,shard:16|128|1000000|g[01-03]
+        up|gpu*|2-00:00:00|1|gpu:4(S:0)|16+|64000|old1
+        up|grace|infinite|2|(null)|144|480000|gh[7,9]
         """;
-    String nodes =
-        """
-        Checking... NodeName=gh7 Arch=aarch64 CoresPerSocket=72
-        NodeName=g01 Arch=x86_64 CoresPerSocket=32
-        NodeName=old1 CoresPerSocket=8
-        """;
-    String associations = "Note\nalice|alpha|vision|normal,long\nalice|beta|speech|debug\n";
+    Map<String, String> others =
+        Map.of(
+            "node",
+            """
+            Checking... NodeName=gh7 Arch=aarch64 CoresPerSocket=72
+            NodeName=g01 Arch=x86_64 CPUEfctv=124 MemSpecLimit=8000 Reason=Arch=arm
+            NodeName=old1 CoresPerSocket=8
+            """,
+            "partition",
+            """
+            PartitionName=gpu QoS=part MaxCPUsPerNode=UNLIMITED OverSubscribe=NO MaxMemPerNode=UNLIMITED
+            PartitionName=grace QoS=N/A MaxCPUsPerNode=72 OverSubscribe=EXCLUSIVE MaxMemPerNode=200000
+            """,
+            "config",
+            "MaxMemPerCPU            = 8000\n",
+            "user",
+            """
+            Note
+            alice|alpha|vision||normal,long||vision|1-00:00:00|cpu=64,mem=1T||cpu=48
+            alice|beta|speech||debug||speech||cpu=1||
+            """,
+            "qos",
+            """
+            0|normal|||||||
+            0|long|gres/gpu=1|7-00:00:00|gres/gpu:a100=0|mem=500G|gres/gpu=2||
+            0|part|||cpu=32||||
+            0|debug||00:30:00|||||
+            """,
+            "",
+            "SBATCH_MEM_PER_CPU=2G\nSBATCH_EXPORT=TOKEN=x\nSBATCH_EXCLUSIVE= \n");
 
     ClusterInventory inventory =
         slurm(
                 words ->
-                    words.contains("sacctmgr")
-                        ? new Reply(0, associations.getBytes(UTF_8), "")
-                        : reply(0, words.contains("sinfo") ? sinfo : nodes, ""))
+                    words.contains("sinfo")
+                        ? reply(0, sinfo, "")
+                        : new Reply(
+                            0,
+                            others
+                                .get(
+                                    words.contains("show")
+                                        ? words.get(words.indexOf("show") + 1)
+                                        : "")
+                                .getBytes(UTF_8),
+                            ""))
             .inventory("alice", true);
 
-    assertThat(inventory)
-        .isEqualTo(
-            new ClusterInventory(
+    assertThat(inventory.partitions())
+        .containsExactly(
+            new Partition(
+                "gpu",
+                true,
+                "2-00:00:00",
+                4,
+                "x86_64",
                 List.of(
-                    new ClusterInventory.Partition(
-                        "gpu", true, "2-00:00:00", 4, List.of("h100"), "x86_64"),
-                    new ClusterInventory.Partition(
-                        "grace", false, "infinite", 2, List.of(), "aarch64")),
+                    new Partition.NodeType(124, 992000, Map.of("h100", 8, "1g.10gb", 7)),
+                    new Partition.NodeType(16, 64000, Map.of("", 4))),
+                8000L,
+                "part",
+                false),
+            new Partition(
+                "grace",
+                false,
+                "infinite",
+                2,
+                "aarch64",
+                List.of(new Partition.NodeType(72, 200000, Map.of())),
+                null,
+                null,
+                true));
+    assertThat(inventory.associations())
+        .isEqualTo(
+            new Associations(
                 List.of("vision"),
-                List.of("long", "normal")));
+                List.of("long", "normal"),
+                "vision",
+                List.of(
+                    new Associations.Limit(null, null, "long", null, 512000L, 2L, 1L, "7-00:00:00"),
+                    new Associations.Limit(null, null, "part", 32L, null, null, null, null),
+                    new Associations.Limit(
+                        "vision", null, "normal", 48L, 1L << 20, null, null, "1-00:00:00"))));
+    assertThat(inventory.sbatchVariables())
+        .isEqualTo(Map.of("SBATCH_MEM_PER_CPU", "2G", "SBATCH_EXCLUSIVE", ""));
     assertThat(slurm(words -> reply(1, "", "Access denied")).inventory("alice", true))
         .isEqualTo(ClusterInventory.UNKNOWN);
   }

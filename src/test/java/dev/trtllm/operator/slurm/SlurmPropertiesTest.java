@@ -48,8 +48,9 @@ class SlurmPropertiesTest {
     assertPrintable(() -> withoutCommands(JobRows.ofQueue(header(12, "COMMAND") + rows)));
     assertPrintable(() -> withoutCommands(JobRows.ofHistory(header(9, "SubmitLine") + rows)));
     assertPrintable(() -> JobUsage.byJob(header(8, "TRESUsageInAve") + rows));
-    assertPrintable(() -> ClusterInventory.of(header(5, "NODELIST") + rows, text, text, "7"));
-    assertPrintable(() -> ClusterInventory.sampleNodes(header(5, "NODELIST") + rows));
+    assertPrintable(() -> Partition.parse(header(7, "NODELIST") + rows, text, text, text));
+    assertPrintable(() -> Associations.parse(text, text, "7", List.of()));
+    assertPrintable(() -> Partition.sampleNodes(header(7, "NODELIST") + rows));
   }
 
   @Property(seed = "1", tries = 500)

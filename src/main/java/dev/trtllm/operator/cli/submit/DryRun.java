@@ -8,7 +8,6 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
-import dev.trtllm.operator.api.StepName;
 import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.attempt.JobRequest;
@@ -165,8 +164,7 @@ final class DryRun {
       JobStatus main =
           job(
               run instanceof TrtllmBuild
-                  ? new Plan.Launch(
-                      StepName.COMPILE, Inputs.NONE.with(Input.SOURCE, inherited.workDir()))
+                  ? plan.main().launch(Inputs.NONE.with(Input.SOURCE, inherited.workDir()), facts)
                   : surveyed(() -> plan.next(job, false, facts, Instant.now())));
       print("\n# Step " + main.step() + " comes later. Its scripts depend on the steps before it.");
       accepted &= verdict(main, surveyed(() -> plan.step(main).request(main, facts)));
