@@ -1,5 +1,6 @@
 package dev.trtllm.operator.cli;
 
+import static java.util.Map.entry;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.cli.connect.ConnectCommand;
@@ -7,6 +8,7 @@ import dev.trtllm.operator.cli.connect.DoctorCommand;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.files.DownloadCommand;
 import dev.trtllm.operator.cli.files.LogsCommand;
@@ -15,8 +17,9 @@ import dev.trtllm.operator.cli.submit.RerunCommand;
 import dev.trtllm.operator.cli.submit.RunCommand;
 import dev.trtllm.operator.cli.watch.StatusCommand;
 import dev.trtllm.operator.cli.watch.WatchCommand;
+import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.Callable;
+import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Help;
@@ -38,19 +41,19 @@ import picocli.CommandLine.ScopeType;
       "5 not allowed, 6 the run was cancelled or skipped."
     })
 public final class Plugin {
-  private static final List<String> COMMANDS =
+  private static final List<Map.Entry<String, Class<? extends Subcommand>>> COMMANDS =
       List.of(
-          "connect",
-          "run",
-          "watch",
-          "status",
-          "logs",
-          "download",
-          "rerun",
-          "cancel",
-          "hold",
-          "release",
-          "doctor");
+          entry("connect", ConnectCommand.class),
+          entry("run", RunCommand.class),
+          entry("watch", WatchCommand.class),
+          entry("status", StatusCommand.class),
+          entry("logs", LogsCommand.class),
+          entry("download", DownloadCommand.class),
+          entry("rerun", RerunCommand.class),
+          entry("cancel", ControlCommand.Cancel.class),
+          entry("hold", ControlCommand.Hold.class),
+          entry("release", ControlCommand.Release.class),
+          entry("doctor", DoctorCommand.class));
 
   @Option(
       names = {"-h", "--help"},
@@ -92,7 +95,7 @@ public final class Plugin {
             Completion.of(parser(session, List.of()), session, args.subList(1, args.size())));
         return Exit.OK.code();
       }
-      return execute(parser(session, args), terminal, args).code();
+      return execute(session, args).code();
     } catch (Exception e) {
       Problem problem = Problem.explain(e);
       terminal.out().flush();
@@ -101,8 +104,10 @@ public final class Plugin {
     }
   }
 
-  private static Exit execute(CommandLine parser, Terminal terminal, List<String> args)
-      throws Exception {
+  private static Exit execute(Session session, List<String> args)
+      throws IOException, InterruptedException {
+    CommandLine parser = parser(session, args);
+    Terminal terminal = session.terminal();
     List<CommandLine> parsed = parser.parseArgs(args.toArray(String[]::new)).asCommandLineList();
     CommandLine chosen = parsed.get(parsed.size() - 1);
     if (parser.isVersionHelpRequested()) {
@@ -113,8 +118,8 @@ public final class Plugin {
       return Exit.OK;
     }
     if (parsed.stream().noneMatch(CommandLine::isUsageHelpRequested)
-        && chosen.getCommand() instanceof Callable<?> command) {
-      return (Exit) command.call();
+        && chosen.getCommand() instanceof Subcommand command) {
+      return command.run(session);
     }
     terminal.print(
         chosen
@@ -125,45 +130,22 @@ public final class Plugin {
   }
 
   static CommandLine parser(Session session, List<String> args) {
-    CommandLine parser = new CommandLine(new Plugin()).addMixin("session", session);
+    CommandLine parser = withHelp(new Plugin()).addMixin("session", session);
     // Reading a command's annotations takes time, so only the one that is named is read.
-    for (String name :
-        !args.isEmpty() && COMMANDS.contains(args.get(0)) ? args.subList(0, 1) : COMMANDS) {
-      CommandLine command = new CommandLine(command(name, session));
-      command
-          .getCommandSpec()
-          .usageMessage()
-          .sortOptions(false)
-          .abbreviateSynopsis(true)
-          .longOptionsMaxWidth(26);
-      parser.addSubcommand(name, command);
+    var named = COMMANDS.stream().filter(command -> args.indexOf(command.getKey()) == 0).toList();
+    for (var command : named.isEmpty() ? COMMANDS : named) {
+      parser.addSubcommand(command.getKey(), withHelp(command.getValue()));
     }
-    parser
-        .getCommandSpec()
-        .usageMessage()
-        .sortOptions(false)
-        .abbreviateSynopsis(true)
-        .longOptionsMaxWidth(26);
     return parser
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setOverwrittenOptionsAllowed(true);
   }
 
-  private static Callable<Exit> command(String name, Session session) {
-    return switch (name) {
-      case "connect" -> new ConnectCommand(session);
-      case "run" -> new RunCommand(session);
-      case "watch" -> new WatchCommand(session);
-      case "status" -> new StatusCommand(session);
-      case "logs" -> new LogsCommand(session);
-      case "download" -> new DownloadCommand(session);
-      case "rerun" -> new RerunCommand(session);
-      case "cancel" -> new ControlCommand.Cancel(session);
-      case "hold" -> new ControlCommand.Hold(session);
-      case "release" -> new ControlCommand.Release(session);
-      case "doctor" -> new DoctorCommand(session);
-      default -> throw new IllegalArgumentException(name);
-    };
+  /** The help lists flags as they are declared, with the shared ones, which have an order, last. */
+  private static CommandLine withHelp(Object command) {
+    CommandLine parser = new CommandLine(command);
+    parser.getCommandSpec().usageMessage().sortOptions(false).abbreviateSynopsis(true);
+    return parser.setUsageHelpLongOptionsMaxWidth(26);
   }
 }

@@ -1,6 +1,5 @@
 package dev.trtllm.operator.remote;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.trtllm.operator.attempt.DesiredAttempt;
@@ -141,21 +140,8 @@ public final class RemoteWorkDir implements WorkDir {
 
   @Override
   public List<Optional<Chunk>> readLogs(List<Span> spans) throws IOException {
-    return each(
-            spans,
-            span ->
-                List.of(
-                    "read_log",
-                    span.file(),
-                    Long.toString(span.offset()),
-                    Integer.toString(span.length())))
-        .stream()
-        .map(reply -> new String(reply.bytes(), ISO_8859_1).split("\n", 2))
-        .map(
-            parts ->
-                parts.length == 2 && parts[0].matches("\\d{1,18}")
-                    ? Optional.of(new Chunk(parts[1], Long.parseLong(parts[0])))
-                    : Optional.<Chunk>empty())
+    return shell.run(spans.stream().map(FileReads::read).toList()).stream()
+        .map(FileReads::chunk)
         .toList();
   }
 

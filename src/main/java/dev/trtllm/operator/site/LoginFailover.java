@@ -1,11 +1,9 @@
 package dev.trtllm.operator.site;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.trtllm.operator.ssh.Connection;
+import dev.trtllm.operator.ssh.Failover;
 import dev.trtllm.operator.ssh.Login;
 import dev.trtllm.operator.ssh.LoginException;
-import dev.trtllm.operator.ssh.LoginException.Kind;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -41,39 +39,20 @@ final class LoginFailover {
     this.timeout = timeout;
   }
 
-  Connection dial(SiteSettings.Access access) throws Refused {
-    SiteProblem first = null;
-    for (Login login : access.route().logins()) {
-      try {
-        Connection connection =
-            access.equals(proven) ? open(login, access) : tryUnproven(login, access);
-        proven = access;
-        startShell(connection);
-        return connection;
-      } catch (LoginException e) {
-        SiteProblem trouble = trouble(e);
-        if (!isOfOneNode(e.kind())) {
-          // The other nodes share the account, and would only add failures to the site's log.
-          throw new Refused(trouble);
-        }
-        if (first == null || (trouble.needsPerson() && !first.needsPerson())) {
-          first = trouble;
-        }
-      }
+  Connection logIn(SiteSettings.Access access) throws Refused {
+    try {
+      return Failover.open(access.route().logins(), login -> logIn(login, access));
+    } catch (LoginException e) {
+      throw new Refused(trouble(e));
     }
-    throw new Refused(requireNonNull(first));
   }
 
-  private static boolean isOfOneNode(Kind kind) {
-    return switch (kind) {
-      case HOST_UNREACHABLE,
-          SHELL_UNAVAILABLE,
-          HOST_KEY_UNKNOWN,
-          HOST_KEY_CHANGED,
-          HOST_KEY_REVOKED ->
-          true;
-      case INVALID_KEY, KEY_REJECTED, CERTIFICATE_EXPIRED, SECOND_FACTOR_REQUIRED -> false;
-    };
+  private Connection logIn(Login login, SiteSettings.Access access) throws LoginException, Refused {
+    Connection connection =
+        access.equals(proven) ? open(login, access) : tryUnproven(login, access);
+    proven = access;
+    startShell(connection);
+    return connection;
   }
 
   private Connection tryUnproven(Login login, SiteSettings.Access access)
@@ -135,7 +114,6 @@ final class LoginFailover {
             ? ""
             : " To avoid a ban, the same Secret is tried only every 15 minutes; any change to its"
                 + " keys is tried at once.";
-    return new SiteProblem(
-        e.kind().reason(), e.getMessage() + wait, e.kind() != Kind.HOST_UNREACHABLE);
+    return new SiteProblem(e.kind().reason(), e.getMessage() + wait, e.kind().needsPerson());
   }
 }

@@ -6,25 +6,19 @@ import dev.trtllm.operator.remote.RemoteWorkDir;
 import dev.trtllm.operator.slurm.ClusterInventory;
 import dev.trtllm.operator.slurm.SlurmCommands;
 import dev.trtllm.operator.slurm.SlurmConfig;
-import dev.trtllm.operator.ssh.Command;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Shell;
 import dev.trtllm.operator.ssh.ShellException;
-import dev.trtllm.operator.text.KeyValues;
 import dev.trtllm.operator.text.Printable;
-import dev.trtllm.operator.text.Script;
 import dev.trtllm.operator.tracker.ClusterClient;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One connection, and what it was found to lead to. */
 final class SiteConnection implements Closeable {
-  private static final Script PROBE = Script.load(SiteConnection.class, "probe.sh");
-
   private final Connection connection;
   private final SiteSettings settings;
   private final SiteListener listener;
@@ -32,7 +26,7 @@ final class SiteConnection implements Closeable {
   private volatile @Nullable SlurmConfig config;
 
   /** What a probe found. Without a config, nothing can be asked over this link. */
-  record Probe(@Nullable SlurmConfig config, @Nullable SiteProblem trouble) {}
+  record Findings(@Nullable SlurmConfig config, @Nullable SiteProblem trouble) {}
 
   SiteConnection(
       Connection connection, SiteSettings settings, SiteListener listener, Duration slurmTimeout) {
@@ -62,33 +56,33 @@ final class SiteConnection implements Closeable {
   /** Empty also where the connection was lost before it could tell. */
   Optional<SiteProblem> lacksSlurm() {
     try {
-      return lacksSlurm(look());
+      return lacksSlurm(Probe.run(connection.firstShell(), settings));
     } catch (ShellException e) {
       return Optional.empty();
     }
   }
 
-  Probe probe() throws IOException {
-    Map<String, String> found = look();
+  Findings probe() throws IOException {
+    Probe found = Probe.run(connection.firstShell(), settings);
     Optional<SiteProblem> lack = lacksSlurm(found);
     if (lack.isPresent()) {
-      return new Probe(null, lack.get());
+      return new Findings(null, lack.get());
     }
     SlurmConfig answer = slurm(connection.firstShell(), "").config();
     config =
         new SlurmConfig(
             answer.clusterName(),
             answer.version(),
-            answer.accounting() && found.containsKey("sacct"),
+            answer.accounting() && found.hasSacct(),
             answer.maxArraySize());
-    String unwritable = found.get("unwritable");
-    return new Probe(
+    String unwritable = found.unwritable();
+    return new Findings(
         config,
         unwritable == null
             ? null
             : new SiteProblem(
                 "WorkDirNotWritable",
-                "%s cannot write to %s: %s. Mend that on the cluster, or delete this SlurmCluster and create it with another workDir."
+                "%s cannot write to %s: %s. Fix that on the cluster, or delete this SlurmCluster and create it with another workDir."
                     .formatted(connection.login().user(), settings.workDir(), unwritable),
                 true));
   }
@@ -104,13 +98,8 @@ final class SiteConnection implements Closeable {
     connection.close();
   }
 
-  private Map<String, String> look() throws ShellException {
-    return KeyValues.parse(
-        connection.firstShell().run(new Command(PROBE, settings.markers())).stdout());
-  }
-
-  private Optional<SiteProblem> lacksSlurm(Map<String, String> found) {
-    if (!found.containsKey("missing")) {
+  private Optional<SiteProblem> lacksSlurm(Probe found) {
+    if (found.missing() == null) {
       return Optional.empty();
     }
     String said = connection.greeting();
@@ -119,9 +108,9 @@ final class SiteConnection implements Closeable {
             "SlurmNotFound",
             "%s is not on the PATH of %s (%s). Put what makes it so in spec.setup, such as `module load slurm`.%s"
                 .formatted(
-                    found.get("missing"),
+                    found.missing(),
                     connection.login(),
-                    Printable.clip(found.getOrDefault("path", "empty"), 300),
+                    Printable.clip(found.path(), 300),
                     said.isEmpty() ? "" : " The shell said: " + said),
             true));
   }

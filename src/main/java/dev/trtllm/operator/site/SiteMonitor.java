@@ -109,9 +109,8 @@ final class SiteMonitor {
           e instanceof WorkDirException
               ? new SiteProblem(
                   "WorkDirUnavailable",
-                  "The login node cannot read workDir: "
-                      + e.getMessage()
-                      + ". Its storage may be down.",
+                  "The login node cannot read workDir: %s. Its storage may be down."
+                      .formatted(e.getMessage()),
                   false)
               : new SiteProblem(
                   "SlurmUnavailable",
@@ -172,7 +171,7 @@ final class SiteMonitor {
   private SiteConnection successor(@Nullable SiteConnection old, SiteSettings settings)
       throws LoginFailover.Refused {
     SiteConnection next =
-        new SiteConnection(failover.dial(settings.access()), settings, listener, slurmTimeout);
+        new SiteConnection(failover.logIn(settings.access()), settings, listener, slurmTimeout);
     Optional<SiteProblem> lack =
         old != null && old.isAlive() ? next.lacksSlurm() : Optional.empty();
     if (lack.isPresent()) {
@@ -193,10 +192,10 @@ final class SiteMonitor {
     boolean fullCheck =
         inventory.equals(ClusterInventory.UNKNOWN)
             || (diskTrouble == null && !Instant.now().isBefore(probeDue));
-    SiteConnection.Probe probe = current.probe();
+    SiteConnection.Findings probe = current.probe();
     Instant now = Instant.now();
     if (probe.config() == null) {
-      // Only a new shell can show that the profile has been mended.
+      // Only a new shell can show that the profile has been fixed.
       loginTrouble = probe.trouble();
       loginPause.fail(now);
       current.close();
@@ -224,9 +223,8 @@ final class SiteMonitor {
       slurmTrouble =
           new SiteProblem(
               "LoginNodeUnresponsive",
-              "The login node takes logins but then fails: "
-                  + e.getMessage()
-                  + ". The operator keeps trying.",
+              "The login node takes logins but then fails: %s. The operator keeps trying."
+                  .formatted(e.getMessage()),
               false);
       loginPause.fail(Instant.now());
     }

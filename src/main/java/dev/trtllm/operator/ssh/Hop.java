@@ -46,7 +46,7 @@ final class Hop implements Closeable {
     return client;
   }
 
-  /** Connects, directly or through another hop, and authenticates with exactly one try. */
+  /** Connects, directly or through another hop, and authenticates with exactly one attempt. */
   void open(@Nullable Hop via, Duration timeout) throws LoginException {
     Identity identity = Identity.of(login.credentials());
     Instant expiry = identity.expiry();

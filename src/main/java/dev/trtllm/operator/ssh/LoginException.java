@@ -28,13 +28,30 @@ public final class LoginException extends IOException {
     public String reason() {
       return reason;
     }
+
+    /** Whether another login node of the site may let the same account in. */
+    public boolean isOfOneNode() {
+      return switch (this) {
+        case HOST_UNREACHABLE,
+            SHELL_UNAVAILABLE,
+            HOST_KEY_UNKNOWN,
+            HOST_KEY_CHANGED,
+            HOST_KEY_REVOKED ->
+            true;
+        case INVALID_KEY, KEY_REJECTED, CERTIFICATE_EXPIRED, SECOND_FACTOR_REQUIRED -> false;
+      };
+    }
+
+    public boolean needsPerson() {
+      return this != HOST_UNREACHABLE;
+    }
   }
 
   private final Kind kind;
   private final transient @Nullable Login rejected;
   private @Nullable String hostKey;
 
-  LoginException(Kind kind, String message, @Nullable Throwable cause) {
+  public LoginException(Kind kind, String message, @Nullable Throwable cause) {
     this(kind, message, cause, null);
   }
 

@@ -86,14 +86,6 @@ traces() {
   require_root "$1"
 }
 
-# The size on a line, then the bytes. Opening the file, unlike stat, refreshes NFS's view of it.
-read_log() {
-  local size
-  [[ -f $1 ]] && size=$(wc -c <"$1") || return 1
-  echo $((size))
-  ((size <= $2)) || tail -c "+$(($2 + 1))" -- "$1" | head -c "$3"
-}
-
 take_markers() {
   set -- "$1"/*
   [[ -e $1 ]] || return 0

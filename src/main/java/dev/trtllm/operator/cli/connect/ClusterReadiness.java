@@ -34,10 +34,10 @@ record ClusterReadiness(Duration patience) {
   SlurmCluster await(Supplier<SlurmCluster> look, Predicate<SlurmCluster> answered)
       throws InterruptedException {
     Instant deadline = Instant.now().plus(patience);
-    Backoff pace = new Backoff(Duration.ofSeconds(1));
+    Backoff backoff = new Backoff(Duration.ofSeconds(1));
     SlurmCluster cluster = look.get();
     while (!answered.test(cluster) && Instant.now().isBefore(deadline)) {
-      pace.pause();
+      backoff.pause();
       cluster = look.get();
     }
     return cluster;

@@ -17,9 +17,10 @@ final class ClusterScreen {
   static String of(SlurmCluster cluster, String scope, Style style, int width) {
     SlurmClusterStatus status = cluster.getStatus();
     String name = cluster.getMetadata().getName();
-    TextTable grid = new TextTable(List.of("PARTITION", "TIME LIMIT", "NODES", "CPU", "GPU TYPES"));
+    TextTable table =
+        new TextTable(List.of("PARTITION", "TIME LIMIT", "NODES", "CPU", "GPU TYPES"));
     for (SlurmClusterStatus.Partition partition : status.partitions()) {
-      grid.add(
+      table.add(
           Stream.of(
                   partition.name()
                       + (Boolean.TRUE.equals(partition.isDefault()) ? " (default)" : ""),
@@ -41,7 +42,7 @@ final class ClusterScreen {
             + " on "
             + status.clusterName());
     lines.add("");
-    lines.addAll(grid.lines(style, width));
+    lines.addAll(table.lines(style, width));
     lines.add("");
     lines.add("Accounts  " + listed(status.accounts()));
     lines.add("QoS       " + listed(status.qos()));

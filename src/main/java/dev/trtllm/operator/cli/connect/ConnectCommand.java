@@ -16,6 +16,7 @@ import dev.trtllm.operator.cli.core.Runtimes;
 import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.SpecEditor;
 import dev.trtllm.operator.cli.core.SshFlags;
+import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Login;
@@ -30,7 +31,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -48,7 +48,7 @@ import picocli.CommandLine.Parameters;
       "  kubectl trtllm connect my-alias --setup 'module load slurm' --account ai",
       "  kubectl trtllm connect alice@login -J gate.example.org -i ~/.ssh/ci --yes"
     })
-public final class ConnectCommand implements Callable<Exit> {
+public final class ConnectCommand implements Subcommand {
   private static final Script HOME = Script.load(ConnectCommand.class, "home.sh");
 
   @Parameters(
@@ -129,22 +129,14 @@ public final class ConnectCommand implements Callable<Exit> {
 
   @Mixin private SshFlags ssh = new SshFlags();
 
-  private final Session session;
-
-  public ConnectCommand(Session session) {
-    this.session = session;
-  }
-
   @Override
-  public Exit call() throws IOException, InterruptedException {
+  public Exit run(Session session) throws IOException, InterruptedException {
     KubeApi kube = session.kube();
     Terminal terminal = session.terminal();
-    FieldFormat.RESOURCE_NAME
-        .objection(name)
-        .ifPresent(
-            objection -> {
-              throw Problem.usage("--cluster " + objection + ".");
-            });
+    Optional<String> objection = FieldFormat.RESOURCE_NAME.objection(name);
+    if (objection.isPresent()) {
+      throw Problem.usage("--cluster " + objection.get() + ".");
+    }
     String home = terminal.environment().getOrDefault("HOME", System.getProperty("user.home"));
     List<String> command = ssh.ssh();
     Optional.ofNullable(jump).ifPresent(hop -> command.addAll(List.of("-o", "ProxyJump=" + hop)));
@@ -157,24 +149,24 @@ public final class ConnectCommand implements Callable<Exit> {
     LoginSecret secret = new LoginSecret(kube, name + "-ssh");
     LoginSecret gateSecret = new LoginSecret(kube, name + "-jump-ssh");
     ObjectNode spec = spec(host, secret, gate, gateSecret);
-    write(before, spec, "/not-known-yet", true);
-    CredentialsPrompt interview = new CredentialsPrompt(terminal, yes, pins, passphraseFile);
+    write(kube, before, spec, "/not-known-yet", true);
+    CredentialsPrompt prompt = new CredentialsPrompt(terminal, yes, pins, passphraseFile);
     Login gateLogin =
         gate == null
             ? null
-            : interview.conduct(
+            : prompt.confirm(
                 gate,
                 gate.identities().stream().anyMatch(Files::isRegularFile) ? null : ssh.identity,
                 null,
                 gateSecret.describe(before));
-    Login login = interview.conduct(host, ssh.identity, gateLogin, secret.describe(before));
+    Login login = prompt.confirm(host, ssh.identity, gateLogin, secret.describe(before));
     String remoteHome = tryLogin(login, gateLogin);
 
     if (gateLogin != null) {
       gateSecret.store(gateLogin.credentials());
     }
     secret.store(login.credentials());
-    write(before, spec, remoteHome + "/trtllm-operator", false);
+    write(kube, before, spec, remoteHome + "/trtllm-operator", false);
     terminal.tell("Stored. Waiting for the operator to log in.");
     SlurmCluster ready =
         new ClusterReadiness(Duration.ofSeconds(timeoutSeconds))
@@ -238,21 +230,25 @@ public final class ConnectCommand implements Callable<Exit> {
   }
 
   private void write(
-      @Nullable SlurmCluster before, ObjectNode spec, String defaultWorkDir, boolean dryRun) {
+      KubeApi kube,
+      @Nullable SlurmCluster before,
+      ObjectNode spec,
+      String defaultWorkDir,
+      boolean dryRun) {
     ObjectNode manifest = Manifests.of("SlurmCluster", spec.deepCopy());
     manifest.withObjectProperty("metadata").put("name", name);
     if (before == null) {
       manifest
           .withObjectProperty("spec")
           .put("workDir", requireNonNullElse(workDir, defaultWorkDir));
-      session.kube().create(manifest, dryRun, SlurmCluster.class);
+      kube.create(manifest, dryRun, SlurmCluster.class);
     } else {
       PatchContext merge =
           new PatchContext.Builder()
               .withPatchType(PatchType.JSON_MERGE)
               .withDryRun(dryRun ? List.of("All") : null)
               .build();
-      session.kube().untyped("SlurmCluster", name).patch(merge, manifest.toString());
+      kube.untyped("SlurmCluster", name).patch(merge, manifest.toString());
     }
   }
 }

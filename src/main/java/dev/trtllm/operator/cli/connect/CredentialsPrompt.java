@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 record CredentialsPrompt(
     Terminal terminal, boolean yes, List<String> pins, @Nullable Path passphraseFile) {
 
-  Login conduct(SshHost host, @Nullable Path chosenKey, @Nullable Login jump, String secret)
+  Login confirm(SshHost host, @Nullable Path chosenKey, @Nullable Login jump, String secret)
       throws IOException, InterruptedException {
     Path file = chosenKey != null ? chosenKey : firstKey(host);
     String key = Manifests.read(file);
@@ -89,9 +89,8 @@ record CredentialsPrompt(
         .orElseThrow(
             () ->
                 Problem.usage(
-                    "Found no private key file for "
-                        + host.host()
-                        + ", and the operator cannot use an agent. Name one with --identity."));
+                    "Found no private key file for %s, and the operator cannot use an agent. Name one with --identity."
+                        .formatted(host.host())));
   }
 
   private static boolean isEncrypted(Path file) throws IOException, InterruptedException {
@@ -104,16 +103,12 @@ record CredentialsPrompt(
     if (passphraseFile != null) {
       return Manifests.read(passphraseFile);
     }
-    Console console = terminal.canAsk() ? console() : null;
+    Console console = terminal.canAsk() ? System.console() : null;
     char[] typed = console == null ? null : console.readPassword("Passphrase for %s: ", key);
     if (typed == null) {
       throw Problem.usage(
           key + " is encrypted, and there is no terminal to ask on. Pass --passphrase-file.");
     }
     return new String(typed);
-  }
-
-  private static @Nullable Console console() {
-    return System.console();
   }
 }

@@ -1,5 +1,6 @@
 package dev.trtllm.operator.cli.connect;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.trtllm.operator.api.Condition;
@@ -13,20 +14,20 @@ import dev.trtllm.operator.cli.core.Logins;
 import dev.trtllm.operator.cli.core.Manifests;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.Runtimes;
+import dev.trtllm.operator.site.Probe;
 import dev.trtllm.operator.site.SiteSettings;
 import dev.trtllm.operator.slurm.SlurmConfig;
 import dev.trtllm.operator.slurm.SlurmException;
 import dev.trtllm.operator.ssh.Command;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Shell;
-import dev.trtllm.operator.text.KeyValues;
 import dev.trtllm.operator.text.Script;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -34,7 +35,6 @@ import java.util.function.Predicate;
 
 /** Tries each link between the user and a job in turn, up to the first that is broken. */
 final class DoctorChecks {
-  private static final Script PROBE = Script.load(SiteSettings.class, "probe.sh");
   private static final Script RUNTIMES = Script.load(DoctorChecks.class, "runtimes.sh");
 
   private final KubeApi kube;
@@ -47,10 +47,16 @@ final class DoctorChecks {
   enum State {
     OK,
     BROKEN,
-    UNCHECKED
+    UNCHECKED;
+
+    @JsonValue
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
   }
 
-  /** For a broken link, the message says how to mend it. */
+  /** For a broken link, the message says how to fix it. */
   record Finding(String link, State state, String message) {}
 
   DoctorChecks(KubeApi kube, String name, Duration patience, Consumer<Finding> report) {
@@ -145,21 +151,19 @@ final class DoctorChecks {
       Shell shell = connection.firstShell();
 
       link = "Slurm";
-      Map<String, String> probed =
-          KeyValues.parse(shell.run(new Command(PROBE, settings.markers())).stdout());
-      if (probed.containsKey("missing")) {
+      Probe probe = Probe.run(shell, settings);
+      if (probe.missing() != null) {
         throw broken(
-            probed.get("missing")
-                + " is not on the account's PATH. Say what puts it there, as in `kubectl trtllm"
-                + " connect --setup 'module load slurm'`.");
+            "%s is not on the account's PATH. Say what puts it there, as in `kubectl trtllm connect --setup 'module load slurm'`."
+                .formatted(probe.missing()));
       }
       slurm(shell);
 
       link = "workDir";
-      if (probed.containsKey("unwritable")) {
+      if (probe.unwritable() != null) {
         throw broken(
-            "Cannot write to %s: %s. Mend that on the cluster, or delete the SlurmCluster and connect with another --work-dir."
-                .formatted(settings.workDir(), probed.get("unwritable")));
+            "Cannot write to %s: %s. Fix that on the cluster, or delete the SlurmCluster and connect with another --work-dir."
+                .formatted(settings.workDir(), probe.unwritable()));
       }
       found(State.OK, settings.workDir() + " is writable");
 

@@ -5,28 +5,26 @@ import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.OutputFormat;
 import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.Style;
+import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.core.TextFormat;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(
-    description = "Check each link to the cluster, and say how to mend a broken one.",
+    description = "Check each link to the cluster, and say how to fix a broken one.",
     footer = {
       "",
       "Examples:",
       "  kubectl trtllm doctor",
       "  kubectl trtllm doctor --cluster hopper -o json"
     })
-public final class DoctorCommand implements Callable<Exit> {
+public final class DoctorCommand implements Subcommand {
   private static final int INDENT = 25;
 
   @Option(
@@ -47,14 +45,8 @@ public final class DoctorCommand implements Callable<Exit> {
       description = OutputFormat.HELP)
   private @Nullable OutputFormat format;
 
-  private final Session session;
-
-  public DoctorCommand(Session session) {
-    this.session = session;
-  }
-
   @Override
-  public Exit call() throws InterruptedException {
+  public Exit run(Session session) throws InterruptedException {
     Terminal terminal = session.terminal();
     int width = terminal.size(Terminal.Channel.OUT).columns();
     List<DoctorChecks.Finding> findings = new ArrayList<>();
@@ -70,22 +62,7 @@ public final class DoctorCommand implements Callable<Exit> {
             })
         .run();
     if (format != null) {
-      terminal.print(
-          format.of(
-              Map.of(
-                  "checks",
-                  findings.stream()
-                      .map(
-                          finding ->
-                              new TreeMap<>(
-                                  Map.of(
-                                      "link",
-                                      finding.link(),
-                                      "state",
-                                      word(finding),
-                                      "message",
-                                      finding.message())))
-                      .toList())));
+      terminal.print(format.of(Map.of("checks", findings)));
     }
     return findings.stream().anyMatch(finding -> finding.state() == DoctorChecks.State.BROKEN)
         ? Exit.FAILED
@@ -100,12 +77,8 @@ public final class DoctorCommand implements Callable<Exit> {
           case UNCHECKED -> Style.Tone.WAITING;
         };
     return "%-14s".formatted(finding.link())
-        + style.paint(tone, "%-11s".formatted(word(finding)))
+        + style.paint(tone, "%-11s".formatted(finding.state()))
         + String.join(
             "\n" + " ".repeat(INDENT), TextFormat.wrap(finding.message(), width - INDENT));
-  }
-
-  private static String word(DoctorChecks.Finding finding) {
-    return finding.state().name().toLowerCase(Locale.ROOT);
   }
 }

@@ -8,6 +8,7 @@ import dev.trtllm.operator.cli.core.Problem;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,9 +28,8 @@ record SshHost(Map<String, List<String>> settings, String home) {
     Matcher parts = DESTINATION.matcher(destination);
     if (!parts.matches()) {
       throw Problem.usage(
-          "'"
-              + destination
-              + "' is not a login. Write [USER@]HOST[:PORT], or an alias from ~/.ssh/config.");
+          "'%s' is not a login. Write [USER@]HOST[:PORT], or an alias from ~/.ssh/config."
+              .formatted(destination));
     }
     List<String> command = new ArrayList<>(ssh);
     Optional.ofNullable(parts.group(1)).ifPresent(user -> command.addAll(List.of("-l", user)));
@@ -70,19 +70,14 @@ record SshHost(Map<String, List<String>> settings, String home) {
   Optional<String> jump() {
     if (setting("proxycommand").isPresent()) {
       throw Problem.usage(
-          "Your SSH configuration reaches "
-              + host()
-              + " with a ProxyCommand, which the operator cannot run. Name the gateway with --jump,"
-              + " or pass --jump none.");
+          "Your SSH configuration reaches %s with a ProxyCommand, which the operator cannot run. Name the gateway with --jump, or pass --jump none."
+              .formatted(host()));
     }
     Optional<String> jump = setting("proxyjump");
     if (jump.filter(hops -> hops.contains(",")).isPresent()) {
       throw Problem.usage(
-          "The way to "
-              + host()
-              + " has several jump hosts ("
-              + jump.get()
-              + "), and the operator can use one. Name it with --jump.");
+          "The way to %s has several jump hosts (%s), and the operator can use one. Name it with --jump."
+              .formatted(host(), jump.get()));
     }
     return jump;
   }
@@ -119,21 +114,9 @@ record SshHost(Map<String, List<String>> settings, String home) {
 
   /** {@code ssh -G} leaves the tilde and tokens in the names of key files. */
   private Path expand(String name) {
-    return Path.of(
-        LogName.fill(
-            name.replaceFirst("\\A~/", "%d/"),
-            Map.of(
-                'd',
-                home,
-                'h',
-                host(),
-                'r',
-                user(),
-                'p',
-                Integer.toString(port()),
-                'u',
-                System.getProperty("user.name"),
-                '%',
-                "%")));
+    Map<Character, String> tokens = new HashMap<>(Map.of('d', home, 'h', host(), 'r', user()));
+    tokens.putAll(
+        Map.of('p', Integer.toString(port()), 'u', System.getProperty("user.name"), '%', "%"));
+    return Path.of(LogName.fill(name.replaceFirst("\\A~/", "%d/"), tokens));
   }
 }

@@ -47,9 +47,8 @@ public final class ApiProblems {
       default ->
           new Problem(
               Exit.UNREACHABLE,
-              "The API server did not answer ("
-                  + said
-                  + "). Check --context; `kubectl version` must work.");
+              "The API server did not answer (%s). Check --context; `kubectl version` must work."
+                  .formatted(said));
     };
   }
 

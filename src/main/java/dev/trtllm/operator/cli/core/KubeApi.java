@@ -46,9 +46,8 @@ public record KubeApi(KubernetesClient client, String namespace) {
     // The client would fall back on another context, and so on another cluster.
     if (context != null && (current == null || !context.equals(current.getName()))) {
       throw Problem.usage(
-          "The kubeconfig has no context "
-              + context
-              + ". `kubectl config get-contexts` lists them.");
+          "The kubeconfig has no context %s. `kubectl config get-contexts` lists them."
+              .formatted(context));
     }
     if (current == null
         && (kubeconfig != null || System.getenv("KUBERNETES_SERVICE_HOST") == null)) {

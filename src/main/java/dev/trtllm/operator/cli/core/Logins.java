@@ -4,15 +4,12 @@ import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.site.SiteSettings;
 import dev.trtllm.operator.slurm.SlurmCommands;
 import dev.trtllm.operator.ssh.Connection;
-import dev.trtllm.operator.ssh.Login;
+import dev.trtllm.operator.ssh.Failover;
 import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.Shell;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.Closeable;
-import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 
 /** Ways for the plugin to get a shell on a SlurmCluster's login node. */
 public final class Logins {
@@ -21,33 +18,17 @@ public final class Logins {
   private Logins() {}
 
   /** A shell, and the connection to close after it. */
-  public record Line(Shell shell, Closeable connection) implements Closeable {
-    @Override
-    public void close() throws IOException {
-      connection.close();
-    }
-  }
+  public record Line(Shell shell, Closeable connection) {}
 
-  /** Logs in, or throws a {@link Problem}. */
+  /** Logs in, again for each call. */
   public interface Dial {
-    Line open() throws InterruptedException;
+    Line open() throws LoginException, InterruptedException;
   }
 
-  /** As the operator does: the next login node is tried only if this one is away. */
-  public static Connection open(SiteSettings.Access access) {
-    List<Problem> refusals = new ArrayList<>();
-    for (Login login : access.route().logins()) {
-      try {
-        return Connection.open(login, access.route().jump(), access.setup(), TIMEOUT);
-      } catch (LoginException e) {
-        Problem refusal = Problem.of(e);
-        if (refusal.exit() != Exit.UNREACHABLE) {
-          throw refusal;
-        }
-        refusals.add(refusal);
-      }
-    }
-    throw refusals.get(0);
+  public static Connection open(SiteSettings.Access access) throws LoginException {
+    return Failover.open(
+        access.route().logins(),
+        login -> Connection.open(login, access.route().jump(), access.setup(), TIMEOUT));
   }
 
   /** Each command has half the shell's time, so that a slow one does not end the connection. */
@@ -71,12 +52,10 @@ public final class Logins {
           throw e;
         }
         terminal.tell(
-            "You may not read the Secret of SlurmCluster "
-                + clusterName
-                + ", so your own ssh logs in.");
+            "You may not read the Secret of SlurmCluster %s, so your own ssh logs in."
+                .formatted(clusterName));
       }
     }
-    return () ->
-        OpenSshLogin.open(OpenSshLogin.command(cluster.getSpec(), flags, terminal.canAsk()));
+    return () -> OpenSshLogin.open(cluster.getSpec(), flags, terminal.canAsk());
   }
 }

@@ -81,11 +81,8 @@ public final class Manifests {
         if (!document.path("spec").isObject()
             || (document.has("metadata") && !document.path("metadata").isObject())) {
           throw Problem.usage(
-              "A "
-                  + kind
-                  + " in "
-                  + origin
-                  + " needs metadata and spec, each with fields. Check the indentation.");
+              "A %s in %s needs metadata and spec, each with fields. Check the indentation."
+                  .formatted(kind, origin));
         }
         manifests.add(afresh((ObjectNode) document));
       }

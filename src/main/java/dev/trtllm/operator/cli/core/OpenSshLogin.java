@@ -4,15 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.schema.SpecValidator;
+import dev.trtllm.operator.ssh.Failover;
 import dev.trtllm.operator.ssh.FramedShell;
+import dev.trtllm.operator.ssh.LoginException;
+import dev.trtllm.operator.ssh.LoginException.Kind;
 import dev.trtllm.operator.ssh.ShellException;
 import dev.trtllm.operator.text.Printable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
 
 /**
  * A shell through the caller's own {@code ssh}, which brings their agent, prompts and shared
@@ -23,13 +26,21 @@ final class OpenSshLogin {
 
   private OpenSshLogin() {}
 
-  static List<String> command(SlurmClusterSpec cluster, LoginFlags flags, boolean canAsk) {
+  static Logins.Line open(SlurmClusterSpec cluster, LoginFlags flags, boolean canAsk)
+      throws LoginException, InterruptedException {
     // Someone else wrote this spec, and it is about to reach the caller's command line.
     SpecValidator.objection(cluster)
         .ifPresent(
             objection -> {
               throw new Problem(Exit.FAILED, "The SlurmCluster is not usable: " + objection);
             });
+    List<String> hosts = new ArrayList<>(cluster.ssh().fallbackHosts());
+    hosts.add(0, cluster.ssh().host());
+    return Failover.open(hosts, host -> start(command(cluster, host, flags, canAsk)));
+  }
+
+  private static List<String> command(
+      SlurmClusterSpec cluster, String host, LoginFlags flags, boolean canAsk) {
     List<String> words = flags.ssh.ssh();
     words.addAll(List.of("-T", "-a", "-x"));
     for (String option :
@@ -56,17 +67,13 @@ final class OpenSshLogin {
                   + "]:"
                   + gate.portOrDefault()));
     }
-    words.addAll(
-        List.of(
-            "-p",
-            Integer.toString(cluster.ssh().portOrDefault()),
-            "--",
-            cluster.ssh().host(),
-            FramedShell.COMMAND));
+    words.addAll(List.of("-p", Integer.toString(cluster.ssh().portOrDefault())));
+    words.addAll(List.of("--", host, FramedShell.COMMAND));
     return words;
   }
 
-  static Logins.Line open(List<String> command) throws InterruptedException {
+  private static Logins.Line start(List<String> command)
+      throws LoginException, InterruptedException {
     Process ssh = OpenSsh.start(command);
     FramedShell framed = new FramedShell(ssh.getInputStream(), ssh.getOutputStream());
     try {
@@ -76,15 +83,15 @@ final class OpenSshLogin {
       ssh.waitFor(5, TimeUnit.SECONDS);
       String said = lastWords(ssh);
       ssh.destroy();
-      boolean refused =
-          Pattern.compile("Permission denied|verification failed|authentication failures")
-              .matcher(said)
-              .find();
-      throw new Problem(
-          refused ? Exit.DENIED : Exit.UNREACHABLE,
-          "Your own ssh could not log in ("
-              + said
-              + "). Make plain ssh to that host work, or pass --ssh-user or --identity.");
+      throw new LoginException(
+          said.contains("Permission denied") || said.contains("authentication failures")
+              ? Kind.KEY_REJECTED
+              : said.contains("verification failed")
+                  ? Kind.HOST_KEY_UNKNOWN
+                  : Kind.HOST_UNREACHABLE,
+          "Your own ssh could not log in (%s). Make plain ssh to that host work, or pass --ssh-user or --identity."
+              .formatted(said),
+          e);
     }
     return new Logins.Line(
         commands -> {

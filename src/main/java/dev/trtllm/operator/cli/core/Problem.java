@@ -57,13 +57,16 @@ public final class Problem extends RuntimeException {
     if (failure instanceof KubernetesClientException refusal) {
       return ApiProblems.of(refusal);
     }
+    if (failure instanceof LoginException refusal) {
+      return of(refusal);
+    }
     if (failure instanceof InterruptedException) {
       return new Problem(Exit.INTERRUPTED, "Interrupted.");
     }
     if (failure instanceof ShellException) {
       return new Problem(
           Exit.UNREACHABLE,
-          "The SSH connection was lost (" + failure.getMessage() + "). Try again.");
+          "The SSH connection was lost (" + failure.getMessage() + "). Run the command again.");
     }
     return new Problem(
         Exit.FAILED,

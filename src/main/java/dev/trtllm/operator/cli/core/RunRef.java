@@ -29,13 +29,8 @@ public record RunRef(List<RunKind> kinds, String name) {
       case "job", "jobs", "slurmjob", "slurmjobs" -> new RunRef(List.of(RunKind.SLURM_JOB), name);
       default ->
           throw Problem.usage(
-              "'"
-                  + text.substring(0, slash)
-                  + "' is not a kind of run. Write build/"
-                  + name
-                  + " or job/"
-                  + name
-                  + ".");
+              "'%s' is not a kind of run. Write build/%s or job/%s."
+                  .formatted(text.substring(0, slash), name, name));
     };
   }
 

@@ -8,17 +8,17 @@ import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmJob;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.LoginFlags;
-import dev.trtllm.operator.cli.core.Logins;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.core.TextFormat;
+import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.ShellException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -34,7 +34,7 @@ import picocli.CommandLine.Parameters;
       "  kubectl trtllm download blackwell -o dist",
       "  pip install \"$(kubectl trtllm download blackwell)\""
     })
-public final class DownloadCommand implements Callable<Exit> {
+public final class DownloadCommand implements Subcommand {
   @Parameters(paramLabel = RunRef.LABEL, description = "The build.")
   private String name = "";
 
@@ -47,24 +47,15 @@ public final class DownloadCommand implements Callable<Exit> {
   @Option(names = "--overwrite", description = "Replace a different file of the same name.")
   private boolean overwrite;
 
-  @Mixin private LoginFlags reader = new LoginFlags();
-
-  private final Session session;
-
-  public DownloadCommand(Session session) {
-    this.session = session;
-  }
+  @Mixin private LoginFlags login = new LoginFlags();
 
   @Override
-  public Exit call() throws IOException, InterruptedException {
+  public Exit run(Session session) throws IOException, InterruptedException {
     Terminal terminal = session.terminal();
     Run<?> run = session.kube().run(name.contains("/") ? name : "build/" + name);
     WheelDownload download = downloadOf(run);
     TransferBar bar = new TransferBar(terminal, download.size());
-    try (RemoteFiles files =
-        new RemoteFiles(
-            () -> Logins.forReading(session.kube(), run.getSpec().cluster(), reader, terminal),
-            bar::remark)) {
+    try (RemoteFiles files = new RemoteFiles(session, run, login, bar::remark)) {
       if (download.isDone()) {
         terminal.tell("Already there, with the right SHA-256.");
       } else if (Files.exists(download.target()) && !overwrite) {
@@ -77,16 +68,13 @@ public final class DownloadCommand implements Callable<Exit> {
         download.run(files, bar);
         terminal.tell("Fetched " + TextFormat.bytes(download.size()) + "; the SHA-256 matches.");
       }
-    } catch (ShellException e) {
+    } catch (ShellException | LoginException e) {
       throw e;
     } catch (IOException e) {
       throw new Problem(
           Exit.FAILED,
-          "Cannot write to "
-              + directory
-              + ": "
-              + Problem.why(e)
-              + ". Mend that, or choose another directory with -o.");
+          "Cannot write to %s: %s. Fix that, or choose another directory with -o."
+              .formatted(directory, Problem.why(e)));
     }
     terminal.print(download.target().toString());
     return Exit.OK;
@@ -115,9 +103,8 @@ public final class DownloadCommand implements Callable<Exit> {
     if (!file.matches("\\w[\\w.+!-]*\\.whl") || !result.sha256().matches("[0-9a-f]{64}")) {
       throw new Problem(
           Exit.FAILED,
-          "The result of "
-              + RunRef.of(run)
-              + " does not describe a wheel. See it with `kubectl trtllm status -o yaml`.");
+          "The result of %s does not describe a wheel. See it with `kubectl trtllm status -o yaml`."
+              .formatted(RunRef.of(run)));
     }
     return new WheelDownload(
         result.wheel(), result.sha256(), result.sizeBytes(), directory.resolve(file));

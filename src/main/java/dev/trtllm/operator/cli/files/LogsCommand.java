@@ -4,17 +4,16 @@ import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.StepName;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.LoginFlags;
-import dev.trtllm.operator.cli.core.Logins;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.watch.FollowedRun;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -31,7 +30,7 @@ import picocli.CommandLine.Parameters;
       "  kubectl trtllm logs blackwell --step compile --attempt 1",
       "  kubectl trtllm logs sweep --index 7 --stderr"
     })
-public final class LogsCommand implements Callable<Exit> {
+public final class LogsCommand implements Subcommand {
   private static final List<String> STEPS =
       Stream.of(StepName.values()).map(step -> step.toString().toLowerCase(Locale.ROOT)).toList();
 
@@ -59,7 +58,7 @@ public final class LogsCommand implements Callable<Exit> {
   @Option(
       names = "--attempt",
       paramLabel = "N",
-      description = "Which try, from 1. Default: the latest.")
+      description = "Which attempt, from 1. Default: the latest.")
   private @Nullable Integer attempt;
 
   @Option(names = "--index", paramLabel = "N", description = "Which task of an array.")
@@ -68,13 +67,7 @@ public final class LogsCommand implements Callable<Exit> {
   @Option(names = "--stderr", description = "Standard error, where it has a file of its own.")
   private boolean stderr;
 
-  @Mixin private LoginFlags reader = new LoginFlags();
-
-  private final Session session;
-
-  public LogsCommand(Session session) {
-    this.session = session;
-  }
+  @Mixin private LoginFlags login = new LoginFlags();
 
   /** The values of {@code --step}. */
   static final class Steps implements Iterable<String> {
@@ -85,7 +78,7 @@ public final class LogsCommand implements Callable<Exit> {
   }
 
   @Override
-  public Exit call() throws IOException, InterruptedException {
+  public Exit run(Session session) throws IOException, InterruptedException {
     if (step != null && STEPS.stream().noneMatch(step::equalsIgnoreCase)) {
       throw Problem.usage("--step must be one of " + String.join(", ", STEPS) + ".");
     }
@@ -94,10 +87,7 @@ public final class LogsCommand implements Callable<Exit> {
     }
     Run<?> run = session.kube().run(name);
     Terminal terminal = session.terminal();
-    try (RemoteFiles files =
-        new RemoteFiles(
-            () -> Logins.forReading(session.kube(), run.getSpec().cluster(), reader, terminal),
-            terminal::tell)) {
+    try (RemoteFiles files = new RemoteFiles(session, run, login, terminal::tell)) {
       LogFollower logs =
           new LogFollower(
               new FollowedRun(session, run),

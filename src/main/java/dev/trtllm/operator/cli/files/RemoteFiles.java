@@ -1,13 +1,19 @@
 package dev.trtllm.operator.cli.files;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.cli.core.Backoff;
 import dev.trtllm.operator.cli.core.Exit;
+import dev.trtllm.operator.cli.core.LoginFlags;
 import dev.trtllm.operator.cli.core.Logins;
 import dev.trtllm.operator.cli.core.Problem;
+import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.remote.FileReads;
+import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.slurm.HostList;
 import dev.trtllm.operator.ssh.Command;
+import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.Reply;
 import dev.trtllm.operator.ssh.Shell;
 import dev.trtllm.operator.ssh.ShellException;
@@ -28,9 +34,8 @@ public final class RemoteFiles implements Closeable {
   /** Well below the limit on a reply, and small enough for a heap of 64 MiB. */
   private static final int CHUNK_BYTES = 4 << 20;
 
-  private static final int NO_FILE = 3;
   private static final Duration PATIENCE = Duration.ofMinutes(15);
-  private static final Script READ = Script.load(RemoteFiles.class, "read.sh");
+  private static final Script LOCATE = Script.load(RemoteFiles.class, "locate-task.sh");
 
   private final Supplier<Logins.Dial> dial;
   private final Consumer<String> remark;
@@ -40,31 +45,26 @@ public final class RemoteFiles implements Closeable {
   /** Some bytes of a file, and the size of the whole. */
   record Chunk(long fileSize, ByteBuffer bytes) {}
 
-  /** Nothing is looked up or dialled before the first read. */
-  public RemoteFiles(Supplier<Logins.Dial> dial, Consumer<String> remark) {
-    this.dial = dial;
+  /** Nothing is looked up, and nobody logs in, before the first read. */
+  public RemoteFiles(Session session, Run<?> run, LoginFlags flags, Consumer<String> remark) {
+    this.dial =
+        () ->
+            Logins.forReading(
+                session.kube().of(run), run.getSpec().cluster(), flags, session.terminal());
     this.remark = remark;
   }
 
   /** Empty if there is no such file. */
   Optional<Chunk> read(String file, long offset) throws IOException, InterruptedException {
-    return ask("read_chunk", file, Long.toString(offset), Integer.toString(CHUNK_BYTES))
+    return ask(file, FileReads.read(new WorkDir.Span(file, offset, CHUNK_BYTES)))
+        .flatMap(FileReads::chunk)
         .map(
-            reply -> {
-              byte[] bytes = reply.bytes();
-              int end = 0;
-              while (bytes[end] != '\n') {
-                end++;
-              }
-              return new Chunk(
-                  Long.parseLong(new String(bytes, 0, end, UTF_8)),
-                  ByteBuffer.wrap(bytes, end + 1, bytes.length - end - 1));
-            });
+            part -> new Chunk(part.fileSize(), ByteBuffer.wrap(part.bytes().getBytes(ISO_8859_1))));
   }
 
   /** Where the file's last {@code lines} lines begin. */
   long tailOffset(String file, int lines) throws IOException, InterruptedException {
-    return ask("tail_offset", file, Integer.toString(lines))
+    return ask(file, FileReads.tailOffset(file, lines))
         .map(reply -> Long.parseLong(reply.stdout().strip()))
         .orElse(0L);
   }
@@ -73,25 +73,23 @@ public final class RemoteFiles implements Closeable {
    * The values of {@code %j} and {@code %N} for one task of an array, once Slurm has given them.
    */
   Map<Character, String> taskPatterns(String task) throws IOException, InterruptedException {
-    String[] words = ask("locate_task", task).map(Reply::stdout).orElse("").strip().split("\\|", 2);
+    String[] words = run(new Command(LOCATE, task)).stdout().strip().split("\\|", 2);
     return words.length < 2
         ? Map.of()
         : Map.of('j', words[0], 'J', words[0], 'N', HostList.first(words[1]));
   }
 
-  private Optional<Reply> ask(String... words) throws IOException, InterruptedException {
-    Reply reply = run(new Command(READ, words));
-    if (reply.status() == NO_FILE) {
+  private Optional<Reply> ask(String file, Command command)
+      throws IOException, InterruptedException {
+    Reply reply = run(command);
+    if (reply.status() == FileReads.NO_FILE) {
       return Optional.empty();
     }
     if (!reply.ok()) {
       throw new Problem(
           Exit.DENIED,
-          "Cannot read "
-              + words[1]
-              + " on the cluster ("
-              + reply.complaint()
-              + "). Ask its owner for access.");
+          "Cannot read %s on the cluster (%s). Ask its owner for access."
+              .formatted(file, reply.complaint()));
     }
     return Optional.of(reply);
   }
@@ -99,15 +97,14 @@ public final class RemoteFiles implements Closeable {
   /** Reading changes nothing, so a command whose outcome is unknown is simply sent again. */
   private Reply run(Command command) throws IOException, InterruptedException {
     Instant deadline = null;
-    Backoff pace = new Backoff(Duration.ofSeconds(15));
+    Backoff backoff = new Backoff(Duration.ofSeconds(15));
     while (true) {
       try {
         return shell().run(command);
-      } catch (ShellException | Problem e) {
+      } catch (ShellException | LoginException e) {
         // A refused key is not offered again, as that leads to a ban.
         boolean passes =
-            proven != null
-                && (!(e instanceof Problem problem) || problem.exit() == Exit.UNREACHABLE);
+            proven != null && (!(e instanceof LoginException login) || login.kind().isOfOneNode());
         if (!passes || (deadline != null && Instant.now().isAfter(deadline))) {
           throw e;
         }
@@ -116,12 +113,12 @@ public final class RemoteFiles implements Closeable {
           remark.accept("The SSH connection was lost. Reconnecting.");
         }
         close();
-        pace.pause();
+        backoff.pause();
       }
     }
   }
 
-  private Shell shell() throws InterruptedException {
+  private Shell shell() throws LoginException, InterruptedException {
     if (line == null) {
       Logins.Dial way = proven != null ? proven : dial.get();
       line = way.open();
@@ -133,7 +130,7 @@ public final class RemoteFiles implements Closeable {
   @Override
   public void close() throws IOException {
     if (line != null) {
-      line.close();
+      line.connection().close();
       line = null;
     }
   }

@@ -47,9 +47,8 @@ public record WheelDownload(String source, String sha256, long size, Path target
       if (part.tryLock() == null) {
         throw new Problem(
             Exit.FAILED,
-            "Another download is writing "
-                + part()
-                + ". Wait for it, or choose another directory.");
+            "Another download is writing %s. Wait for it, or choose another directory."
+                .formatted(part()));
       }
       try {
         fill(part, files, bar);
@@ -91,10 +90,8 @@ public record WheelDownload(String source, String sha256, long size, Path target
                   () ->
                       new Problem(
                           Exit.NOT_FOUND,
-                          "The wheel "
-                              + source
-                              + " is no longer on the cluster. Build it again with `kubectl trtllm"
-                              + " rerun`."));
+                          "The wheel %s is no longer on the cluster. Build it again with `kubectl trtllm rerun`."
+                              .formatted(source)));
       ByteBuffer bytes = chunk.bytes();
       if (chunk.fileSize() != size || !bytes.hasRemaining()) {
         throw changed("size");
@@ -111,11 +108,8 @@ public record WheelDownload(String source, String sha256, long size, Path target
   private Problem changed(String what) {
     return new Problem(
         Exit.FAILED,
-        source
-            + " does not have the "
-            + what
-            + " that the build recorded, so it was not saved. It has changed on the cluster; build"
-            + " it again with `kubectl trtllm rerun`.");
+        "%s does not have the %s that the build recorded, so it was not saved. It has changed on the cluster; build it again with `kubectl trtllm rerun`."
+            .formatted(source, what));
   }
 
   private boolean matches(MessageDigest digest) {

@@ -7,31 +7,33 @@ import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.KubeApi;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.Subcommand;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
 /** Sets one of the switches that a run's spec allows to change. */
-public abstract class ControlCommand implements Callable<Exit> {
+public abstract class ControlCommand implements Subcommand {
   @Parameters(paramLabel = RunRef.LABEL, arity = "1..*", description = RunRef.HELP)
   private List<String> names = new ArrayList<>();
 
-  private final Session session;
   private final String patch;
+  private final String effect;
 
-  private ControlCommand(Session session, String field, boolean value) {
-    this.session = session;
+  private ControlCommand(String field, boolean value, String effect) {
+    this.effect = effect;
     this.patch = "{\"spec\":{\"" + field + "\":" + value + "}}";
   }
 
-  abstract String effect(RunStatus status);
+  String effect(RunStatus status) {
+    return effect;
+  }
 
   @Override
-  public Exit call() {
+  public Exit run(Session session) {
     KubeApi kube = session.kube();
     // All are looked up first, so that a misspelt name changes nothing.
     for (Run<?> run : names.stream().<Run<?>>map(kube::run).toList()) {
@@ -50,13 +52,8 @@ public abstract class ControlCommand implements Callable<Exit> {
       description = "Cancel runs. Their logs and status stay.",
       footer = {"", "Examples:", "  kubectl trtllm cancel blackwell job/sweep"})
   public static final class Cancel extends ControlCommand {
-    public Cancel(Session session) {
-      super(session, "cancel", true);
-    }
-
-    @Override
-    String effect(RunStatus status) {
-      return "is being cancelled";
+    Cancel() {
+      super("cancel", true, "is being cancelled");
     }
   }
 
@@ -64,8 +61,8 @@ public abstract class ControlCommand implements Callable<Exit> {
       description = "Keep runs from starting. A job that already runs goes on.",
       footer = {"", "Examples:", "  kubectl trtllm hold blackwell"})
   public static final class Hold extends ControlCommand {
-    public Hold(Session session) {
-      super(session, "hold", true);
+    Hold() {
+      super("hold", true, "held");
     }
 
     @Override
@@ -78,13 +75,8 @@ public abstract class ControlCommand implements Callable<Exit> {
       description = "Let held runs start.",
       footer = {"", "Examples:", "  kubectl trtllm release blackwell"})
   public static final class Release extends ControlCommand {
-    public Release(Session session) {
-      super(session, "hold", false);
-    }
-
-    @Override
-    String effect(RunStatus status) {
-      return "released";
+    Release() {
+      super("hold", false, "released");
     }
   }
 }

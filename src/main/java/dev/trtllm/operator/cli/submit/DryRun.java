@@ -131,13 +131,8 @@ final class DryRun {
     JobStatus job = job(surveyed(() -> plan.next(null, false, facts, Instant.now())));
     JobRequest request = surveyed(() -> plan.step(job).request(job, facts));
     print(
-        "# "
-            + RunRef.of(run)
-            + ", step "
-            + job.step()
-            + ". A real run gets another id than "
-            + identity.id()
-            + ".");
+        "# %s, step %s. A real run gets another id than %s."
+            .formatted(RunRef.of(run), job.step(), identity.id()));
     run.getSpec().after().stream()
         .filter(
             after ->
@@ -149,9 +144,8 @@ final class DryRun {
         .forEach(
             after ->
                 print(
-                    "# It would wait for "
-                        + after.parent()
-                        + ", whose results are missing below."));
+                    "# It would wait for %s, whose results are missing below."
+                        .formatted(after.parent())));
     file(job.directory() + WorkDir.SCRIPT, workDir.batchScript(job.directory()));
     new TreeMap<>(request.files())
         .forEach((name, text) -> file(job.directory() + "/" + name, text));

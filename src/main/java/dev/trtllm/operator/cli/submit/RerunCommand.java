@@ -7,10 +7,10 @@ import dev.trtllm.operator.cli.core.KubeApi;
 import dev.trtllm.operator.cli.core.Manifests;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.Subcommand;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -25,26 +25,20 @@ import picocli.CommandLine.Parameters;
       "  kubectl trtllm rerun blackwell --clean --follow",
       "  kubectl trtllm rerun sweep --array 3,7 --time 4h"
     })
-public final class RerunCommand implements Callable<Exit> {
+public final class RerunCommand implements Subcommand {
   @Parameters(paramLabel = RunRef.LABEL, description = RunRef.HELP)
   private String name = "";
 
-  @Mixin private RunSubmitter launch = new RunSubmitter();
-
-  private final Session session;
-
-  public RerunCommand(Session session) {
-    this.session = session;
-  }
+  @Mixin private RunSubmitter submitter = new RunSubmitter();
 
   @Override
-  public Exit call() throws IOException, InterruptedException {
+  public Exit run(Session session) throws IOException, InterruptedException {
     KubeApi kube = session.kube();
     RunName earlier = kube.run(name).runName();
     // Untyped, so that fields of a newer operator are copied too.
     GenericKubernetesResource stored =
         kube.untyped(earlier.kind().toString(), earlier.name()).require();
-    return launch.start(
+    return submitter.start(
         session,
         List.of(
             Manifests.rerunOf(

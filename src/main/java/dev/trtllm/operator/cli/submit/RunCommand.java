@@ -5,11 +5,11 @@ import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.Manifests;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.Subcommand;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
       "  kubectl trtllm run -f build.yaml --dry-run",
       "  kubectl trtllm run test.sbatch --after blackwell -- --quick"
     })
-public final class RunCommand implements Callable<Exit> {
+public final class RunCommand implements Subcommand {
   @Parameters(
       index = "0",
       arity = "0..1",
@@ -43,31 +43,22 @@ public final class RunCommand implements Callable<Exit> {
   @Option(
       names = {"-f", "--filename"},
       paramLabel = "FILE",
-      order = 0,
       description =
           "Builds and jobs in YAML, or - for standard input. The other flags change each of them.")
   private @Nullable Path file;
 
-  @Mixin private RunSubmitter launch = new RunSubmitter();
-
-  private final Session session;
-
-  public RunCommand(Session session) {
-    this.session = session;
-  }
+  @Mixin private RunSubmitter submitter = new RunSubmitter();
 
   @Override
-  public Exit call() throws IOException, InterruptedException {
-    return launch.start(session, manifests());
+  public Exit run(Session session) throws IOException, InterruptedException {
+    return submitter.start(session, manifests(session));
   }
 
-  private List<ObjectNode> manifests() throws IOException {
-    if (script != null && (file != null || launch.spec.namesSource())) {
+  private List<ObjectNode> manifests(Session session) throws IOException {
+    if (script != null && (file != null || submitter.spec.namesSource())) {
       throw Problem.usage(
-          "'"
-              + script
-              + "' would be an sbatch script, which does not go with -f, --source or --git. To name"
-              + " the run, use --name.");
+          "'%s' would be an sbatch script, which does not go with -f, --source or --git. To name the run, use --name."
+              .formatted(script));
     }
     if (file != null) {
       return file.toString().equals("-")
@@ -77,7 +68,7 @@ public final class RunCommand implements Callable<Exit> {
     if (script != null) {
       return List.of(Manifests.ofScript(script, arguments));
     }
-    if (!launch.spec.namesSource()) {
+    if (!submitter.spec.namesSource()) {
       throw Problem.usage(
           "Say what to run: --source PATH, --git URL, -f FILE or an sbatch script. See `kubectl"
               + " trtllm run --help`.");

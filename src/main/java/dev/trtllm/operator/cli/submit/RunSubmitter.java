@@ -8,7 +8,6 @@ import dev.trtllm.operator.cli.core.ApiProblems;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.KubeApi;
 import dev.trtllm.operator.cli.core.LoginFlags;
-import dev.trtllm.operator.cli.core.Logins;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
@@ -19,6 +18,7 @@ import dev.trtllm.operator.cli.files.LogSelection;
 import dev.trtllm.operator.cli.files.RemoteFiles;
 import dev.trtllm.operator.cli.watch.FollowedRun;
 import dev.trtllm.operator.cli.watch.StatusScreen;
+import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.ShellException;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
@@ -34,25 +34,20 @@ final class RunSubmitter {
   @Option(
       names = "--name",
       paramLabel = "NEW_NAME",
-      order = 1,
       description = "The new run's name. Default: a generated one.")
   private @Nullable String name;
 
-  @Option(
-      names = "--follow",
-      order = 2,
-      description = "Stream the logs, and exit with the run's result.")
+  @Option(names = "--follow", description = "Stream the logs, and exit with the run's result.")
   private boolean follow;
 
   @Option(
       names = "--dry-run",
-      order = 3,
       description = "Print the scripts, the sbatch line and Slurm's verdict. Submit nothing.")
   private boolean dryRun;
 
   @Mixin final SpecFlags spec = new SpecFlags();
 
-  @Mixin private LoginFlags reader = new LoginFlags();
+  @Mixin private LoginFlags login = new LoginFlags();
 
   Exit start(Session session, List<ObjectNode> manifests) throws IOException, InterruptedException {
     if (follow && dryRun) {
@@ -95,9 +90,8 @@ final class RunSubmitter {
     String namespace = metadata.path("namespace").asText(session.kube().namespace());
     if (session.namespaceFlag().filter(flag -> !flag.equals(namespace)).isPresent()) {
       throw Problem.usage(
-          "The manifest is for namespace "
-              + namespace
-              + ". Leave out --namespace, or make them agree.");
+          "The manifest is for namespace %s. Leave out --namespace, or make them agree."
+              .formatted(namespace));
     }
     if (name != null) {
       metadata.put("name", name).remove("generateName");
@@ -145,12 +139,7 @@ final class RunSubmitter {
   private Exit follow(Run<?> run, Session session) throws IOException, InterruptedException {
     Terminal terminal = session.terminal();
     FollowedRun followed = new FollowedRun(session, run);
-    try (RemoteFiles files =
-        new RemoteFiles(
-            () ->
-                Logins.forReading(
-                    session.kube().of(run), run.getSpec().cluster(), reader, terminal),
-            terminal::tell)) {
+    try (RemoteFiles files = new RemoteFiles(session, run, login, terminal::tell)) {
       new LogFollower(
               followed,
               LogSelection.ANY,
@@ -158,7 +147,7 @@ final class RunSubmitter {
               new LogPrinter(terminal.out(), terminal.isTerminal(Terminal.Channel.OUT)),
               terminal)
           .followFrom(0, null);
-    } catch (Problem | ShellException | KubernetesClientException e) {
+    } catch (Problem | LoginException | ShellException | KubernetesClientException e) {
       // The result does not depend on the log, so it is still worth waiting for.
       terminal.tell("Following without the log. " + Problem.explain(e).getMessage());
     }

@@ -26,21 +26,15 @@ final class SpecFlags {
   @Option(
       names = "--source",
       paramLabel = "PATH",
-      order = 10,
       description = "Build this checkout on the cluster.")
   private @Nullable String source;
 
-  @Option(
-      names = "--git",
-      paramLabel = "URL",
-      order = 11,
-      description = "Fetch and build this repository.")
+  @Option(names = "--git", paramLabel = "URL", description = "Fetch and build this repository.")
   private @Nullable String git;
 
   @Option(
       names = "--revision",
       paramLabel = "REF",
-      order = 12,
       description = "A branch, tag, commit or pull/N/head.")
   private @Nullable String revision;
 
@@ -48,33 +42,27 @@ final class SpecFlags {
       names = {"-a", "--arch"},
       paramLabel = "ARCH",
       split = ",",
-      order = 13,
       description = "GPU architectures, such as 90,100-real.")
   private List<String> architectures = new ArrayList<>();
 
-  @Option(names = "--clean", order = 14, description = "Empty the build directory first.")
+  @Option(names = "--clean", description = "Empty the build directory first.")
   private @Nullable Boolean clean;
 
-  @Option(names = "--fast", order = 15, description = "Leave some kernels out.")
+  @Option(names = "--fast", description = "Leave some kernels out.")
   private @Nullable Boolean fast;
 
-  @Option(
-      names = "--reuse",
-      order = 16,
-      description = "Take the wheel of an identical earlier build.")
+  @Option(names = "--reuse", description = "Take the wheel of an identical earlier build.")
   private @Nullable Boolean reuse;
 
   @Option(
       names = {"-j", "--compile-jobs"},
       paramLabel = "N",
-      order = 17,
       description = "Compilers to run at once.")
   private @Nullable Integer compileJobs;
 
   @Option(
       names = "--image",
       paramLabel = "IMAGE",
-      order = 18,
       description = "An image file on the cluster, or a reference.")
   private @Nullable String image;
 
@@ -82,110 +70,90 @@ final class SpecFlags {
       names = "--runtime",
       paramLabel = "RUNTIME",
       completionCandidates = Runtimes.class,
-      order = 19,
       description = "One of ${COMPLETION-CANDIDATES}.")
   private @Nullable String runtime;
 
   @Option(
       names = "--mount",
       paramLabel = "SRC[:DST[:ro]]",
-      order = 20,
       description = "Add a mount to the container.")
   private List<String> mounts = new ArrayList<>();
 
   @Option(
       names = "--cluster",
       paramLabel = "CLUSTER",
-      order = 21,
       description = "The SlurmCluster. Default: default.")
   private @Nullable String cluster;
 
   @Option(
       names = {"-p", "--partition"},
       paramLabel = "PARTITION",
-      order = 22,
       description = "The partition.")
   private @Nullable String partition;
 
-  @Option(
-      names = "--account",
-      paramLabel = "ACCOUNT",
-      order = 23,
-      description = "The account to charge.")
+  @Option(names = "--account", paramLabel = "ACCOUNT", description = "The account to charge.")
   private @Nullable String account;
 
-  @Option(names = "--qos", paramLabel = "QOS", order = 24, description = "The quality of service.")
+  @Option(names = "--qos", paramLabel = "QOS", description = "The quality of service.")
   private @Nullable String qos;
 
   @Option(
       names = {"-t", "--time"},
       paramLabel = "LIMIT",
-      order = 25,
       description = "The time limit, such as 2h or 02:00:00.")
   private @Nullable String time;
 
   @Option(
       names = "--gpus",
       paramLabel = "N",
-      order = 26,
       description = "GPUs on each node. A compile needs none.")
   private @Nullable Integer gpus;
 
-  @Option(
-      names = "--gpu-type",
-      paramLabel = "TYPE",
-      order = 27,
-      description = "The GPU type, such as h100.")
+  @Option(names = "--gpu-type", paramLabel = "TYPE", description = "The GPU type, such as h100.")
   private @Nullable String gpuType;
 
-  @Option(names = "--cpus", paramLabel = "N", order = 28, description = "CPUs for each task.")
+  @Option(names = "--cpus", paramLabel = "N", description = "CPUs for each task.")
   private @Nullable Integer cpus;
 
   @Option(
       names = "--memory",
       paramLabel = "SIZE",
-      order = 29,
       description = "Memory on each node, such as 64G.")
   private @Nullable String memory;
 
-  @Option(names = "--nodes", paramLabel = "N", order = 30, description = "A job's number of nodes.")
+  @Option(names = "--nodes", paramLabel = "N", description = "A job's number of nodes.")
   private @Nullable Integer nodes;
 
   @Option(
       names = "--array",
       paramLabel = "INDICES",
-      order = 31,
       description = "A job's array indices, such as 0-99.")
   private @Nullable String array;
 
   @Option(
       names = "--working-dir",
       paramLabel = "PATH",
-      order = 32,
       description = "Where on the cluster a job runs.")
   private @Nullable String workingDir;
 
   @Option(
       names = {"-e", "--env"},
       paramLabel = "KEY=VALUE",
-      order = 33,
       description = "Set an environment variable.")
   private Map<String, String> env = new LinkedHashMap<>();
 
   @Option(
       names = "--after",
       paramLabel = RunRef.LABEL,
-      order = 34,
       description = "Start once this run has succeeded.")
   private List<String> after = new ArrayList<>();
 
-  @Option(names = "--hold", order = 35, description = "Do not start until released.")
+  @Option(names = "--hold", description = "Do not start until released.")
   private @Nullable Boolean hold;
 
   @Option(
       names = "--set",
       paramLabel = "FIELD=YAML",
-      order = 36,
       description = "Set any other field of the spec, such as build.nvtx=true. null removes one.")
   private Map<String, String> fields = new LinkedHashMap<>();
 

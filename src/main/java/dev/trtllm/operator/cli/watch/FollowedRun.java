@@ -17,7 +17,7 @@ import java.time.Duration;
 public final class FollowedRun {
   private final KubeApi kube;
   private final Terminal terminal;
-  private final Backoff pace = new Backoff(Duration.ofSeconds(2));
+  private final Backoff backoff = new Backoff(Duration.ofSeconds(2));
   private Run<?> run;
   private String told = "";
 
@@ -37,9 +37,9 @@ public final class FollowedRun {
 
   public void lookAgain(boolean soon) throws InterruptedException {
     if (soon) {
-      pace.quicken();
+      backoff.quicken();
     }
-    pace.pause();
+    backoff.pause();
     run = kube.refresh(run);
   }
 
@@ -49,7 +49,7 @@ public final class FollowedRun {
     String standing = standing(status);
     if (!status.hasFinished() && !standing.equals(told)) {
       told = standing;
-      pace.quicken();
+      backoff.quicken();
       Style style = terminal.style(Terminal.Channel.ERR);
       String text = RunRef.of(run) + ": " + standing;
       TextFormat.wrap(text, terminal.size(Terminal.Channel.ERR).columns())

@@ -59,10 +59,10 @@ public record RunTable(boolean namespaces, Style style, Instant now) {
   List<String> lines(List<Row> rows, int width) {
     List<String> headings = List.of("NAMESPACE", "NAME", "PHASE", "JOB", "TIME", "PROGRESS");
     int first = namespaces ? 0 : 1;
-    TextTable grid = new TextTable(headings.subList(first, headings.size()));
+    TextTable table = new TextTable(headings.subList(first, headings.size()));
     for (Row row : rows) {
       RunStatus status = row.run().statusOrNew();
-      grid.add(
+      table.add(
           List.of(
                   TextTable.Cell.of(row.run().getMetadata().getNamespace()),
                   TextTable.Cell.of(
@@ -78,7 +78,7 @@ public record RunTable(boolean namespaces, Style style, Instant now) {
                       progress(status), status.needsPerson() ? Style.Tone.BAD : Style.Tone.NONE))
               .subList(first, headings.size()));
     }
-    return grid.lines(style, width);
+    return table.lines(style, width);
   }
 
   List<Row> rows(List<Run<?>> runs) {

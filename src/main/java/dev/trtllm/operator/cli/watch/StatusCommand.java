@@ -5,8 +5,8 @@ import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.OutputFormat;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
       "  kubectl trtllm status blackwell",
       "  kubectl trtllm status job/sweep -o json"
     })
-public final class StatusCommand implements Callable<Exit> {
+public final class StatusCommand implements Subcommand {
   @Parameters(paramLabel = RunRef.LABEL, description = RunRef.HELP)
   private String name = "";
 
@@ -30,14 +30,8 @@ public final class StatusCommand implements Callable<Exit> {
       description = OutputFormat.HELP)
   private @Nullable OutputFormat format;
 
-  private final Session session;
-
-  public StatusCommand(Session session) {
-    this.session = session;
-  }
-
   @Override
-  public Exit call() {
+  public Exit run(Session session) {
     Run<?> run = session.kube().run(name);
     if (format == null) {
       StatusScreen.show(session, run, Terminal.Channel.OUT);

@@ -134,14 +134,14 @@ public final class StatusScreen {
     if (status.jobs().isEmpty()) {
       return;
     }
-    TextTable grid =
+    TextTable table =
         new TextTable(
             List.of("STEP", "ATTEMPT", "JOB", "STATE", "QUEUED", "RAN", "MEMORY", "NODES"));
     for (JobStatus job : status.jobs()) {
       JobStatus.Usage usage = job.usage();
       Long peak = usage == null ? null : usage.peakMemoryBytes();
       Instant end = job.hasEnded() || status.hasFinished() ? job.endTime() : now;
-      grid.add(
+      table.add(
           List.of(
               TextTable.Cell.of(job.step()),
               TextTable.Cell.of(job.attempt()),
@@ -157,7 +157,7 @@ public final class StatusScreen {
               TextTable.Cell.of(job.nodes())));
     }
     lines.add("");
-    lines.addAll(grid.lines(style, width));
+    lines.addAll(table.lines(style, width));
     status.jobs().stream()
         .flatMap(job -> Stream.of(job.note(), job.refusal()))
         .filter(Objects::nonNull)

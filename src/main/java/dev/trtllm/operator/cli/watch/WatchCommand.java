@@ -10,6 +10,7 @@ import dev.trtllm.operator.cli.core.KubeApi;
 import dev.trtllm.operator.cli.core.OutputFormat;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.client.dsl.FilterWatchListDeletable;
@@ -21,7 +22,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +39,7 @@ import picocli.CommandLine.Option;
       "  kubectl trtllm watch -A -l team=inference",
       "  kubectl trtllm watch --once"
     })
-public final class WatchCommand implements Callable<Exit> {
+public final class WatchCommand implements Subcommand {
   private static final long FRAME_MILLIS = 500;
 
   @Option(
@@ -62,22 +62,17 @@ public final class WatchCommand implements Callable<Exit> {
       description = "Print the runs once, as json or yaml.")
   private @Nullable OutputFormat format;
 
-  private final Session session;
-  private final Terminal terminal;
   private final Map<String, String> printed = new HashMap<>();
   private List<String> frame = List.of();
 
-  public WatchCommand(Session session) {
-    this.session = session;
-    this.terminal = session.terminal();
-  }
-
   @Override
-  public Exit call() throws InterruptedException {
+  public Exit run(Session session) throws InterruptedException {
+    Terminal terminal = session.terminal();
+    KubeApi kube = session.kube();
     // Listed first even when watching, because an informer would retry a refusal in silence.
     List<Run<?>> runs =
         Stream.of(RunKind.values())
-            .<Run<?>>flatMap(kind -> selected(KubeApi.type(kind)).list().getItems().stream())
+            .<Run<?>>flatMap(kind -> selected(kube, KubeApi.type(kind)).list().getItems().stream())
             .toList();
     if (format != null) {
       terminal.print(format.ofList(runs));
@@ -86,24 +81,24 @@ public final class WatchCommand implements Callable<Exit> {
     if (runs.isEmpty()) {
       terminal.tell(
           "No runs "
-              + (everywhere ? "in any namespace" : "in namespace " + session.kube().namespace())
+              + (everywhere ? "in any namespace" : "in namespace " + kube.namespace())
               + (once ? "." : " yet."));
     }
     if (!once) {
-      watch();
+      watch(kube, terminal);
     } else if (!runs.isEmpty()) {
-      table()
-          .lines(table().rows(runs), terminal.size(Terminal.Channel.OUT).columns())
+      table(terminal)
+          .lines(table(terminal).rows(runs), terminal.size(Terminal.Channel.OUT).columns())
           .forEach(terminal::print);
     }
     return Exit.OK;
   }
 
-  private void watch() throws InterruptedException {
+  private void watch(KubeApi kube, Terminal terminal) throws InterruptedException {
     List<SharedIndexInformer<? extends Run<?>>> informers =
         Stream.of(RunKind.values())
             .<SharedIndexInformer<? extends Run<?>>>map(
-                kind -> selected(KubeApi.type(kind)).inform())
+                kind -> selected(kube, KubeApi.type(kind)).inform())
             .toList();
     while (!terminal.out().checkError()) {
       if (!informers.stream().allMatch(SharedIndexInformer::isRunning)) {
@@ -114,16 +109,17 @@ public final class WatchCommand implements Callable<Exit> {
               .<Run<?>>flatMap(informer -> informer.getStore().list().stream())
               .toList();
       if (terminal.style(Terminal.Channel.OUT).fancy()) {
-        redraw(runs, informers.stream().allMatch(SharedIndexInformer::isWatching));
+        redraw(terminal, runs, informers.stream().allMatch(SharedIndexInformer::isWatching));
       } else {
-        printChanges(runs);
+        printChanges(terminal, runs);
       }
       Thread.sleep(FRAME_MILLIS);
     }
   }
 
-  private void redraw(List<Run<?>> runs, boolean current) {
-    List<String> lines = new ArrayList<>(table().lines(runs, terminal.size(Terminal.Channel.OUT)));
+  private void redraw(Terminal terminal, List<Run<?>> runs, boolean current) {
+    List<String> lines =
+        new ArrayList<>(table(terminal).lines(runs, terminal.size(Terminal.Channel.OUT)));
     if (!current) {
       lines.add("Reconnecting to the API server");
     }
@@ -139,8 +135,8 @@ public final class WatchCommand implements Callable<Exit> {
     }
   }
 
-  private void printChanges(List<Run<?>> runs) {
-    RunTable table = table();
+  private void printChanges(Terminal terminal, List<Run<?>> runs) {
+    RunTable table = table(terminal);
     List<RunTable.Row> rows = table.rows(runs);
     List<String> lines = table.lines(rows, Integer.MAX_VALUE);
     if (frame.isEmpty() && !rows.isEmpty()) {
@@ -168,14 +164,15 @@ public final class WatchCommand implements Callable<Exit> {
             runs.stream().map(run -> run.getMetadata().getUid()).collect(Collectors.toSet()));
   }
 
-  private RunTable table() {
+  private RunTable table(Terminal terminal) {
     return new RunTable(everywhere, terminal.style(Terminal.Channel.OUT), Instant.now());
   }
 
   private <T extends Run<?>>
-      FilterWatchListDeletable<T, KubernetesResourceList<T>, Resource<T>> selected(Class<T> type) {
-    var all = session.kube().client().resources(type);
-    var scoped = everywhere ? all.inAnyNamespace() : all.inNamespace(session.kube().namespace());
+      FilterWatchListDeletable<T, KubernetesResourceList<T>, Resource<T>> selected(
+          KubeApi kube, Class<T> type) {
+    var all = kube.client().resources(type);
+    var scoped = everywhere ? all.inAnyNamespace() : all.inNamespace(kube.namespace());
     return selector.isEmpty() ? scoped : scoped.withLabelSelector(selector);
   }
 }

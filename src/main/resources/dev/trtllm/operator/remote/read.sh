@@ -29,14 +29,4 @@ tail_offset() {
   echo $((size - bytes))
 }
 
-# Argument: ARRAY_INDEX. Prints "job id|nodes" once that task has started.
-locate_task() {
-  local row
-  row=$(timeout 20 squeue --noheader --states=all --jobs="$1" --format='%A|%N')
-  [[ $row == *'|'?* ]] ||
-    row=$(timeout 20 sacct --noheader --allocations --parsable2 --jobs="$1" --format=JobIDRaw,NodeList)
-  [[ $row == *'|'?* && $row != *'None assigned'* ]] || exit 3
-  echo "${row%%$'\n'*}"
-}
-
 "$@"
