@@ -1,8 +1,6 @@
-"""A stand-in for `enroot import` of version 3, which reaches the sandbox's registry and no other."""
+"""A stand-in for `enroot import`. Like the real one it makes every request with curl, which here reaches only loopback."""
 
-import base64
 import hashlib
-import http.client
 import json
 import os
 import re
@@ -10,16 +8,23 @@ import subprocess
 import sys
 import tempfile
 import time
+from http import HTTPStatus
 from pathlib import Path
 
-REGISTRY = "@SANDBOX_REGISTRY@"
 MKSQUASHFS = "@TOOLS@/bin/mksquashfs"
-TEMPORARY = "@SANDBOX_DIR@/var/containers"
+VERSION_4 = os.environ.get("SANDBOX_ENROOT_VERSION") == "4"
+SCHEME = "https" if os.environ.get("ENROOT_ALLOW_HTTP", "no") in ("no", "n", "false") else "http"
+CREDENTIALS = Path(os.environ["ENROOT_CONFIG_PATH"], ".credentials")
+CACHE = Path(os.environ["ENROOT_CACHE_PATH"])
+TOKEN = CACHE / f".tokens.{os.geteuid()}" / str(os.getpid())
 
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64le"}
 USAGE = "Usage: enroot import [-a|--arch ARCH] [-o|--output FILE] docker://[USER@][REGISTRY#]IMAGE[:TAG]"
+ACCEPT = "Accept: application/vnd.docker.distribution.manifest.v2+json"
+# Version 3 takes a digest only as a tag, and would take "image@sha256:..." for "user@image:tag".
 URI = re.compile(
-    r"docker://(?:(?P<user>[^#\s]+)@)?(?:(?P<registry>[^#]+)#)?(?P<image>[a-z0-9/._-]+)(?::(?P<tag>[\w.:-]+))?",
+    r"docker://(?:(?P<user>[^#\s]+)@)??(?:(?P<registry>[^#@]+)#)?(?P<image>[a-z0-9/._-]+)"
+    + (r"(?:[:@](?P<tag>[\w.:-]+))?" if VERSION_4 else r"(?::(?P<tag>[\w.:-]+))?"),
     re.ASCII,
 )
 
@@ -31,11 +36,6 @@ def log(level, message):
 def fail(message):
     log("ERROR", message)
     sys.exit(1)
-
-
-def fail_as_curl(status, message):
-    print(f"curl: ({status}) {message}", file=sys.stderr)
-    sys.exit(status)
 
 
 def parse_arguments(words):
@@ -57,78 +57,94 @@ def parse_arguments(words):
     return options["--arch"], options["--output"], words[0]
 
 
-def credentials_file():
-    configuration = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
-    return Path(os.environ.get("ENROOT_CONFIG_PATH") or Path(configuration, "enroot"), ".credentials")
+def credential_lines():
+    return [line.split(None, 5) for line in CREDENTIALS.read_text().splitlines()] if CREDENTIALS.is_file() else []
 
 
-def read_password(text):
-    if text.startswith("$"):
-        # The real one has a shell evaluate the text, so a literal password that starts with $ is lost.
-        text = re.sub(r"\$\{(\w+)\}|\$(\w+)", lambda name: os.environ.get(name[1] or name[2], ""), text)
-    elif not text.startswith('"'):
-        return text.split()[0]
-    quoted = re.match(r'"((?:\\.|[^"\\])*)"', text)
-    return re.sub(r"\\(.)", r"\1", quoted[1]) if quoted else text
+def netrc():
+    """A password that starts with $ goes through an unquoted echo in sh, and all of them through curl's parser."""
+    text = b""
+    for words in credential_lines():
+        if len(words) == 6 and words[5].startswith("$"):
+            text += f"{' '.join(words[:5])} ".encode()
+            text += subprocess.run(["sh", "-c", f"echo {words[5]}"], capture_output=True).stdout
+        else:
+            text += f"{' '.join(words)}\n".encode()
+    return text
 
 
-def find_login(host, user):
-    """Returns the first matching user and password of the credentials file, or None."""
-    file = credentials_file()
-    for line in file.read_text().splitlines() if file.is_file() else []:
-        entry = re.fullmatch(r"\s*machine\s+(\S+)\s+login\s+(\S+)\s+password\s+(\S.*?)\s*", line)
-        if entry and entry[1] == host and user in (None, entry[2]):
-            return entry[2], read_password(entry[3])
-    return None
+def curl(url, *options, given=b"", tolerated=(), silent=False):
+    """Returns the body and curl's standard error."""
+    command = ["curl", "--proto", "=http,https" if SCHEME == "http" else "=https", "-SsL", "-w", "%{http_code}"]
+    result = subprocess.run([*command, *options, "--", url], input=given, capture_output=True)
+    status = int(result.stdout[-3:] or 0)
+    if silent and (result.returncode or status >= 400):
+        sys.exit(1)
+    if result.returncode:
+        sys.stderr.buffer.write(result.stderr)
+        sys.exit(result.returncode)
+    if status >= 400 and status not in tolerated:
+        fail(f"URL {url} returned error code: {status} {HTTPStatus(status).phrase}")
+    return result.stdout[:-3], result.stderr
 
 
-def request(path, login):
-    headers = {"Accept": "application/vnd.docker.distribution.manifest.v2+json", "User-Agent": "enroot-stand-in"}
-    if login:
-        headers["Authorization"] = "Basic " + base64.b64encode(":".join(login).encode()).decode()
-    connection = http.client.HTTPConnection(REGISTRY)
-    try:
-        connection.request("GET", path, headers=headers)
-        response = connection.getresponse()
-    except OSError:
-        fail_as_curl(7, f"Failed to connect to {connection.host} port {connection.port}: Connection refused")
-    if response.status != 200:
-        fail(f"URL http://{REGISTRY}{path} returned error code: {response.status} {response.reason}")
-    return response.read()
-
-
-def fetch_manifest(user, registry, image, tag):
-    """Returns the manifest and the login that gave access to it."""
+def authenticate(user, host, url):
+    """Returns curl's options for the requests that follow."""
     log("INFO", "Querying registry for permission grant")
-    if not registry:
-        log("INFO", f"Authenticating with user: {user or '<anonymous>'}")
-        log("INFO", "Authentication succeeded")
-        log("INFO", "Fetching image manifest list")
-        log("INFO", "Fetching image manifest")
-        name = image if "/" in image else f"library/{image}"
-        fail(f"URL https://registry-1.docker.io/v2/{name}/manifests/{tag} returned error code: 401 Unauthorized")
-    host = registry.rsplit(":", 1)[0]
-    if registry != REGISTRY:
-        fail_as_curl(6, f"Could not resolve host: {host}")
+    headers = curl(url, "-I", tolerated=[401])[0].decode()
+    challenge = re.search(r"^www-authenticate: (\w+) (.*)", headers, re.IGNORECASE | re.MULTILINE)
+    if not challenge:
+        log("INFO", "Permission granted")
+        return []
+    parameters = dict(re.findall(r'(\w+)="([^"]*)"', challenge[2]))
+    realm = parameters.pop("realm")
+    options = ["-G", *(word for pair in parameters.items() for word in ("--data-urlencode", "=".join(pair)))]
 
-    login = find_login(host, user)
-    log("INFO", f"Authenticating with user: {login[0] if login else user or '<anonymous>'}")
-    if login:
-        log("INFO", f"Using credentials from file: {credentials_file()}")
+    users = [words[3] for words in credential_lines() if len(words) > 3 and words[:3] == ["machine", host, "login"]]
+    user = user or next(iter(users), None)
+    log("INFO", f"Authenticating with user: {user or '<anonymous>'}")
+    if user in users:
+        # curl picks the line by the host that it asks, which for a token is the realm's.
+        log("INFO", f"Using credentials from file: {CREDENTIALS}")
+        options += ["--netrc-file", "/dev/stdin"]
     elif user:
         print(f"Enter host password for user '{user}':", file=sys.stderr)
-        login = user, ""
-    manifest = json.loads(request(f"/v2/{image}/manifests/{tag}", login))
-    for step in ("Authentication succeeded", "Fetching image manifest list", "Fetching image manifest"):
-        log("INFO", step)
-    return manifest, login
+        options += ["-u", f"{user}:"]
+
+    if challenge[1] == "Bearer":
+        token = json.loads(curl(realm, *options, given=netrc())[0])["token"]
+    else:
+        # The real one reads the token from curl's trace, and loses any error along with the rest of it.
+        trace = curl(url, "-v", *options, given=netrc(), silent=True)[1]
+        token = re.search(rb"Authorization: Basic (\S+)", trace)[1].decode()
+    # For Basic, this is the password in base64. It outlives a killed import.
+    TOKEN.parent.mkdir(mode=0o700, exist_ok=True)
+    TOKEN.write_text(f'header "Authorization: {challenge[1]} {token}"')
+    log("INFO", "Authentication succeeded")
+    return ["-K", TOKEN]
 
 
-def fetch_blob(image, digest, login):
-    content = request(f"/v2/{image}/blobs/{digest}", login)
+def fetch_blob(url, digest, access):
+    content = curl(url + digest, *access)[0]
     if digest != "sha256:" + hashlib.sha256(content).hexdigest():
         sys.exit(f"Checksum mismatch: {digest.removeprefix('sha256:')}")
+    (CACHE / digest.removeprefix("sha256:")).write_bytes(content)
     return content
+
+
+def download(user, registry, image, tag):
+    """Returns the image's configuration, then its layers. The name docker.io is not translated."""
+    registry = registry or "registry-1.docker.io"
+    if "/" not in image and registry.endswith("docker.io"):
+        image = f"library/{image}"
+    base = f"{SCHEME}://{registry}/v2/{image}"
+    access = authenticate(user, registry.rsplit(":", 1)[0], f"{base}/manifests/{tag}")
+    log("INFO", "Fetching image manifest list")
+    log("INFO", "Fetching image manifest")
+    manifest = json.loads(curl(f"{base}/manifests/{tag}", "-H", ACCEPT, *access)[0])
+    blobs = [manifest["config"], *manifest["layers"]]
+    log("INFO", f"Downloading {len(blobs)} missing layers...")
+    return [fetch_blob(f"{base}/blobs/", blob["digest"], access) for blob in blobs]
 
 
 def run(command, **options):
@@ -137,7 +153,7 @@ def run(command, **options):
 
 
 def write_image(config, layers, architecture, output):
-    parent = os.environ.get("ENROOT_TEMP_PATH") or os.environ.get("TMPDIR") or TEMPORARY
+    parent = os.environ["ENROOT_TEMP_PATH"]
     if not os.path.isdir(parent):
         fail(f"No such file or directory: {parent}")
     with tempfile.TemporaryDirectory(prefix="enroot.", dir=parent) as directory:
@@ -151,7 +167,10 @@ def write_image(config, layers, architecture, output):
             log("WARN", f"Image architecture doesn't match the requested one: {config['architecture']} != {architecture}")
         (root / "etc/environment").write_text("".join(f"{line}\n" for line in config["config"].get("Env", [])))
         log("INFO", "Creating squashfs filesystem...")
-        run([MKSQUASHFS, root, output, "-all-root", "-no-xattrs", "-no-progress", "-quiet"])
+        options = ["-processors", os.environ["ENROOT_MAX_PROCESSORS"], *os.environ["ENROOT_SQUASH_OPTIONS"].split()]
+        print("stand-in: mksquashfs", *options, file=sys.stderr)
+        run([MKSQUASHFS, root, output, "-all-root", "-no-progress", "-quiet", *options])
+        apply_test_hooks(output)
 
 
 def apply_test_hooks(output):
@@ -182,12 +201,11 @@ def main():
     if output.exists():
         fail(f"File already exists: {output}")
 
-    manifest, login = fetch_manifest(user, registry, image, tag or "latest")
-    blobs = [manifest["config"], *manifest["layers"]]
-    log("INFO", f"Downloading {len(blobs)} missing layers...")
-    config, *layers = (fetch_blob(image, blob["digest"], login) for blob in blobs)
-    write_image(json.loads(config), layers, ARCHITECTURES[architecture], output)
-    apply_test_hooks(output)
+    try:
+        config, *layers = download(user, registry, image, tag or "latest")
+        write_image(json.loads(config), layers, ARCHITECTURES[architecture], output)
+    finally:
+        TOKEN.unlink(missing_ok=True)
 
 
 main()
