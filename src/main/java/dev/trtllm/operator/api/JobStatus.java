@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 @Part
 @RecordBuilder
 public record JobStatus(
-    @JsonPropertyDescription("Fetch, Import, Reuse or Compile; for a SlurmJob, Import or Run.")
+    @JsonPropertyDescription(
+            "Fetch, Resolve, Import, Reuse or Compile; for a SlurmJob, Import or Run.")
         String step,
     @JsonPropertyDescription("Which try of that step this is, from 1.") int attempt,
     @JsonPropertyDescription("Its directory on the cluster.") String directory,

@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 /** Every step of either kind of run, in order. A status stores the name as text. */
 public enum StepName {
   FETCH,
+  RESOLVE,
   IMPORT,
   REUSE,
   COMPILE,

@@ -18,7 +18,8 @@ public final class Apptainer implements ContainerRuntime {
             List.of("bash", container.directory() + "/apptainer.sh", "--pwd", container.workDir()));
     container.mounts().forEach(mount -> prefix.addAll(List.of("--bind", mount.toString())));
     prefix.addAll(List.of(container.image(), "bash"));
-    return new Start(List.of(), prefix, Map.of("apptainer.sh", EXEC.text()));
+    return new Start(
+        List.of(), prefix, Map.of("apptainer.sh", EXEC.bind().include(LOGIN_VARIABLES).text()));
   }
 
   @Override
@@ -28,10 +29,20 @@ public final class Apptainer implements ContainerRuntime {
             "sif",
             (image, cpuArchitecture) ->
                 PULL.bind()
-                    .set("trtllm_uri", "docker://" + image)
+                    .set("trtllm_uri", "docker://" + name(image))
+                    .set(
+                        "trtllm_login_key",
+                        image.isOnDockerHub() ? ImageReference.DOCKER_HUB_LOGIN : image.registry())
+                    .include(Registry.PRIVATE_FILE)
                     .set(
                         "trtllm_architecture",
                         cpuArchitecture.equals("aarch64") ? "arm64" : "amd64")
                     .text()));
+  }
+
+  private static String name(ImageReference image) {
+    return image.isOnDockerHub()
+        ? "docker.io/" + image.apiRepository() + image.version()
+        : image.toString();
   }
 }

@@ -18,16 +18,15 @@ public final class Docker implements ContainerRuntime {
                 "bash", container.directory() + "/docker.sh", "--workdir", container.workDir()));
     container.mounts().forEach(mount -> prefix.addAll(List.of("--volume", mount.toString())));
     String registry =
-        ImageReference.parse(container.image())
-            .map(ImageReference::registry)
-            .filter(name -> !name.equals(ImageReference.DOCKER_HUB))
-            .orElse("https://index.docker.io/v1/");
+        ImageReference.parse(container.image()).map(ImageReference::dockerLoginKey).orElse("");
     String script =
         RUN.bind()
             .set("image", container.image())
             .set("registry", registry)
             .set("pull", container.pull())
             .set("directory", container.directory())
+            .set("offline", container.offline())
+            .include(Registry.PRIVATE_FILE)
             .text();
     return new Start(List.of(), prefix, Map.of("docker.sh", script));
   }

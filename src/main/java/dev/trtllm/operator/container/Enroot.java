@@ -26,29 +26,20 @@ public final class Enroot implements ContainerRuntime {
   }
 
   @Override
+  public boolean startsInSrun() {
+    return true;
+  }
+
+  @Override
   public Optional<Importer> importer() {
     return Optional.of(new Importer("sqsh", Enroot::importScript));
   }
 
-  /** Enroot 3 sends any reference without a # to Docker Hub. */
   private static String importScript(ImageReference image, String cpuArchitecture) {
-    boolean hub = image.registry().equals(ImageReference.DOCKER_HUB);
-    List<String> hosts =
-        hub
-            ? List.of("auth.docker.io", "registry-1.docker.io")
-            : image.host().equals("nvcr.io")
-                ? List.of("nvcr.io", "authn.nvidia.com")
-                : List.of(image.host());
     return IMPORT
         .bind()
-        .set(
-            "trtllm_uri",
-            "docker://"
-                + (hub ? "" : image.registry() + "#")
-                + image.repository()
-                + image.version())
         .set("trtllm_architecture", cpuArchitecture)
-        .set("trtllm_hosts", hosts)
+        .include(Registry.PRIVATE_FILE)
         .text();
   }
 }

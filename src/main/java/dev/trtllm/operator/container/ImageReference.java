@@ -13,7 +13,10 @@ import java.util.regex.Pattern;
  * @param version {@code :tag} or {@code @sha256:digest}
  */
 public record ImageReference(String registry, String repository, String version) {
-  static final String DOCKER_HUB = "docker.io";
+  static final String DOCKER_HUB_LOGIN = "https://index.docker.io/v1/";
+
+  private static final String DOCKER_HUB = "docker.io";
+  private static final String DOCKER_HUB_API = "registry-1.docker.io";
 
   private static final Pattern REFERENCE =
       Pattern.compile(
@@ -37,6 +40,37 @@ public record ImageReference(String registry, String repository, String version)
   public Optional<ImageReference> at(String mirror) {
     String host = mirror.replaceFirst("\\Ahttps?://", "").replaceFirst("/+\\z", "");
     return parse((host + "/").replaceFirst("/", "#") + repository + version);
+  }
+
+  public String tagOrDigest() {
+    return version.substring(1);
+  }
+
+  public ImageReference withTag(String tag) {
+    return new ImageReference(registry, repository, ":" + tag);
+  }
+
+  /** One name for all of Docker Hub's. */
+  static String canonical(String registry) {
+    return registry.endsWith("." + DOCKER_HUB) ? DOCKER_HUB : registry;
+  }
+
+  boolean isOnDockerHub() {
+    return canonical(registry).equals(DOCKER_HUB);
+  }
+
+  /** The host and port that answer for the registry. */
+  String apiAddress() {
+    return isOnDockerHub() ? DOCKER_HUB_API : registry;
+  }
+
+  String apiRepository() {
+    return isOnDockerHub() && !repository.contains("/") ? "library/" + repository : repository;
+  }
+
+  /** The key under which Docker's client looks for this image's login. */
+  String dockerLoginKey() {
+    return isOnDockerHub() && !registry.equals(DOCKER_HUB_API) ? DOCKER_HUB_LOGIN : registry;
   }
 
   public String host() {

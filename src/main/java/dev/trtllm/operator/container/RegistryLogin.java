@@ -19,7 +19,7 @@ public record RegistryLogin(String user, String password) {
     try {
       for (Map.Entry<String, JsonNode> entry :
           JSON.readTree(dockerConfig).path("auths").properties()) {
-        if (registry(entry.getKey()).equals(image.registry())) {
+        if (registry(entry.getKey()).equals(ImageReference.canonical(image.registry()))) {
           return of(entry.getValue());
         }
       }
@@ -41,7 +41,7 @@ public record RegistryLogin(String user, String password) {
 
   private static String registry(String key) {
     String host = key.replaceFirst("\\Ahttps?://", "").split("/", 2)[0].toLowerCase(Locale.ROOT);
-    return host.endsWith(".docker.io") ? ImageReference.DOCKER_HUB : host;
+    return ImageReference.canonical(host);
   }
 
   @Override

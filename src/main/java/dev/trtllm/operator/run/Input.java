@@ -48,6 +48,7 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
   public static final Input<String> IMAGE_REASON = text("imageReason");
   public static final Input<String> IMAGE_FILE = text("imageFile");
   public static final Input<String> IMAGE_STAMP = text("imageStamp");
+  public static final Input<String> IMAGE_TAG_RECORD = text("imageTagRecord");
   public static final Input<String> CPU_ARCHITECTURE = text("cpuArchitecture");
 
   // A build: its tree, the optional flags that the tree has, and what a retry changes.

@@ -17,6 +17,7 @@ import dev.trtllm.operator.container.Enroot;
 import dev.trtllm.operator.container.ImageReference;
 import dev.trtllm.operator.container.Mount;
 import dev.trtllm.operator.container.NoContainer;
+import dev.trtllm.operator.container.Registry;
 import dev.trtllm.operator.container.RegistryLogin;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Input;
@@ -130,11 +131,10 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
     Optional<ContainerRuntime.Importer> importer =
         isFile(image) ? Optional.empty() : runtime().importer();
     if (importer.isPresent()) {
-      String cpu = cpuArchitecture(main, facts).orElse("x86_64");
       inputs =
           inputs
-              .with(Input.CPU_ARCHITECTURE, cpu)
-              .with(Input.IMAGE_FILE, file(reference(image), cpu, importer.get()));
+              .with(Input.CPU_ARCHITECTURE, importedFor(main, facts))
+              .with(Input.IMAGE_FILE, file(reference(image), main, facts).orElseThrow());
     }
     String file = isFile(startable(inputs)) ? startable(inputs) : "";
     List<String> arguments =
@@ -174,6 +174,11 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
     boolean fresh = age != null && !now.minusSeconds(age).isBefore(context.run().created());
     return new Plan.Planned(
         inputs, !whole || (options.pullPolicy() == PullPolicy.ALWAYS && !fresh));
+  }
+
+  /** The image that an earlier step settled on. */
+  public static RunStatus.Image chosen(Inputs inputs) {
+    return new RunStatus.Image(inputs.get(Input.IMAGE), inputs.get(Input.IMAGE_REASON));
   }
 
   /** The image as the runtime is given it; empty without one. */
@@ -242,18 +247,48 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
                         + " case."));
   }
 
+  /** The shell functions that talk to the registry of a job's image, and import it if need be. */
+  Script registryFunctions(JobStatus job) throws PlanStopped {
+    ImageReference image = reference(Input.IMAGE.get(job));
+    return new Script(
+        Registry.functions(image).text()
+            + runtime()
+                .importer()
+                .map(importer -> importer.script().apply(image, Input.CPU_ARCHITECTURE.get(job)))
+                .orElse(""));
+  }
+
   /** enroot's own file names hold neither registry nor architecture, and can collide. */
-  private String file(ImageReference image, String cpu, ContainerRuntime.Importer importer) {
+  Optional<String> file(ImageReference image, SbatchOptions main, Facts facts) {
+    return runtime()
+        .importer()
+        .map(
+            importer ->
+                "%s/%s-%s-%s.%s"
+                    .formatted(
+                        context.layout().images(),
+                        shortName(image),
+                        importedFor(main, facts),
+                        Sha256.prefix(image.toString(), 12),
+                        importer.extension()));
+  }
+
+  /** The file that says which tag stands for this image's. */
+  String tagRecord(ImageReference image) {
+    return "%s/.%s-%s.tag"
+        .formatted(
+            context.layout().images(), shortName(image), Sha256.prefix(image.toString(), 12));
+  }
+
+  private String importedFor(SbatchOptions main, Facts facts) {
+    return cpuArchitecture(main, facts).orElse("x86_64");
+  }
+
+  private static String shortName(ImageReference image) {
     String name =
         (image.repository().substring(image.repository().lastIndexOf('/') + 1) + image.version())
             .replaceAll("[^\\w.-]", "-");
-    return "%s/%s-%s-%s.%s"
-        .formatted(
-            context.layout().images(),
-            name.substring(0, Math.min(name.length(), 120)),
-            cpu,
-            Sha256.prefix(image.toString(), 12),
-            importer.extension());
+    return name.substring(0, Math.min(name.length(), 120));
   }
 
   private static boolean isFile(String image) {

@@ -2,10 +2,10 @@ package dev.trtllm.operator.step;
 
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.StepName;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
-import dev.trtllm.operator.container.ContainerRuntime;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.run.Inputs;
@@ -13,6 +13,7 @@ import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.text.Script;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -30,7 +31,6 @@ public record ImportStep(ImageResolver images, MainOptions main) implements Step
   @Override
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
     StepContext context = images.context();
-    ContainerRuntime.Importer importer = images.runtime().importer().orElseThrow();
     String script =
         context
             .script(IMPORT, job)
@@ -38,13 +38,7 @@ public record ImportStep(ImageResolver images, MainOptions main) implements Step
             .set("trtllm_stamp", Input.IMAGE_STAMP.find(job).orElse(null))
             .set("trtllm_env", images.environmentOutside().plain())
             .include(ImageResolver.CHECKS)
-            .include(
-                new Script(
-                    importer
-                        .script()
-                        .apply(
-                            ImageResolver.reference(Input.IMAGE.get(job)),
-                            Input.CPU_ARCHITECTURE.get(job))))
+            .include(images.registryFunctions(job))
             .text();
     Map<String, String> secrets = images.environmentOutside().secrets(facts);
     secrets.putAll(images.registryLogin(job, facts));
@@ -82,5 +76,17 @@ public record ImportStep(ImageResolver images, MainOptions main) implements Step
   @Override
   public Inputs handOver(JobStatus job) {
     return Inputs.of(job).with(Input.IMAGE_STAMP, job.outputs().get("stamp"));
+  }
+
+  /** The partial file of a run's last job, if that was an import, which may have been killed. */
+  public static List<String> leftovers(JobStatus last) {
+    if (!last.step().equals(StepName.IMPORT.toString()) || last.id() == null) {
+      return List.of();
+    }
+    String file = Input.IMAGE_FILE.get(last);
+    String directory = file.substring(0, file.lastIndexOf('/'));
+    String extension = file.substring(file.lastIndexOf('.'));
+    return List.of(
+        "%s/.trtllm-import-%s-%s%s".formatted(directory, last.id(), last.cluster(), extension));
   }
 }

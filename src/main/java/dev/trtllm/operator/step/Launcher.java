@@ -38,12 +38,15 @@ public record Launcher(StepContext context, ImageResolver images) {
                     Mount.arrange(all),
                     workDir,
                     images.pull(),
-                    job.directory()));
+                    job.directory(),
+                    Boolean.TRUE.equals(context.inherited().offline())));
     files.putAll(start.files());
     return context
         .script(script, job)
         .set("trtllm_srun_flags", start.srunFlags())
         .set("trtllm_prefix", start.prefix())
+        .set("trtllm_srun_filters", images.runtime().startsInSrun())
+        .include(ContainerRuntime.LOGIN_VARIABLES)
         .include(JobRequest.SUPERVISE)
         .include(LAUNCH);
   }

@@ -13,8 +13,11 @@ import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.sizing.Workload;
+import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.step.ImportStep;
+import dev.trtllm.operator.step.ResolveStep;
 import dev.trtllm.operator.step.SbatchOptions;
+import dev.trtllm.operator.step.TagFallback;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -42,6 +45,11 @@ public final class BuildPlan implements Plan {
                 this::planFetch,
                 new FetchStep(build),
                 build.transferSizer(Workload.FETCH)),
+            new Entry(
+                StepName.RESOLVE,
+                this::planResolve,
+                new ResolveStep(build.images(), build::compileOptions),
+                build.transferSizer(Workload.CHECKSUM)),
             new Entry(
                 StepName.IMPORT,
                 this::planImport,
@@ -96,7 +104,9 @@ public final class BuildPlan implements Plan {
 
   @Override
   public List<String> leftovers(JobStatus last) {
-    return spec.source().git() == null ? List.of() : List.of(new FetchStep(build).pin());
+    Stream<String> pin =
+        spec.source().git() == null ? Stream.empty() : Stream.of(new FetchStep(build).pin());
+    return Stream.concat(pin, ImportStep.leftovers(last).stream()).toList();
   }
 
   private Planned planFetch(Inputs inputs, Facts facts, Instant now) throws PlanStopped {
@@ -115,7 +125,7 @@ public final class BuildPlan implements Plan {
   }
 
   /** The source is there by now, and may say which image it needs. */
-  private Planned planImport(Inputs soFar, Facts facts, Instant now) throws PlanStopped {
+  private Planned planResolve(Inputs soFar, Facts facts, Instant now) throws PlanStopped {
     Checkout checkout = Checkout.inspect(soFar.get(Input.SOURCE), build, facts);
     build.flags().checkAgainst(checkout);
     Inputs inputs =
@@ -126,9 +136,20 @@ public final class BuildPlan implements Plan {
       return new Planned(inputs, false);
     }
     SbatchOptions options = build.compileOptions();
-    RunStatus.Image image =
+    ImageChoice image =
         ImageChoice.of(
             build.images().options(), checkout, build.images().cpuArchitecture(options, facts));
-    return build.images().plan(image, options, inputs, facts, now);
+    inputs = inputs.with(Input.IMAGE, image.reference()).with(Input.IMAGE_REASON, image.reason());
+    return image.byVersion()
+        ? new TagFallback(build.images()).plan(inputs, options, facts, now)
+        : new Planned(inputs, false);
+  }
+
+  private Planned planImport(Inputs inputs, Facts facts, Instant now) throws PlanStopped {
+    return build.images().usesContainer()
+        ? build
+            .images()
+            .plan(ImageResolver.chosen(inputs), build.compileOptions(), inputs, facts, now)
+        : new Planned(inputs, false);
   }
 }

@@ -2,7 +2,6 @@ package dev.trtllm.operator.trtllm;
 
 import dev.trtllm.operator.api.ContainerOptions;
 import dev.trtllm.operator.api.FailureReason;
-import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.container.ImageReference;
 import dev.trtllm.operator.run.PlanStopped;
 import java.util.Map;
@@ -10,19 +9,21 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Picks the image that a source tree is meant to be built in. */
-final class ImageChoice {
+/**
+ * The image that a source tree is meant to be built in.
+ *
+ * @param byVersion whether nobody named it, so that its tag is only the source's version
+ */
+record ImageChoice(String reference, String reason, boolean byVersion) {
   private static final String PROPERTIES = "jenkins/current_image_tags.properties";
   private static final String PUBLIC_IMAGE = "nvcr.io/nvidia/tensorrt-llm/devel:";
   private static final Pattern VARIABLE = Pattern.compile("\\$\\{?(\\w+)}?");
 
-  private ImageChoice() {}
-
-  static RunStatus.Image of(
+  static ImageChoice of(
       ContainerOptions options, Checkout checkout, Optional<String> cpuArchitecture)
       throws PlanStopped {
     if (options.image() != null) {
-      return new RunStatus.Image(options.image(), "It is set as container.image.");
+      return new ImageChoice(options.image(), "It is set as container.image.", false);
     }
     String key =
         cpuArchitecture.filter("aarch64"::equals).isPresent()
@@ -48,10 +49,10 @@ final class ImageChoice {
                       PlanStopped.invalid(
                           "container.imageMirror must be a registry such as"
                               + " registry.example.org/nvidia, with its path in lower case."));
-      return new RunStatus.Image(mirrored.toString(), origin + ", at container.imageMirror.");
+      return new ImageChoice(mirrored.toString(), origin + ", at container.imageMirror.", false);
     }
     if (named.isPresent() && !named.get().host().endsWith(".nvidia.com")) {
-      return new RunStatus.Image(named.get().toString(), origin + ".");
+      return new ImageChoice(named.get().toString(), origin + ".", false);
     }
     String version =
         checkout
@@ -70,15 +71,8 @@ final class ImageChoice {
                 + " names a registry that only NVIDIA can reach, and container.imageMirror is not"
                 + " set"
             : PROPERTIES + " has no " + key;
-    return new RunStatus.Image(
-        PUBLIC_IMAGE + version,
-        "It is the public image for version "
-            + version
-            + ", "
-            + nodes
-            + ": "
-            + why
-            + ". Not every version has one.");
+    return new ImageChoice(
+        PUBLIC_IMAGE + version, "It is the public image " + nodes + ": " + why + ".", true);
   }
 
   /** The file must parse as shell too, so a value may be quoted and may refer to another. */

@@ -1,11 +1,35 @@
 #!/bin/bash
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2034
+trtllm_configure() {
+  trtllm_unpack_root=${APPTAINER_TMPDIR-}
+}
+
 trtllm_import() {
-  if [[ -n ${TRTLLM_REGISTRY_PASSWORD-} ]]; then
-    export APPTAINER_DOCKER_USERNAME=$TRTLLM_REGISTRY_USER
-    export APPTAINER_DOCKER_PASSWORD=$TRTLLM_REGISTRY_PASSWORD
+  local limits="-processors $trtllm_cpus -mem ${trtllm_squash_megabytes}M" help login=() real
+  help=$(apptainer build --help 2>&1)
+  if [[ -z ${TRTLLM_REGISTRY_PASSWORD-} ]]; then
+    :
+  elif [[ $help == *--authfile* ]]; then
+    # From a variable, Apptainer would drop the white space at a password's ends.
+    unset {APPTAINER_,SINGULARITY_,}DOCKER_{USERNAME,PASSWORD}
+    trtllm_open_docker_login "$trtllm_login_key" "$TRTLLM_REGISTRY_USER" "$TRTLLM_REGISTRY_PASSWORD" || return
+    login=(--authfile "/dev/fd/7")
+  else
+    export APPTAINER_DOCKER_USERNAME=$TRTLLM_REGISTRY_USER APPTAINER_DOCKER_PASSWORD=$TRTLLM_REGISTRY_PASSWORD
   fi
   # The layers of a devel image would fill a home directory's quota, and the file is the cache.
-  APPTAINER_CACHEDIR=${APPTAINER_CACHEDIR:-$TRTLLM_SCRATCH/apptainer} \
-    apptainer pull --arch "$trtllm_architecture" "$1" "$trtllm_uri"
+  export APPTAINER_CACHEDIR=${APPTAINER_CACHEDIR:-$TRTLLM_SCRATCH/apptainer} APPTAINER_TMPDIR=$TMPDIR
+  # From 1.4 on, Apptainer has its own mksquashfs, and only build passes options to it.
+  if [[ $help == *--mksquashfs-args* ]]; then
+    apptainer build "${login[@]}" --arch "$trtllm_architecture" \
+      --mksquashfs-args "${APPTAINER_MKSQUASHFS_ARGS-} $limits" "$1" "$trtllm_uri"
+    return
+  fi
+  if real=$(PATH=$PATH:/usr/sbin:/sbin type -P mksquashfs); then
+    mkdir -p -- "$trtllm_directory/bin" || return
+    printf '#!/bin/bash\nexec %q "$@" %s\n' "$real" "$limits" >"$trtllm_directory/bin/mksquashfs"
+    chmod +x -- "$trtllm_directory/bin/mksquashfs"
+    PATH=$trtllm_directory/bin:$PATH
+  fi
+  apptainer pull "${login[@]}" --arch "$trtllm_architecture" "$1" "$trtllm_uri"
 }

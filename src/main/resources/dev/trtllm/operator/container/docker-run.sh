@@ -19,11 +19,10 @@ pull_image() (
     esac
   done < <(cat -- "$directory/secrets" 2>/dev/null)
   if [[ -n ${password-} ]]; then
-    DOCKER_CONFIG=$(mktemp -d) || exit
-    export DOCKER_CONFIG
+    export DOCKER_CONFIG=$directory/.$name
     trap 'rm -rf -- "$DOCKER_CONFIG"' EXIT
-    printf '{"auths": {"%s": {"auth": "%s"}}}' "$registry" \
-      "$(printf %s "$user:$password" | base64 | tr -d '\n')" >"$DOCKER_CONFIG/config.json"
+    trtllm_open_docker_login "$registry" "$user" "$password" &&
+      mkdir -p -- "$DOCKER_CONFIG" && ln -sf /dev/fd/7 "$DOCKER_CONFIG/config.json" || exit
   fi
   docker pull "$image"
 )
@@ -33,7 +32,14 @@ answer=$(docker ps --quiet 2>&1) ||
 if [[ $pull == Always ]] || ! docker image inspect "$image" >/dev/null 2>&1; then
   [[ $pull != Never ]] ||
     fail ImageNotFound "The image $image is not on $SLURMD_NODENAME, and pullPolicy is Never."
-  pull_image || exit
+  # Attempted even without internet, as the registry or a mirror of it may be on the site.
+  { answer=$(pull_image 2>&1 >&4); } 4>&1
+  status=$?
+  [[ -z $answer ]] || echo "$answer" >&2
+  if ((status != 0)) && [[ -n $offline && $answer =~ dial\ tcp|[Tt]imeout|deadline\ exceeded|connection\ re ]]; then
+    fail ImageNotFound "Docker cannot pull $image on $SLURMD_NODENAME, which has no internet (the SlurmCluster has offline: true). Set container.runtime to Enroot or Apptainer, which import on the transfer nodes, or use an image that is on the nodes or in a registry of the site."
+  fi
+  ((status == 0)) || exit "$status"
 fi
 # Docker would create a missing directory, owned by root.
 for ((i = 0; i < ${#options[@]}; i++)); do

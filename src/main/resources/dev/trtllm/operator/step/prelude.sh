@@ -65,6 +65,7 @@ trtllm_find_scratch() {
 # Makes that directory anew, and removes it at exit, with any that jobs long gone left there.
 trtllm_make_scratch() {
   trtllm_find_scratch
+  trtllm_sweep_imports "${TRTLLM_SCRATCH%/*}" "$trtllm_shared_scratch" "${trtllm_shared_scratch%/*}/images" "${TMPDIR:-/tmp}"
   rm -rf -- "$TRTLLM_SCRATCH"
   mkdir -p -- "$TRTLLM_SCRATCH/tmp" || trtllm_fail DiskFull "Cannot create $TRTLLM_SCRATCH."
   trap trtllm_remove_scratch EXIT
@@ -77,5 +78,28 @@ trtllm_remove_scratch() {
     2>/dev/null | while read -r old; do
     [[ $(squeue --noheader --jobs="${old##*-}" 2>&1) != *'Invalid job id'* || ! ${old##*/} =~ ^trtllm-[0-9]+$ ]] ||
       rm -rf -- "$old"
+  done
+}
+
+# An unpacked image has directories that their owner may not write to.
+trtllm_remove() {
+  local path
+  for path; do
+    [[ -z $path ]] || rm -rf -- "$path" 2>/dev/null || { chmod -R u+rwX -- "$path"; rm -rf -- "$path"; }
+  done
+}
+
+# Removes from these directories what imports left when they were killed or lost their node. A name
+# holds the job and its cluster, since clusters can share storage. In any doubt, it stays.
+trtllm_sweep_imports() {
+  local directory path id over='Invalid job id|JobState=(BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|TIMEOUT)'
+  for directory; do
+    for path in "$directory"/{,.}trtllm-import-*; do
+      [[ -O $path && ! -L $path && $path != "${TRTLLM_SCRATCH-}" ]] || continue
+      [[ ${path##*/} =~ trtllm-import-([0-9]+)-"$SLURM_CLUSTER_NAME"\.[^.]*$ ]] || continue
+      id=${BASH_REMATCH[1]}
+      # This job's own id is that of its earlier start.
+      [[ $id != "$SLURM_JOB_ID" && ! $(scontrol show job "$id" 2>&1) =~ $over ]] || trtllm_remove "$path"
+    done
   done
 }

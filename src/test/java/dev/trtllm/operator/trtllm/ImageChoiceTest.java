@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.trtllm.operator.api.ContainerOptions;
-import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.text.KeyValues;
 import java.util.List;
@@ -33,9 +32,10 @@ class ImageChoiceTest {
   })
   void theImageFollowsTheNodesAndTheMirror(String cpu, String mirror, String expected)
       throws PlanStopped {
-    RunStatus.Image image = choose(mirror, PROPERTIES, "1.3.0rc13", cpu);
+    ImageChoice image = choose(mirror, PROPERTIES, "1.3.0rc13", cpu);
 
     assertThat(image.reference()).isEqualTo(expected);
+    assertThat(image.byVersion()).isEqualTo(mirror == null);
     assertThat(image.reason())
         .contains(cpu == null ? "a guess" : cpu)
         .contains(mirror == null ? "only NVIDIA can reach" : "container.imageMirror");
@@ -55,8 +55,8 @@ class ImageChoiceTest {
         .hasMessageContaining("container.image is not set");
   }
 
-  private static RunStatus.Image choose(
-      String mirror, String properties, String version, String cpu) throws PlanStopped {
+  private static ImageChoice choose(String mirror, String properties, String version, String cpu)
+      throws PlanStopped {
     return ImageChoice.of(
         new ContainerOptions(null, null, List.of(), null, null, mirror, null),
         new Checkout("/src", Set.of(), Optional.ofNullable(version), KeyValues.parse(properties)),
