@@ -1,6 +1,5 @@
 package dev.trtllm.operator.e2e;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.JobStatus;
@@ -10,9 +9,7 @@ import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Base64;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -218,6 +215,21 @@ class ImageIT {
   }
 
   @Test
+  void dockerWithoutInternetSaysThatItCannotPull() {
+    tenant.cluster(cluster + "-offline", "offline: true");
+
+    RunStatus status =
+        tenant
+            .job(
+                "clusterName: " + cluster + "-offline",
+                "container: {runtime: Docker, image: 'registry.invalid/devel:1'}",
+                "command: ['true']")
+            .awaitFailure("ImageNotFound");
+
+    assertThat(status.message()).contains("offline: true", "Enroot or Apptainer");
+  }
+
+  @Test
   void noContainerOutlivesACancelEvenIfItIgnoresSignals() {
     RunHandle job = tenant.job(Containers.STUBBORN);
     String id = Containers.awaitStart(job);
@@ -235,14 +247,6 @@ class ImageIT {
   }
 
   private void pullSecret(String name, String password) {
-    String auth =
-        Base64.getEncoder()
-            .encodeToString(
-                (Sandbox.variable("SANDBOX_REGISTRY_USER") + ":" + password).getBytes(UTF_8));
-    tenant.secret(
-        name,
-        Map.of(
-            ".dockerconfigjson",
-            Yaml.json(Map.of("auths", Map.of("https://" + REGISTRY, Map.of("auth", auth))))));
+    tenant.secret(name, Registries.pullSecret("https://" + REGISTRY, Registries.USER, password));
   }
 }

@@ -59,6 +59,24 @@ class ImportLeftoversIT {
   }
 
   @Test
+  void apptainerKeepsToItsShareAndLeavesNothing() {
+    RunStatus status =
+        tenant
+            .job(
+                spec(DEVEL),
+                "container: {runtime: Apptainer}",
+                "env: [{name: APPTAINER_VERBOSE, value: 'true'},"
+                    + " {name: APPTAINER_TMPDIR, value: "
+                    + site
+                    + "/tmp}]")
+            .awaitSuccess();
+
+    assertThat(Sandbox.read(Path.of(status.jobs().get(0).logPath())))
+        .containsPattern("Executing \\S*mksquashfs .* -processors 3 -mem 300M");
+    assertThat(leftovers()).isEmpty();
+  }
+
+  @Test
   void aKilledImportLeavesNoPasswordAndTheNextBuildRemovesItsFilesOnly() {
     RunHandle killed = halfImported(DEVEL);
     String id = killed.status().jobId();
@@ -125,7 +143,7 @@ class ImportLeftoversIT {
             "1",
             "!",
             "-name",
-            "[a-z]*.sqsh")
+            "[a-z]*-x86_64-*")
         .lines()
         .toList();
   }
