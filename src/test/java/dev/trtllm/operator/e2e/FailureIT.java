@@ -185,7 +185,8 @@ class FailureIT {
     List<JobStatus> jobs = build.awaitSuccess().jobs();
 
     assertThat(jobs).extracting(JobStatus::outcome).containsExactly("OutOfMemory", "Succeeded");
-    assertThat(jobs.get(1).note()).isEqualTo("Try 2 follows OutOfMemory, with -j 1 instead of 3.");
+    assertThat(jobs.get(1).note())
+        .isEqualTo("Attempt 2 follows OutOfMemory, with -j 1 instead of 3.");
     assertThat(Sandbox.read(Path.of(jobs.get(0).logPath()))).containsIgnoringCase("exceeded");
     Sandbox.eventually("an Event")
         .untilAsserted(() -> assertThat(build.events()).contains("Retrying"));

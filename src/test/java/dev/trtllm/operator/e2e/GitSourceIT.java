@@ -173,7 +173,7 @@ class GitSourceIT {
     assertThat(waiting.jobs())
         .extracting(JobStatus::outcome)
         .containsExactly("NetworkUnavailable", null);
-    assertThat(waiting.message()).contains("Try 2 follows NetworkUnavailable");
+    assertThat(waiting.message()).contains("Attempt 2 follows NetworkUnavailable");
     build.edit("cancel: true");
     assertThat(build.awaitPhase(Phase.CANCELLED).jobs().get(1).state()).isEqualTo("WITHDRAWN");
   }
