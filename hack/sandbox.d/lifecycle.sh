@@ -50,9 +50,8 @@ sandbox_down() {
   kill_service sshd
   cancel_jobs
   # The nodes go first, so that no slurmd outlives the controller's state.
-  for service in "${NODES[@]}" slurm-relay slurmctld slurmdbd mariadb munge-proxy munged-root munged-user munged \
-    controller-manager apiserver etcd registry git prometheus; do
-    kill_service "$service"
+  for service in "${NODES[@]}" "$SANDBOX_DIR"/run/*.pid; do
+    kill_service "$(basename "$service" .pid)"
   done
   kill_session_orphans
   # Tests leave directories that their owner may not write to.
