@@ -1,12 +1,5 @@
 package dev.trtllm.operator.tracker;
 
-import static dev.trtllm.operator.tracker.AttemptState.ENDED;
-import static dev.trtllm.operator.tracker.AttemptState.HELD;
-import static dev.trtllm.operator.tracker.AttemptState.LEFT_QUEUE;
-import static dev.trtllm.operator.tracker.AttemptState.RELEASED;
-import static dev.trtllm.operator.tracker.AttemptState.UNCONFIRMED;
-import static dev.trtllm.operator.tracker.AttemptState.UNREAD;
-import static dev.trtllm.operator.tracker.AttemptState.UNSUBMITTED;
 import static java.util.Objects.requireNonNull;
 
 import dev.trtllm.operator.attempt.DesiredAttempt;
@@ -46,7 +39,7 @@ final class Attempt {
   final Set<String> secrets = new LinkedHashSet<>();
 
   private final Map<String, String> amended = new HashMap<>();
-  private AttemptState state = UNREAD;
+  private AttemptState state = AttemptState.UNREAD;
   private DesiredAttempt desired;
   private Runnable onChange;
   private @Nullable Receipt receipt;
@@ -62,9 +55,7 @@ final class Attempt {
   /** Not a state, since a forgotten attempt can be wanted again. */
   private @Nullable Instant forgottenAt;
 
-  /**
-   * The revision of our last change; MAX_VALUE during a submission, which a cancel can overtake.
-   */
+  /** The revision of our last change to the job. It is MAX_VALUE during a submission. */
   private long changedAt;
 
   Attempt(DesiredAttempt desired, Runnable onChange) {
@@ -103,7 +94,7 @@ final class Attempt {
   }
 
   boolean awaitsReceipt() {
-    return is(UNSUBMITTED) || is(UNCONFIRMED);
+    return is(AttemptState.UNSUBMITTED) || is(AttemptState.UNCONFIRMED);
   }
 
   boolean isLive() {
@@ -111,18 +102,18 @@ final class Attempt {
   }
 
   boolean isOver() {
-    return state == ENDED || isForgotten();
+    return state == AttemptState.ENDED || isForgotten();
   }
 
   boolean isForgotten() {
     return forgottenAt != null;
   }
 
-  boolean isIdleAndForgottenBefore(Instant time) {
-    return forgottenAt != null && forgottenAt.isBefore(time) && changedAt != Long.MAX_VALUE;
+  boolean wasForgottenBefore(Instant time) {
+    return forgottenAt != null && forgottenAt.isBefore(time);
   }
 
-  /** Whether a look at the queue that began at this revision shows the job as it is. */
+  /** Whether what was seen at this revision still holds. During a submission nothing does. */
   boolean isUnchangedSince(long revision) {
     return changedAt < revision;
   }
@@ -198,7 +189,7 @@ final class Attempt {
 
   void seenInQueue(List<JobRow> rows, Instant now) {
     tasks.update(rows);
-    if (tasks.hasLeftQueue() != (state == LEFT_QUEUE)) {
+    if (tasks.hasLeftQueue() != (state == AttemptState.LEFT_QUEUE)) {
       end.restart(tasks.hasLeftQueue() ? now : null);
       obstacle = null;
     }
@@ -238,7 +229,9 @@ final class Attempt {
     Observation now =
         new Observation(
             id,
-            id == null ? null : tasks.describe(id, desired.watch().logs(), state == HELD),
+            id == null
+                ? null
+                : tasks.describe(id, desired.watch().logs(), state == AttemptState.HELD),
             obstacle,
             logs.progress,
             logs.silentSince,
@@ -270,11 +263,13 @@ final class Attempt {
   private void advance() {
     AttemptState before = state;
     if (outcome != null) {
-      state = ENDED;
+      state = AttemptState.ENDED;
     } else if (receipt == null) {
-      state = mayHaveDuplicate ? UNCONFIRMED : UNSUBMITTED;
+      state = mayHaveDuplicate ? AttemptState.UNCONFIRMED : AttemptState.UNSUBMITTED;
+    } else if (tasks.hasLeftQueue()) {
+      state = AttemptState.LEFT_QUEUE;
     } else {
-      state = tasks.hasLeftQueue() ? LEFT_QUEUE : released ? RELEASED : HELD;
+      state = released ? AttemptState.RELEASED : AttemptState.HELD;
     }
     if (!before.leadsTo(state)) {
       LoggerFactory.getLogger(Attempt.class)

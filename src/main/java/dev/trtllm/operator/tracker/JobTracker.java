@@ -17,11 +17,9 @@ import java.util.Map;
  */
 public final class JobTracker {
   private final Attempts attempts = new Attempts();
-  private final FileChecks fileChecks = new FileChecks();
   private final InstantSource clock;
   private final Runnable onWork;
   private final QueueSchedule queue;
-  private final PostJobTasks postJobTasks;
   private final Watcher watcher;
   private final Submitter submitter;
 
@@ -30,8 +28,7 @@ public final class JobTracker {
     this.clock = clock;
     this.onWork = onWork;
     this.queue = new QueueSchedule(clock);
-    this.postJobTasks = new PostJobTasks(attempts, clock);
-    this.watcher = new Watcher(attempts, queue, fileChecks, postJobTasks, clock);
+    this.watcher = new Watcher(attempts, queue, clock);
     this.submitter = new Submitter(attempts, queue, clock);
   }
 
@@ -72,33 +69,31 @@ public final class JobTracker {
 
   /** Removes small files of ours that have served their purpose, when it next can. */
   public void discard(List<String> files) {
-    postJobTasks.discard(files);
+    watcher.postJobTasks.discard(files);
     onWork.run();
   }
 
   public void fileCheck(String run, FileCheck fileCheck, Runnable onAnswer) {
-    fileChecks.ask(run, fileCheck, onAnswer);
+    watcher.fileChecks.ask(run, fileCheck, onAnswer);
     onWork.run();
   }
 
   public Map<FileCheck, FileCheck.Findings> findings(String run) {
-    return fileChecks.of(run);
+    return watcher.fileChecks.of(run);
   }
 
   public void discardFindings(String run) {
-    fileChecks.discard(run);
+    watcher.fileChecks.discard(run);
   }
 
   /** Whether there is nothing to ask the cluster, so that a lost connection can stay lost. */
   public boolean isIdle(Limits limits) {
-    return fileChecks.isIdle()
+    return watcher.fileChecks.isIdle()
         && attempts.where(attempt -> !attempt.isOver()).isEmpty()
         && queue.due(false, limits.queuePoll()).equals(Instant.MAX);
   }
 
-  /**
-   * Looks at the queue once even if idle, for held duplicates that an earlier process left behind.
-   */
+  /** Looks at the queue once even if idle, for duplicates that an earlier process left held. */
   public void sweep() {
     queue.hint(Duration.ZERO);
   }

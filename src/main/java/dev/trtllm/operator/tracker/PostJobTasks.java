@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -47,11 +48,12 @@ final class PostJobTasks {
 
   Instant step(ClusterClient cluster) throws IOException {
     Instant now = clock.instant();
+    long began = attempts.nextRevision();
+    Predicate<Attempt> done = a -> a.isForgotten() && a.isUnchangedSince(began);
     // Secrets stay until now because after a crash they are needed to blank out the excerpt.
     List<Attempt> withSecrets =
         attempts.on(
-            cluster,
-            a -> a.isForgotten() && a.state() == AttemptState.ENDED && !a.secrets.isEmpty());
+            cluster, done.and(a -> a.state() == AttemptState.ENDED && !a.secrets.isEmpty()));
     List<String> files = new ArrayList<>(leftovers);
     withSecrets.forEach(attempt -> files.add(attempt.directory + "/" + JobRequest.SECRETS));
     cluster.files().remove(files);
@@ -67,7 +69,7 @@ final class PostJobTasks {
         && !attempts.on(cluster, PostJobTasks::lacksUsage).isEmpty()) {
       due = now.plus(SPACING);
     }
-    attempts.removeIf(a -> a.isIdleAndForgottenBefore(now.minus(KEEP)));
+    attempts.removeIf(done.and(a -> a.wasForgottenBefore(now.minus(KEEP))));
     boolean anyKept = !attempts.where(Attempt::isForgotten).isEmpty();
     return anyKept ? Collections.min(List.of(due, now.plus(KEEP))) : due;
   }

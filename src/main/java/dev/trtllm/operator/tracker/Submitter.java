@@ -122,6 +122,8 @@ final class Submitter {
             dueTimes.add(due);
           } else if (batch.size() < batchSize && rateLimit.take(1) == 1) {
             attempt.submissionBegan();
+            // Noted first, since the file may be written though the reply is lost.
+            attempt.secrets.addAll(request(attempt.desired()).secrets().values());
             batch.put(attempt, attempt.desired());
           } else if (batch.isEmpty()) {
             dueTimes.add(now.plus(rateLimit.untilNext()));
@@ -146,12 +148,10 @@ final class Submitter {
     attempts.update(
         batch,
         cluster.files().prepare(List.copyOf(chosen.values())),
-        (attempt, error) -> {
-          attempt.secrets.addAll(request(desired.apply(attempt)).secrets().values());
-          error.ifPresentOrElse(
-              why -> attempt.failed(Obstacle.Kind.CANNOT_WRITE, why, clock.instant()),
-              () -> prepared.add(attempt));
-        });
+        (attempt, error) ->
+            error.ifPresentOrElse(
+                why -> attempt.failed(Obstacle.Kind.CANNOT_WRITE, why, clock.instant()),
+                () -> prepared.add(attempt)));
 
     Map<Attempt, Receipt> offers = new LinkedHashMap<>();
     attempts.update(

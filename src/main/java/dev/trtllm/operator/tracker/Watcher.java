@@ -22,30 +22,24 @@ final class Watcher {
   private static final Duration MARKERS_WHILE_WAITING = Duration.ofSeconds(1);
   private static final int AT_ONCE = 250;
 
+  final FileChecks fileChecks = new FileChecks();
+  final PostJobTasks postJobTasks;
   private final Attempts attempts;
   private final QueueSchedule queue;
-  private final FileChecks fileChecks;
   private final InstantSource clock;
   private final QueueSync queueSync;
   private final LogPoller logs;
   private final OutcomeResolver outcomes;
-  private final PostJobTasks postJobTasks;
   private Instant markersDue = Instant.MIN;
 
-  Watcher(
-      Attempts attempts,
-      QueueSchedule queue,
-      FileChecks fileChecks,
-      PostJobTasks postJobTasks,
-      InstantSource clock) {
+  Watcher(Attempts attempts, QueueSchedule queue, InstantSource clock) {
     this.attempts = attempts;
     this.queue = queue;
-    this.fileChecks = fileChecks;
     this.clock = clock;
     this.queueSync = new QueueSync(attempts, queue, clock);
     this.logs = new LogPoller(attempts, clock);
     this.outcomes = new OutcomeResolver(attempts, logs, clock);
-    this.postJobTasks = postJobTasks;
+    this.postJobTasks = new PostJobTasks(attempts, clock);
   }
 
   Instant step(ClusterClient cluster, Limits limits) throws IOException {

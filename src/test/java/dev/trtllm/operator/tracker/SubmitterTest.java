@@ -1,10 +1,12 @@
 package dev.trtllm.operator.tracker;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.trtllm.operator.attempt.DesiredAttempt;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.WatchSpec;
+import dev.trtllm.operator.remote.Receipt;
 import dev.trtllm.operator.remote.RemoteWorkDir;
 import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.slurm.SlurmCommands;
@@ -30,8 +32,11 @@ class SubmitterTest {
 
   @TempDir Path root;
   private final QueueSchedule queue = new QueueSchedule(() -> NOW);
+  private final Attempts attempts = new Attempts();
   private Process bash;
   private WorkDir files;
+  private ClusterClient cluster;
+  private boolean losesReplies;
 
   @AfterEach
   void stop() {
@@ -94,6 +99,21 @@ class SubmitterTest {
     assertThat(List.of(secrets, copy)).noneMatch(Files::exists);
   }
 
+  @Test
+  void secretsThatWereWrittenWithoutAReplyGoAfterACancel() throws IOException {
+    losesReplies = true;
+    assertThatThrownBy(() -> submit(WORKING)).isInstanceOf(ShellException.class);
+    assertThat(root.resolve("attempt/secrets")).exists();
+    losesReplies = false;
+
+    Attempt attempt = attempts.find(root + "/attempt");
+    attempts.claim(cluster, Map.of(attempt, Receipt.WITHDRAWN), () -> NOW, (same, won) -> {});
+    attempt.forget(NOW);
+    new PostJobTasks(attempts, () -> NOW).step(cluster);
+
+    assertThat(root.resolve("attempt/secrets")).doesNotExist();
+  }
+
   private Instant nextLookInABacklog() {
     queue.submitting();
     return queue.due(true, LIMITS.queuePoll());
@@ -108,7 +128,11 @@ class SubmitterTest {
     Shell shell =
         commands -> {
           try {
-            return framed.exchange(commands, () -> {});
+            var replies = framed.exchange(commands, () -> {});
+            if (losesReplies) {
+              throw new IOException("the reply was lost");
+            }
+            return replies;
           } catch (IOException e) {
             throw ShellException.outcomeUnknown("bash ended", e);
           }
@@ -130,18 +154,13 @@ class SubmitterTest {
                 Map.of()),
             () -> {});
     attempt.recordRead(new WorkDir.SubmitRecord(null, false, false, List.of()));
-    Attempts attempts = new Attempts();
     attempts.add(attempt);
     queue.querying();
 
-    new Submitter(attempts, queue, () -> NOW)
-        .step(
-            new ClusterClient(
-                "here",
-                false,
-                new SlurmCommands(shell, Duration.ofMinutes(1), (command, ok) -> {}, ""),
-                files),
-            LIMITS);
+    SlurmCommands commands =
+        new SlurmCommands(shell, Duration.ofMinutes(1), (command, ok) -> {}, "");
+    cluster = new ClusterClient("here", false, commands, files);
+    new Submitter(attempts, queue, () -> NOW).step(cluster, LIMITS);
     return attempt;
   }
 }
