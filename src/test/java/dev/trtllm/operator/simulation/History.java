@@ -1,6 +1,5 @@
 package dev.trtllm.operator.simulation;
 
-import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.tracker.ClusterClient;
 import java.util.ArrayList;
@@ -8,7 +7,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.IntStream;
 
 /** One seed's story: faults for a while, then calm, with the guarantees checked throughout. */
 final class History {
@@ -19,6 +17,7 @@ final class History {
   private final ModelFiles files;
   private final ModelSlurm slurm;
   private final List<ModelRun> runs = new ArrayList<>();
+  private final Guarantees guarantees;
   private ModelOperator leader;
 
   /** A leader that has lost its lease and does not know it yet. It can act, but not write. */
@@ -35,7 +34,12 @@ final class History {
     world = new World(seed);
     files = new ModelFiles(world, receipts);
     slurm = new ModelSlurm(world, files);
-    IntStream.range(0, 3).forEach(i -> runs.add(new ModelRun("run" + i, world.chance(0.3))));
+    while (runs.size() < 3) {
+      runs.add(ModelRun.random(world, runs));
+    }
+    guarantees = new Guarantees(world, files, slurm, runs);
+    slurm.onStart = guarantees::jobStarts;
+    world.secretExists = world.chance(0.4);
     world.meanwhile =
         () -> {
           if (depth < 2 && world.fault(0.15)) {
@@ -58,6 +62,7 @@ final class History {
     }
     world.faulty = false;
     deposed = null;
+    createSecret();
     for (int i = 0; i < MOST_CALM_STEPS && !isSettled(); i++) {
       calmStep(i);
     }
@@ -67,7 +72,15 @@ final class History {
             + runs.stream().map(run -> run.status.phase() + " " + run.status.message()).toList()
             + " "
             + slurm.live());
+    // One more round to apply the last status, and one to tidy up.
+    calmStep(0);
+    calmStep(0);
+    guarantees.allSettled(leader);
     return runs.stream().map(run -> run.status).toList();
+  }
+
+  Set<String> reached() {
+    return world.reached;
   }
 
   private void step() {
@@ -110,7 +123,17 @@ final class History {
       run.cancel |= world.chance(0.25);
       world.note(run.name + " has hold " + run.hold + ", cancel " + run.cancel);
       leader.reconcile(run);
-    } else if (world.chance(0.005) && !run.status.hasFinished()) {
+    } else if (world.chance(0.02)) {
+      createSecret();
+    } else if (world.chance(0.004)) {
+      world.note(run.name + " is deleted");
+      run.deleting = true;
+      leader.reconcile(run);
+    } else if (world.chance(0.002) && !run.status.hasFinished()) {
+      world.note(run.name + " is abandoned");
+      run.abandoned = true;
+      leader.reconcile(run);
+    } else if (world.chance(0.005) && !run.status.hasFinished() && !run.deleting) {
       world.note(run.name + " is restored from a backup");
       run.status = RunStatus.NEW;
       run.restored = true;
@@ -125,6 +148,18 @@ final class History {
                       && !job.held
                       && files.at(job.directory()).released)
           .forEach(this::holdByHand);
+    }
+  }
+
+  private void createSecret() {
+    if (!world.secretExists) {
+      world.check(
+          runs.stream().noneMatch(run -> run.usesSecret && !run.status.jobs().isEmpty()),
+          "a run began without its Secret");
+      world.note("the Secret is created");
+      world.secretExists = true;
+      // Their next poll.
+      runs.stream().filter(run -> run.usesSecret).forEach(leader::reconcile);
     }
   }
 
@@ -143,16 +178,27 @@ final class History {
         run.hold = false;
         leader.reconcile(run);
       }
-      // A twin that got the id of its lost sibling passes for it, and stays held until a person
-      // acts.
+      if (run.parent != null && run.parent.gone && run.status.jobs().isEmpty() && !run.cancel) {
+        // It would wait for a new parent of that name.
+        run.cancel = true;
+        leader.reconcile(run);
+      }
+      if (run.abandoned && run.status.hasFinished()) {
+        slurm.live().stream()
+            .filter(job -> run.owns(job) && job.held && job.state.equals("PENDING"))
+            .forEach(job -> slurm.end(job, "CANCELLED", 0));
+      }
+      // A duplicate that got the id of a lost job passes for it, and is held until a person acts.
       slurm.live().stream()
           .filter(
-              job -> run.owns(job) && job.held && job.state.equals("PENDING") && isIdReused(job))
+              job ->
+                  run.owns(job) && job.held && job.state.equals("PENDING") && slurm.isIdReused(job))
           .forEach(job -> slurm.end(job, "CANCELLED", 0));
       if ("JobHeldUser".equals(run.status.reason())) {
         slurm.live().stream()
             .filter(job -> job.id.equals(run.status.jobId()) && job.held)
             .forEach(job -> attend(run, job));
+        holdsDisowned.remove(run);
       }
     }
     if (count % 300 == 299) {
@@ -168,15 +214,10 @@ final class History {
 
   /** A person lifts their own hold once the status asks for that. */
   private void attend(ModelRun run, ModelJob job) {
-    if (job.heldByPerson || holdsDisowned.remove(run)) {
+    if (job.heldByPerson || holdsDisowned.contains(run)) {
       job.held = false;
       job.heldByPerson = false;
     }
-  }
-
-  private boolean isIdReused(ModelJob job) {
-    return slurm.everSubmitted.stream()
-        .anyMatch(lost -> lost != job && lost.id.equals(job.id) && lost.script.equals(job.script));
   }
 
   private boolean isSettled() {
@@ -192,6 +233,7 @@ final class History {
             world,
             new ClusterClient(
                 "model", slurm.accounting != ModelSlurm.Accounting.NONE, slurm, files),
+            runs,
             this::store);
     runs.forEach(leader::reconcile);
   }
@@ -203,41 +245,7 @@ final class History {
       world.note(
           run.name + " is " + next.phase() + " " + next.reason() + " with job " + next.jobId());
     }
-    world.check(
-        !before.hasFinished() || before.phase() == next.phase(),
-        run.name + " changed its final phase");
-    for (int i = 0; i < next.jobs().size(); i++) {
-      if (next.jobs().get(i).hasEnded()
-          && (i >= before.jobs().size() || !before.jobs().get(i).hasEnded())) {
-        checkEnd(run, next.jobs().get(i));
-      }
-    }
-    world.check(
-        !next.hasFinished()
-            || slurm.live().stream().noneMatch(job -> run.owns(job) && (!job.held || job.started)),
-        run.name + " ended, and left a job behind");
-  }
-
-  private void checkEnd(ModelRun run, JobStatus ended) {
-    String truth =
-        slurm.everSubmitted.stream()
-            .filter(job -> job.started && job.directory().equals(ended.directory()))
-            .map(job -> job.state)
-            .findFirst()
-            .orElse("never started");
-    String claim = ended.directory() + " is said to be " + ended.outcome() + ", but it is " + truth;
-    world.check(
-        !Set.of("PENDING", "RUNNING", "COMPLETING").contains(truth),
-        "given up while alive: " + claim);
-    // A job can do all its work and be lost in the moment before Slurm records that.
-    boolean didItsWork =
-        truth.equals("COMPLETED")
-            || (truth.equals("LOST") && files.at(ended.directory()).outputs.containsKey("wheel"));
-    world.check(!ended.succeeded() || didItsWork, "false success: " + claim);
-    boolean idReused =
-        slurm.everSubmitted.stream().anyMatch(job -> run.owns(job) && isIdReused(job));
-    world.check(
-        !truth.equals("COMPLETED") || ended.succeeded() || run.cancel || idReused,
-        "lost a success: " + claim);
+    world.reach(next.phase() + " " + next.reason());
+    guarantees.statusStored(run, before, leader);
   }
 }

@@ -2,21 +2,28 @@ package dev.trtllm.operator.simulation;
 
 import dev.trtllm.operator.attempt.DesiredAttempt;
 import dev.trtllm.operator.attempt.FileCheck;
+import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.remote.Receipt;
 import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.remote.WorkDir.Start;
+import dev.trtllm.operator.text.KeyValues;
 import java.io.IOException;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** A model of the shared storage. What a job writes shows on the login node up to 80 s later. */
 final class ModelFiles implements WorkDir {
   static final String ROOT = "/work";
+
+  boolean imageImported;
 
   private final World world;
   private final boolean receipts;
@@ -26,8 +33,14 @@ final class ModelFiles implements WorkDir {
   static final class Directory {
     boolean prepared;
     boolean released;
+    boolean hasSecrets;
     Receipt receipt;
     String record = "";
+    final Set<ModelOperator> readBy = new HashSet<>();
+
+    /** Those that wrote the secrets, or found them when they first read the directory. */
+    final Set<ModelOperator> secretsKnownTo = new HashSet<>();
+
     final Map<Integer, Start> starts = new HashMap<>();
     final Map<String, String> outputs = new HashMap<>();
   }
@@ -42,6 +55,10 @@ final class ModelFiles implements WorkDir {
 
   Directory at(String directory) {
     return directories.computeIfAbsent(directory, name -> new Directory());
+  }
+
+  void forEach(BiConsumer<String, Directory> action) {
+    directories.forEach(action);
   }
 
   void jobWrites(String directory, String event, Consumer<Directory> write) {
@@ -61,8 +78,14 @@ final class ModelFiles implements WorkDir {
         "read",
         some,
         false,
-        name ->
-            new SubmitRecord(at(name).receipt, at(name).prepared, at(name).released, List.of()));
+        name -> {
+          Directory found = at(name);
+          if (found.readBy.add(world.caller) && found.hasSecrets) {
+            found.secretsKnownTo.add(world.caller);
+          }
+          List<String> secrets = found.hasSecrets ? List.of(ModelRun.SECRET_VALUE) : List.of();
+          return new SubmitRecord(found.receipt, found.prepared, found.released, secrets);
+        });
   }
 
   @Override
@@ -75,8 +98,20 @@ final class ModelFiles implements WorkDir {
           if (world.fault(0.03)) {
             return Optional.of("No space left on device");
           }
-          at(desired.directory()).prepared = true;
-          at(desired.directory()).record = desired.request().files().get("attempt");
+          Directory directory = at(desired.directory());
+          JobRequest request = desired.request();
+          if (!directory.prepared && !request.secrets().isEmpty()) {
+            world.check(
+                Stream.concat(request.options().stream(), request.files().values().stream())
+                    .noneMatch(text -> text.contains(ModelRun.SECRET_VALUE)),
+                "a secret is in a script or an option of " + desired.directory());
+            directory.hasSecrets = true;
+            directory.secretsKnownTo.add(world.caller);
+          }
+          if (!directory.prepared) {
+            directory.record = request.files().get("attempt");
+          }
+          directory.prepared = true;
           return Optional.empty();
         });
   }
@@ -107,7 +142,7 @@ final class ModelFiles implements WorkDir {
   @Override
   public List<ExitRecords> exitRecords(List<String> some) throws IOException {
     return world.each(
-        "traces",
+        "exit records",
         some,
         false,
         name -> new ExitRecords(Map.copyOf(at(name).starts), Map.copyOf(at(name).outputs)));
@@ -135,28 +170,45 @@ final class ModelFiles implements WorkDir {
   }
 
   @Override
-  public void remove(List<String> files) {}
+  public void remove(List<String> files) {
+    String name = "/" + JobRequest.SECRETS;
+    for (String file : files) {
+      if (file.endsWith(name)) {
+        Directory directory = at(file.substring(0, file.length() - name.length()));
+        if (directory.hasSecrets) {
+          world.reach("secrets are removed");
+        }
+        directory.hasSecrets = false;
+        directory.secretsKnownTo.clear();
+      }
+    }
+  }
 
   @Override
   public void makeDirectories(List<String> some) {}
 
-  /** A survey of a run's directory finds its last attempt. Any other "cannot tell". */
   @Override
   public List<FileCheck.Findings> fileCheck(List<FileCheck> fileChecks) throws IOException {
     return world.each(
-        "survey",
-        fileChecks,
-        false,
-        fileCheck ->
-            FileCheck.Findings.of(
-                directories.entrySet().stream()
-                    .filter(
-                        entry ->
-                            fileCheck.arguments().size() == 1
-                                && entry.getValue().prepared
-                                && entry.getKey().startsWith(fileCheck.arguments().get(0) + "/"))
-                    .max(Map.Entry.comparingByKey())
-                    .map(entry -> entry.getValue().record)
-                    .orElse("")));
+        "check", fileChecks, false, check -> FileCheck.Findings.of(output(check.arguments())));
+  }
+
+  /** Knows the image and a run's last attempt. Any other check prints nothing: "cannot tell". */
+  private String output(List<String> arguments) {
+    if (arguments.stream().anyMatch(path -> path.startsWith(ROOT + "/images/"))) {
+      return imageImported ? "stamp=1\n" : "missing=yes\n";
+    }
+    if (arguments.size() != 1 || !contains(arguments.get(0))) {
+      return "";
+    }
+    return directories.entrySet().stream()
+        .filter(entry -> entry.getKey().startsWith(arguments.get(0) + "/"))
+        .map(entry -> entry.getValue().record)
+        .filter(record -> !record.isEmpty())
+        .max(
+            Comparator.comparing(
+                record ->
+                    Integer.valueOf(KeyValues.parse(record).getOrDefault("input.sequence", "0"))))
+        .orElse("");
   }
 }

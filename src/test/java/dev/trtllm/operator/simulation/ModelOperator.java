@@ -2,23 +2,32 @@ package dev.trtllm.operator.simulation;
 
 import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.RunName;
+import dev.trtllm.operator.api.RunSpec;
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.SlurmClusterStatus;
-import dev.trtllm.operator.api.TrtllmBuildSpec;
+import dev.trtllm.operator.attempt.DesiredAttempt;
 import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.controller.DecisionApplier;
+import dev.trtllm.operator.controller.RunKey;
+import dev.trtllm.operator.controller.RunLocksAccess;
+import dev.trtllm.operator.e2e.Yaml;
 import dev.trtllm.operator.kube.Planner;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.Decision;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Lifecycle;
+import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.tracker.ClusterClient;
 import dev.trtllm.operator.tracker.JobTracker;
 import dev.trtllm.operator.tracker.Limits;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -28,12 +37,16 @@ import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
 /**
- * One process of the operator: the real lifecycle, plan and tracker, joined as the reconciler joins
- * them.
+ * One process of the operator: the real lifecycle, plans, locks and tracker, joined as the
+ * reconciler joins them.
  */
 final class ModelOperator {
   private static final Inherited SETTINGS =
-      new Inherited("alice", ModelFiles.ROOT, null, null, null, null, null);
+      Inherited.from(
+          new KubernetesSerialization()
+              .convertValue(
+                  Yaml.parse("{ssh: {user: alice}, workDir: %s}".formatted(ModelFiles.ROOT)),
+                  SlurmClusterSpec.class));
   private static final ClusterFacts READY =
       new ClusterFacts(SETTINGS, "model", null, true, SlurmClusterStatus.NEW);
   private static final Limits LIMITS =
@@ -43,17 +56,25 @@ final class ModelOperator {
 
   private final World world;
   private final ClusterClient cluster;
+  private final List<ModelRun> runs;
   private final JobTracker tracker;
+  private final RunLocksAccess locks;
   private final BiConsumer<ModelRun, RunStatus> store;
   private final Set<String> busy = new HashSet<>();
 
-  /** Runs that the tracker has woken. */
+  /** Runs that the tracker, a lock or a parent has woken. */
   private final Set<ModelRun> woken = new LinkedHashSet<>();
 
-  ModelOperator(World world, ClusterClient cluster, BiConsumer<ModelRun, RunStatus> store) {
+  ModelOperator(
+      World world,
+      ClusterClient cluster,
+      List<ModelRun> runs,
+      BiConsumer<ModelRun, RunStatus> store) {
     this.world = world;
     this.cluster = cluster;
+    this.runs = runs;
     this.store = store;
+    this.locks = new RunLocksAccess(this::heldLocks, key -> find(key.name()).ifPresent(woken::add));
     this.tracker = new JobTracker(world, () -> {});
     tracker.sweep();
   }
@@ -71,16 +92,38 @@ final class ModelOperator {
   }
 
   void reconcileWoken() {
-    List<ModelRun> runs = List.copyOf(woken);
+    List<ModelRun> due = List.copyOf(woken);
     woken.clear();
-    runs.forEach(this::reconcile);
+    due.forEach(this::reconcile);
   }
 
   void reconcile(ModelRun run) {
-    if (dead) {
+    if (dead || run.gone) {
       return;
     }
-    TrtllmBuildSpec spec = run.spec();
+    Decision decision = decide(run);
+    DesiredAttempt desired = decision.desired();
+    if (run.deleting && desired != null && desired.goal() == DesiredAttempt.Goal.CANCEL) {
+      tracker.want(desired, () -> woken.add(run));
+    }
+    boolean failed = world.fault(0.05);
+    // A write that fails may only have lost its reply. Either way nothing is acted on yet.
+    if ((!failed || world.chance(0.5)) && !decision.status().equals(run.status)) {
+      store.accept(run, decision.status());
+      runs.stream().filter(child -> child.parent == run).forEach(woken::add);
+    }
+    if (failed) {
+      woken.add(run);
+      return;
+    }
+    locks.apply(run.key(), decision);
+    DecisionApplier.give(decision, tracker, run.name, () -> woken.add(run));
+    run.gone = run.deleting && run.status.hasFinished();
+  }
+
+  private Decision decide(ModelRun run) {
+    RunSpec spec = run.spec();
+    Plan plan = plan(run);
     Map<String, Observation> seen =
         run.status.jobs().stream()
             .collect(
@@ -88,27 +131,43 @@ final class ModelOperator {
     Facts facts =
         new Facts(
             run.identity(),
-            false,
-            false,
+            run.deleting,
+            run.abandoned,
             READY,
             seen,
             tracker.findings(run.name),
-            Map.of(),
-            name -> Optional.empty(),
-            new Facts.Turn("model:/src/" + run.name, true));
-    Decision decision =
-        Lifecycle.decide(
-            spec, Planner.plan(spec, run.identity(), SETTINGS), run.status, facts, world.instant());
-    if (world.fault(0.05)) {
-      // The write fails, or its reply is lost. Either way nothing is acted on yet.
-      if (world.chance(0.5)) {
-        store.accept(run, decision.status());
-      }
-      woken.add(run);
-      return;
+            world.secretExists
+                ? Map.of(ModelRun.SECRET, Map.of("value", ModelRun.SECRET_VALUE))
+                : Map.of(),
+            name -> find(name).map(peer -> new Facts.Peer(peer.spec(), peer.status)),
+            locks.of(run.key()));
+    Decision decision = Lifecycle.decide(spec, plan, run.status, facts, world.instant());
+    if (decision.lock() == null || decision.desired() != null) {
+      return decision;
     }
-    store.accept(run, decision.status());
-    DecisionApplier.give(decision, tracker, run.name, () -> woken.add(run));
+    Facts.Turn turn = locks.ask(run.key(), decision.lock(), run.identity().created());
+    return turn.equals(facts.turn())
+        ? decision
+        : Lifecycle.decide(spec, plan, run.status, facts.with(turn), world.instant());
+  }
+
+  private static Plan plan(ModelRun run) {
+    return Planner.plan(run.spec(), run.identity(), SETTINGS);
+  }
+
+  private Optional<ModelRun> find(RunName name) {
+    return runs.stream().filter(run -> !run.gone && run.key().name().equals(name)).findFirst();
+  }
+
+  private Map<RunKey, String> heldLocks() {
+    Map<RunKey, String> held = new LinkedHashMap<>();
+    runs.stream()
+        .filter(run -> !run.status.hasFinished())
+        .forEach(
+            run ->
+                Lifecycle.heldLock(plan(run), run.status)
+                    .ifPresent(lock -> held.put(run.key(), lock)));
+    return held;
   }
 
   private interface Work {
@@ -119,6 +178,8 @@ final class ModelOperator {
     if (dead || !busy.add(thread)) {
       return;
     }
+    ModelOperator interrupted = world.caller;
+    world.caller = this;
     try {
       work.run();
     } catch (IOException e) {
@@ -127,6 +188,7 @@ final class ModelOperator {
       world.note("the operator dies");
       dead = true;
     } finally {
+      world.caller = interrupted;
       busy.remove(thread);
     }
   }

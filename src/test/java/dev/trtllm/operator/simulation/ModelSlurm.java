@@ -1,5 +1,6 @@
 package dev.trtllm.operator.simulation;
 
+import dev.trtllm.operator.attempt.Indices;
 import dev.trtllm.operator.remote.WorkDir.Start;
 import dev.trtllm.operator.slurm.JobRow;
 import dev.trtllm.operator.slurm.JobUsage;
@@ -10,11 +11,12 @@ import dev.trtllm.operator.slurm.Submission.Verdict;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * A model of Slurm on a shared account. Any job that is released runs: the batch script's own check
@@ -30,11 +32,12 @@ final class ModelSlurm implements Slurm {
 
   final Accounting accounting;
   final List<ModelJob> everSubmitted = new ArrayList<>();
+  Consumer<ModelJob> onStart = job -> {};
 
   private final World world;
   private final ModelFiles files;
   private final int minJobAge;
-  private final Map<String, ModelJob> queue = new LinkedHashMap<>();
+  private final List<ModelJob> queue = new ArrayList<>();
   private final Map<Entry, JobRow> records = new LinkedHashMap<>();
   private int nextId = 1;
 
@@ -48,7 +51,7 @@ final class ModelSlurm implements Slurm {
   }
 
   List<ModelJob> live() {
-    return queue.values().stream().filter(ModelJob::isLive).toList();
+    return queue.stream().filter(ModelJob::isLive).toList();
   }
 
   /** Moves some jobs one step on. */
@@ -63,7 +66,7 @@ final class ModelSlurm implements Slurm {
   }
 
   void submitForeignJob() {
-    create("/home/colleague/job.sh", world.chance(0.5));
+    create("/home/colleague/job.sh", List.of(), world.chance(0.5));
   }
 
   /** The controller starts afresh: every job is gone without a record, and ids begin again. */
@@ -85,7 +88,7 @@ final class ModelSlurm implements Slurm {
             job.exitCode = exitCode;
             job.endTime = world.instant();
             account(job);
-            world.after(minJobAge, () -> queue.remove(job.id, job));
+            world.after(minJobAge, () -> queue.remove(job));
           }
         });
   }
@@ -96,11 +99,12 @@ final class ModelSlurm implements Slurm {
         everSubmitted.stream()
             .noneMatch(
                 other ->
-                    other != job
+                    other.submission != job.submission
                         && other.started
                         && other.isOurs()
                         && other.script.equals(job.script)),
         "ran twice: " + job);
+    onStart.accept(job);
     job.started = true;
     job.state = "RUNNING";
     job.startTime = world.instant();
@@ -131,6 +135,8 @@ final class ModelSlurm implements Slurm {
   }
 
   private void exit(ModelJob job, String state, int exitCode) {
+    job.exitedWithZero = exitCode == 0;
+    files.imageImported |= exitCode == 0 && job.step().equals("import");
     record(job, "end", new Start(job.restarts, exitCode, false));
     end(job, state, exitCode);
   }
@@ -141,7 +147,7 @@ final class ModelSlurm implements Slurm {
         event,
         directory -> {
           directory.starts.merge(
-              0,
+              job.task == null ? 0 : job.task,
               start,
               (old, next) ->
                   next.restart() > old.restart()
@@ -149,10 +155,18 @@ final class ModelSlurm implements Slurm {
                       ? next
                       : old);
           if (Integer.valueOf(0).equals(start.exitCode()) && !start.terminated()) {
-            directory.outputs.putAll(
-                Map.of("wheel", job.directory() + "/dist/a.whl", "sha256", "0".repeat(64)));
+            directory.outputs.putAll(outputs(job));
           }
         });
+  }
+
+  private static Map<String, String> outputs(ModelJob job) {
+    return switch (job.step()) {
+      case "fetch" -> Map.of("commit", "c".repeat(40), "source", ModelFiles.ROOT + "/checkouts/c");
+      case "import" -> Map.of("stamp", "1");
+      case "compile" -> Map.of("wheel", job.directory() + "/dist/a.whl", "sha256", "0".repeat(64));
+      default -> Map.of();
+    };
   }
 
   private void account(ModelJob job) {
@@ -163,18 +177,38 @@ final class ModelSlurm implements Slurm {
     }
   }
 
-  private ModelJob create(String script, boolean held) {
-    ModelJob job = new ModelJob(Integer.toString(nextId++), script, held, world.instant());
-    world.note(job + " is created");
-    queue.put(job.id, job);
-    everSubmitted.add(job);
-    return job;
+  private String create(String script, List<String> options, boolean held) {
+    String id = Integer.toString(nextId++);
+    int submission = everSubmitted.size();
+    List<Integer> tasks =
+        options.stream()
+            .filter(option -> option.startsWith("--array="))
+            .findFirst()
+            .map(option -> Indices.parse(option.substring("--array=".length())).orElseThrow())
+            .map(indices -> indices.stream().boxed().toList())
+            .orElse(Collections.singletonList(null));
+    for (Integer task : tasks) {
+      ModelJob job = new ModelJob(id, script, submission, task, held, world.instant());
+      world.note(job + " is created");
+      queue.add(job);
+      everSubmitted.add(job);
+    }
+    return id;
+  }
+
+  /** Whether another job of the same attempt had this id before the controller lost its state. */
+  boolean isIdReused(ModelJob job) {
+    return everSubmitted.stream()
+        .anyMatch(
+            lost ->
+                lost.submission != job.submission
+                    && lost.id.equals(job.id)
+                    && lost.script.equals(job.script));
   }
 
   @Override
   public List<JobRow> queue() throws IOException {
-    return world.once(
-        "squeue", () -> queue.values().stream().map(job -> job.row(job.script)).toList());
+    return world.once("squeue", () -> queue.stream().map(job -> job.row(job.script)).toList());
   }
 
   @Override
@@ -205,14 +239,14 @@ final class ModelSlurm implements Slurm {
           if (world.fault(0.25)) {
             world.after(
                 world.pick(List.of(0, 5, 100, 300)),
-                world.chance(0.7) ? () -> create(batch.script(), true) : () -> {});
+                world.chance(0.7) ? () -> create(batch.script(), batch.options(), true) : () -> {});
             return new Submission(Verdict.UNKNOWN, "Socket timed out");
           }
           if (world.fault(0.1)) {
             return new Submission(
                 world.chance(0.8) ? Verdict.DEFERRED : Verdict.REJECTED, "not now");
           }
-          return new Submission(Verdict.ACCEPTED, create(batch.script(), true).id);
+          return new Submission(Verdict.ACCEPTED, create(batch.script(), batch.options(), true));
         });
   }
 
@@ -226,7 +260,7 @@ final class ModelSlurm implements Slurm {
               touch(ids).stream().filter(job -> job.state.equals("PENDING")).toList();
           waiting.forEach(job -> world.check(!job.heldByPerson, "undid a person's hold on " + job));
           waiting.forEach(job -> job.held = false);
-          if (waiting.size() < ids.size()) {
+          if (waiting.stream().map(job -> job.id).distinct().count() < ids.size()) {
             return Optional.of("Job has already finished");
           }
           paths.forEach(path -> files.at(path.substring(0, path.lastIndexOf('/'))).released = true);
@@ -266,7 +300,7 @@ final class ModelSlurm implements Slurm {
   }
 
   private List<ModelJob> touch(Collection<String> ids) {
-    List<ModelJob> jobs = ids.stream().map(queue::get).filter(Objects::nonNull).toList();
+    List<ModelJob> jobs = queue.stream().filter(job -> ids.contains(job.id)).toList();
     jobs.forEach(job -> world.check(job.isOurs(), "touched a colleague's " + job));
     return jobs;
   }

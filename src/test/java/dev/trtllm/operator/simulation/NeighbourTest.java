@@ -16,11 +16,14 @@ class NeighbourTest {
   private final ModelFiles files = new ModelFiles(world, true);
   private final ModelSlurm slurm = new ModelSlurm(world, files);
   private final List<ModelRun> runs =
-      List.of(new ModelRun("one", false), new ModelRun("two", false));
+      List.of(
+          new ModelRun("one", ModelRun.Shape.IN_OWN_PLACE),
+          new ModelRun("two", ModelRun.Shape.IN_OWN_PLACE));
   private final ModelOperator operator =
       new ModelOperator(
           world,
           new ClusterClient("model", true, slurm, files),
+          runs,
           (run, status) -> run.status = status);
 
   @BeforeEach

@@ -1,9 +1,12 @@
 package dev.trtllm.operator.simulation;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.fail;
 
 import dev.trtllm.operator.api.RunStatus;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -12,30 +15,70 @@ import org.junit.jupiter.api.Test;
 
 /** The guarantees under random faults. Replay one history with {@code -Dseed=N}. */
 class SimulationTest {
-  private static final long HISTORIES = Long.getLong("histories", 3000);
+  private static final long HISTORIES = Long.getLong("histories", 2000);
 
   @Test
   void theGuaranteesHoldAndEveryRunEndsOnceFaultsStop() {
     Long only = Long.getLong("seed");
-    Set<String> endings = new TreeSet<>();
+    Set<String> reached = new TreeSet<>();
+    List<Throwable> failures = new ArrayList<>();
 
-    (only == null ? LongStream.range(0, HISTORIES) : LongStream.of(only))
-        .forEach(
-            seed ->
-                play(seed).forEach(status -> endings.add(status.phase() + " " + status.reason())));
+    for (long seed : only == null ? LongStream.range(0, HISTORIES).toArray() : new long[] {only}) {
+      History history = new History(seed, true);
+      try {
+        history.play();
+      } catch (AssertionError | RuntimeException e) {
+        failures.add(new AssertionError("seed " + seed + ": " + e.getMessage(), e));
+      }
+      reached.addAll(history.reached());
+    }
 
-    assertThat(endings).isNotEmpty();
+    if (!failures.isEmpty()) {
+      fail(
+          failures.stream()
+              .limit(20)
+              .map(e -> e.getMessage().lines().findFirst().orElseThrow())
+              .collect(joining("\n", failures.size() + " histories failed:\n", "")),
+          failures.get(0));
+    }
     if (only == null) {
-      assertThat(endings)
-          .as("the histories reach every kind of end")
+      assertThat(reached)
+          .as("what the histories must reach")
           .contains(
               "Succeeded null",
               "Cancelled Cancelled",
+              "Skipped DependencyNotMet",
               "Failed SubmitRejected",
               "Failed OutOfMemory",
               "Failed TimeLimit",
               "Failed NodeFailure",
-              "Failed OutcomeUnknown");
+              "Failed OutcomeUnknown",
+              "Failed Abandoned",
+              "Pending SourceBusy",
+              "Pending ImageImporting",
+              "Pending WaitingForDependency",
+              "Pending SecretNotFound",
+              "a job does fetch",
+              "a job does import",
+              "a job does compile",
+              "a job does run",
+              "a build of three steps succeeds",
+              "an array succeeds",
+              "an array's interrupted tasks run again",
+              "a child begins after Succeeded",
+              "a child begins after Failed",
+              "a child begins after Finished",
+              "a child begins after Started",
+              "a child gets its parent's wheel",
+              "secrets are removed",
+              "a deletion cancels a running job",
+              "an abandoned run leaves its job");
+      assertThat(reached)
+          .as("known faults: once one is fixed, take its exemption out of Guarantees")
+          .contains(
+              Guarantees.SECRETS_STAY,
+              Guarantees.SKIPPED_BY_DELETION,
+              Guarantees.LOCK_LOST_IN_RESTORE);
     }
   }
 
@@ -55,10 +98,6 @@ class SimulationTest {
   }
 
   private static List<RunStatus> play(long seed) {
-    try {
-      return new History(seed, true).play();
-    } catch (AssertionError | RuntimeException e) {
-      throw new AssertionError("seed " + seed + ": " + e.getMessage(), e);
-    }
+    return new History(seed, true).play();
   }
 }

@@ -8,10 +8,12 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -24,8 +26,17 @@ final class World implements InstantSource {
   final Random random;
   boolean faulty = true;
 
+  /** Whether the one Secret that runs can name has been created. */
+  boolean secretExists;
+
   /** Lets something else happen in the middle of a call, as other threads and processes do. */
   Runnable meanwhile = () -> {};
+
+  /** The operator whose call is under way, if any. */
+  ModelOperator caller;
+
+  /** The situations that this history has been through. */
+  final Set<String> reached = new HashSet<>();
 
   private final PriorityQueue<Event> events =
       new PriorityQueue<>(Comparator.comparing(Event::time).thenComparingLong(Event::order));
@@ -81,11 +92,14 @@ final class World implements InstantSource {
 
   void pass(int seconds) {
     Instant until = now.plusSeconds(seconds);
+    ModelOperator interrupted = caller;
+    caller = null;
     while (!events.isEmpty() && !events.peek().time().isAfter(until)) {
       Event event = events.remove();
       now = event.time();
       event.effect().run();
     }
+    caller = interrupted;
     now = until;
   }
 
@@ -125,6 +139,10 @@ final class World implements InstantSource {
       throw ShellException.outcomeUnknown("the connection was lost", null);
     }
     return answers;
+  }
+
+  void reach(String situation) {
+    reached.add(situation);
   }
 
   void note(String what) {
