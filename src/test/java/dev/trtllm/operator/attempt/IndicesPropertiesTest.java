@@ -2,19 +2,25 @@ package dev.trtllm.operator.attempt;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.trtllm.operator.text.Acceptance;
 import dev.trtllm.operator.text.Garbled;
 import java.util.Set;
+import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
+import net.jqwik.api.statistics.StatisticsReport;
 
 class IndicesPropertiesTest {
   @Provide
   Arbitrary<String> notation() {
-    return Garbled.from("0", "1", "7", "12", "-", "-9", ":", ":2", ",", "%3")
+    String[] pieces = {"0", "1", "7", "12", "-", "-9", ":", ":2", ",", "%3"};
+    return Arbitraries.oneOf(
+            Garbled.from(pieces),
+            Arbitraries.of(pieces).list().ofMaxSize(4).map(parts -> "1" + String.join("", parts)))
         .map(text -> text.substring(0, Math.min(9, text.length())));
   }
 
@@ -38,7 +44,9 @@ class IndicesPropertiesTest {
   }
 
   @Property(seed = "1", tries = 500)
+  @StatisticsReport(onFailureOnly = true)
   void anyTextIsRefusedOrWithinSlurmsRange(@ForAll("notation") String text) {
+    Acceptance.count("Indices", Indices.parse(text).isPresent());
     Indices.parse(text)
         .ifPresent(
             indices -> {

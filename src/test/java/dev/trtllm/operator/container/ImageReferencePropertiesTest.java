@@ -2,6 +2,7 @@ package dev.trtllm.operator.container;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.trtllm.operator.text.Acceptance;
 import dev.trtllm.operator.text.Garbled;
 import java.util.List;
 import net.jqwik.api.Arbitraries;
@@ -10,6 +11,7 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.statistics.StatisticsReport;
 
 class ImageReferencePropertiesTest {
   @Provide
@@ -52,7 +54,9 @@ class ImageReferencePropertiesTest {
   }
 
   @Property(seed = "1", tries = 1000)
+  @StatisticsReport(onFailureOnly = true)
   void anyTextIsRefusedOrSafeInAShell(@ForAll("references") String text) {
+    Acceptance.count("ImageReference", ImageReference.parse(text).isPresent());
     ImageReference.parse(text)
         .ifPresent(image -> assertThat(image.toString()).matches("\\w[\\w.:@/-]*"));
   }

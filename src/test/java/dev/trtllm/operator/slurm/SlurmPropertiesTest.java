@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.ssh.Reply;
+import dev.trtllm.operator.text.Acceptance;
 import dev.trtllm.operator.text.Garbled;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -12,6 +13,7 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.statistics.StatisticsReport;
 
 /** Whatever Slurm's commands print gives printable values, or says that it could not be read. */
 class SlurmPropertiesTest {
@@ -42,13 +44,14 @@ class SlurmPropertiesTest {
   }
 
   @Property(seed = "1", tries = 300)
+  @StatisticsReport(onFailureOnly = true)
   void anyRowGivesPrintableValuesOrIsRefused(@ForAll("rows") String text) throws Exception {
     String rows = text.replace("|", Table.SEPARATOR);
 
-    assertPrintable(() -> withoutCommands(JobRows.ofQueue(header(12, "COMMAND") + rows)));
-    assertPrintable(() -> withoutCommands(JobRows.ofHistory(header(9, "SubmitLine") + rows)));
-    assertPrintable(() -> JobUsage.byJob(header(8, "TRESUsageInAve") + rows));
-    assertPrintable(() -> Partition.parse(header(7, "NODELIST") + rows, text, text, text));
+    assertRead("squeue", () -> withoutCommands(JobRows.ofQueue(header(12, "COMMAND") + rows)));
+    assertRead("sacct", () -> withoutCommands(JobRows.ofHistory(header(9, "SubmitLine") + rows)));
+    assertRead("usage", () -> JobUsage.byJob(header(8, "TRESUsageInAve") + rows));
+    assertRead("sinfo", () -> Partition.parse(header(7, "NODELIST") + rows, text, text, text));
     assertPrintable(() -> Associations.parse(text, text, "7", List.of()));
     assertPrintable(() -> Partition.sampleNodes(header(7, "NODELIST") + rows));
   }
@@ -79,13 +82,21 @@ class SlurmPropertiesTest {
     return ("X" + Table.SEPARATOR).repeat(fields) + last + "\n";
   }
 
-  private static void assertPrintable(Callable<Object> parser) throws Exception {
+  private static void assertRead(String reader, Callable<Object> parser) throws Exception {
+    Acceptance.count(reader, assertPrintable(parser));
+  }
+
+  /** Says whether the parser read anything. */
+  private static boolean assertPrintable(Callable<Object> parser) throws Exception {
     String shown;
+    boolean read = false;
     try {
       shown = parser.call().toString();
+      read = !List.of("[]", "{}").contains(shown);
     } catch (SlurmException e) {
       shown = e.getMessage();
     }
     assertThat(shown).doesNotContainPattern(Garbled.CONTROL);
+    return read;
   }
 }

@@ -3,12 +3,14 @@ package dev.trtllm.operator.step;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.run.PlanStopped;
+import dev.trtllm.operator.text.Acceptance;
 import dev.trtllm.operator.text.Garbled;
 import java.util.List;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.statistics.StatisticsReport;
 
 class SbatchSyntaxPropertiesTest {
   @Provide
@@ -51,14 +53,17 @@ class SbatchSyntaxPropertiesTest {
   }
 
   @Property(seed = "1", tries = 1000)
+  @StatisticsReport(onFailureOnly = true)
   void anyDirectivesGiveOptionsThatReadTheSameAgainOrARefusal(@ForAll("directives") String text)
       throws PlanStopped {
     List<String> words;
     try {
       words = SbatchSyntax.ofScript("#!/bin/sh\n#SBATCH -N1 " + text, "script").words();
     } catch (PlanStopped refusal) {
+      Acceptance.count("SbatchSyntax", false);
       return;
     }
+    Acceptance.count("SbatchSyntax", true);
 
     assertThat(words).isNotEmpty().noneMatch(word -> word.matches("(?s)--(wait|hold|wrap)(=.*)?"));
     assertThat(SbatchSyntax.ofWords(words, "script").words()).isEqualTo(words);
