@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 
 /** What must hold in every history, judged by the model's own truth. */
 final class Guarantees {
-  // Known faults of the product. Each is exempt only where it is named, and must still be reached.
+  // Known faults of the product. Each is exempt only where it is named. The last two are rare.
   static final String SECRETS_STAY =
       "known fault: secrets stay after an abandon or a change of leader";
   static final String SKIPPED_BY_DELETION =

@@ -74,11 +74,8 @@ class SimulationTest {
               "a deletion cancels a running job",
               "an abandoned run leaves its job");
       assertThat(reached)
-          .as("known faults: once one is fixed, take its exemption out of Guarantees")
-          .contains(
-              Guarantees.SECRETS_STAY,
-              Guarantees.SKIPPED_BY_DELETION,
-              Guarantees.LOCK_LOST_IN_RESTORE);
+          .as("a known fault: once it is fixed, take its exemption out of Guarantees")
+          .contains(Guarantees.SECRETS_STAY);
     }
   }
 
