@@ -1321,8 +1321,8 @@ spec:
                         and UNKNOWN are the operator's own.
                       type: string
                     step:
-                      description: Fetch, Resolve, Import, Reuse or Compile; for a
-                        SlurmJob, Import or Run.
+                      description: Fetch, Resolve, Import, Reuse, Prepare or Compile;
+                        for a SlurmJob, Import or Run.
                       type: string
                     submitTime:
                       description: When Slurm accepted it, by the cluster's clock.

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 @RecordBuilder
 public record JobStatus(
     @JsonPropertyDescription(
-            "Fetch, Resolve, Import, Reuse or Compile; for a SlurmJob, Import or Run.")
+            "Fetch, Resolve, Import, Reuse, Prepare or Compile; for a SlurmJob, Import or Run.")
         String step,
     @JsonPropertyDescription("Which try of that step this is, from 1.") int attempt,
     @JsonPropertyDescription("Its directory on the cluster.") String directory,

@@ -53,6 +53,16 @@ public record WorkDirLayout(String root) {
     return root + "/ccache";
   }
 
+  /** The caches of pip and of CMake's clones. */
+  public String downloads() {
+    return root + "/downloads";
+  }
+
+  /** An archive for each unfinished build whose compile has no internet. */
+  public String prepared() {
+    return root + "/prepared";
+  }
+
   /** For jobs on nodes that have no scratchDir. */
   public String scratch() {
     return root + "/scratch";

@@ -58,6 +58,11 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
   public static final Input<Integer> COMPILE_JOBS = number("compileJobs");
   public static final Input<String> CLEAN = text("clean");
 
+  // Prepare: the CPU that it is for, the directory that it archived, and the image that it saved.
+  public static final Input<String> PREPARED_CPU = text("preparedCpu");
+  public static final Input<String> PREPARED_SCRATCH = text("preparedScratch");
+  public static final Input<String> DOCKER_IMAGE = text("dockerImage");
+
   // Reuse: the file in which identical builds record their wheel, and what it says.
   public static final Input<String> WHEEL_INDEX = text("wheelIndex");
   public static final Input<String> EARLIER_WHEEL = text("earlier.wheel");

@@ -22,7 +22,7 @@ public interface Plan {
   /** In order. One is the main step, and the last always needs a job. */
   List<Entry> steps();
 
-  /** Small files to remove when the run is over. */
+  /** Single files to remove when the run is over. */
   default List<String> leftovers(JobStatus last) {
     return List.of();
   }

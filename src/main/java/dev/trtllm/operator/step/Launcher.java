@@ -39,7 +39,7 @@ public record Launcher(StepContext context, ImageResolver images) {
                     workDir,
                     images.pull(),
                     job.directory(),
-                    Boolean.TRUE.equals(context.inherited().offline())));
+                    job.doesMainStep() && Boolean.TRUE.equals(context.inherited().offline())));
     files.putAll(start.files());
     return context
         .script(script, job)

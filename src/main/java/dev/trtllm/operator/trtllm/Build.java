@@ -56,6 +56,15 @@ record Build(
     return new BuildFlags(options);
   }
 
+  boolean isOffline() {
+    return Boolean.TRUE.equals(context.inherited().offline());
+  }
+
+  /** What Prepare leaves for Compile. */
+  String preparedArchive() {
+    return layout().prepared() + "/" + context.run().id() + ".tar";
+  }
+
   WorkDirLayout layout() {
     return context.layout();
   }

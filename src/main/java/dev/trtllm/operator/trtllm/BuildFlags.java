@@ -14,8 +14,17 @@ import org.jspecify.annotations.Nullable;
 record BuildFlags(BuildOptions options) {
   static final String CONFIGURE = "--configure_cmake";
   static final String BUILD_ROOT = "--build_root";
+  static final String BUILD_DIR = "--build_dir";
 
   private static final String NO_PROMPT = "--yes";
+  private static final String SHARE_CLONES = "--use-3rdparty-cache";
+
+  /**
+   * Without it, the kernels of an earlier generator stay. Files that come out the same keep their
+   * time.
+   */
+  private static final String GENERATE_FMHA = "--generate_fmha";
+
   private static final int OLDEST_ARCHITECTURE = 80;
 
   /** Flags that a field stands for, with the letter of each. argparse lets the last one win. */
@@ -29,6 +38,16 @@ record BuildFlags(BuildOptions options) {
               "",
               "The wheel goes to the attempt's own directory, and status.result.wheel names it."),
           new Reserved("--help", "h", "It would build nothing."));
+
+  private static final String PREPARED_DIRECTORY =
+      "Where the SlurmCluster is offline, each build has a directory of its own.";
+
+  /** These would lose what Prepare brought. */
+  private static final List<Reserved> RESERVED_OFFLINE =
+      List.of(
+          new Reserved("--clean", "c", "Use build.clean, as the SlurmCluster is offline."),
+          new Reserved(BUILD_DIR, "", PREPARED_DIRECTORY),
+          new Reserved(BUILD_ROOT, "", PREPARED_DIRECTORY));
 
   private record Reserved(String name, String letter, String instead) {}
 
@@ -76,8 +95,21 @@ record BuildFlags(BuildOptions options) {
             "Set build.cudaArchitectures to 80 (A100) or later.");
       }
     }
+    refuse(RESERVED);
+  }
+
+  void validateOffline() throws PlanStopped {
+    if (architectures().contains("native")) {
+      throw PlanStopped.invalid(
+          "build.cudaArchitectures: the SlurmCluster is offline, so a transfer node configures the"
+              + " build, and native would not mean the compute nodes' GPU. Name one, such as 90.");
+    }
+    refuse(RESERVED_OFFLINE);
+  }
+
+  private void refuse(List<Reserved> reserved) throws PlanStopped {
     for (String word : options.extraArgs()) {
-      for (Reserved flag : RESERVED) {
+      for (Reserved flag : reserved) {
         // Letters cluster, up to the first that takes a value.
         boolean inCluster =
             !flag.letter().isEmpty()
@@ -114,7 +146,9 @@ record BuildFlags(BuildOptions options) {
   static List<String> features(Checkout checkout) {
     return checkout.flags().isEmpty()
         ? List.of(CONFIGURE)
-        : Stream.of(CONFIGURE, NO_PROMPT, BUILD_ROOT).filter(checkout.flags()::contains).toList();
+        : Stream.of(CONFIGURE, NO_PROMPT, BUILD_ROOT, SHARE_CLONES, GENERATE_FMHA)
+            .filter(checkout.flags()::contains)
+            .toList();
   }
 
   /** The flags that decide what the wheel holds. */
@@ -142,31 +176,65 @@ record BuildFlags(BuildOptions options) {
     return words;
   }
 
-  boolean choosesOwnBuildDirectory() {
-    return value("--build_dir", "").isPresent() || value(BUILD_ROOT, "").isPresent();
+  /** The same for a build directory that Prepare has configured. */
+  List<String> wordsOnceConfigured(List<String> features) {
+    List<String> words = asked();
+    Stream.of(NO_PROMPT, SHARE_CLONES).filter(features::contains).forEach(words::add);
+    return words;
   }
 
-  /** Where CMake keeps the options of earlier builds, relative to the checkout. */
-  String buildDirectory() {
-    String suffix =
-        value("--build_type", "-b")
-            .filter(type -> !type.equals("Release"))
-            .map(type -> "_" + type)
-            .orElse("");
-    String outOfTree = options.extraArgs().contains("--out-of-tree") ? "-oot" : "";
-    return value("--build_dir", "")
-        .or(() -> value(BUILD_ROOT, "").map(root -> root + "/cpp-build" + suffix + outOfTree))
-        .orElse("cpp/build" + suffix);
+  /** The flags that bring a configured build directory up to date with its checkout. */
+  static List<String> refreshing(List<String> features) {
+    return Stream.of(CONFIGURE, GENERATE_FMHA).filter(features::contains).toList();
+  }
+
+  boolean choosesOwnBuildDirectory() {
+    return buildDirectory().isPresent() || buildRoot().isPresent();
+  }
+
+  Optional<String> buildDirectory() {
+    return value(BUILD_DIR, "");
+  }
+
+  Optional<String> buildRoot() {
+    return value(BUILD_ROOT, "");
+  }
+
+  /** What the build type adds to the name of a build directory that is not given. */
+  String buildDirectorySuffix() {
+    return value("--build_type", "-b")
+        .filter(type -> !type.equals("Release"))
+        .map(type -> "_" + type)
+        .orElse("");
+  }
+
+  Optional<String> platform() {
+    return value("--plat-name", "");
+  }
+
+  boolean isOutOfTree() {
+    return has("--out-of-tree");
+  }
+
+  boolean skipsStubs() {
+    return has("--skip-stubs");
+  }
+
+  private boolean has(String flag) {
+    return options.extraArgs().stream().anyMatch(word -> abbreviates(word, flag));
   }
 
   private Optional<String> value(String name, String letter) {
     List<String> words = options.extraArgs();
     for (int i = words.size() - 1; i >= 0; i--) {
       String word = words.get(i);
-      if (abbreviates(word, name) || word.equals(letter)) {
+      if (abbreviates(word, name) || (!letter.isEmpty() && word.equals(letter))) {
         return word.contains("=")
             ? Optional.of(word.split("=", 2)[1])
             : words.stream().skip(i + 1L).findFirst();
+      }
+      if (!letter.isEmpty() && word.startsWith(letter)) {
+        return Optional.of(word.substring(letter.length()));
       }
     }
     return Optional.empty();

@@ -61,6 +61,11 @@ public final class BuildPlan implements Plan {
                 reuse,
                 build.transferSizer(Workload.CHECKSUM)),
             new Entry(
+                StepName.PREPARE,
+                (inputs, facts, now) -> planPrepare(inputs, facts),
+                new PrepareStep(build),
+                build.transferSizer(Workload.IMPORT)),
+            new Entry(
                 StepName.COMPILE,
                 (inputs, facts, now) -> new Planned(inputs, true),
                 new CompileStep(build),
@@ -89,6 +94,9 @@ public final class BuildPlan implements Plan {
           "slurm.extraArgs: a build is one task, so --array does not apply. Use a SlurmJob.");
     }
     build.flags().validate(options.mentionsGpus() ? options.gpus() : Workload.COMPILE.gpus());
+    if (build.isOffline()) {
+      build.flags().validateOffline();
+    }
     build.images().validate(spec.container());
   }
 
@@ -106,10 +114,14 @@ public final class BuildPlan implements Plan {
   public List<String> leftovers(JobStatus last) {
     Stream<String> pin =
         spec.source().git() == null ? Stream.empty() : Stream.of(new FetchStep(build).pin());
-    return Stream.concat(pin, ImportStep.leftovers(last).stream()).toList();
+    Stream<String> archive = Stream.ofNullable(build.isOffline() ? build.preparedArchive() : null);
+    return Stream.of(pin, archive, ImportStep.leftovers(last).stream())
+        .flatMap(files -> files)
+        .toList();
   }
 
   private Planned planFetch(Inputs inputs, Facts facts, Instant now) throws PlanStopped {
+    new CpuCheck(build).check(facts);
     String path = spec.source().path();
     if (path != null) {
       return new Planned(inputs.with(Input.SOURCE, Inherited.normal(path)), false);
@@ -150,6 +162,13 @@ public final class BuildPlan implements Plan {
         ? build
             .images()
             .plan(ImageResolver.chosen(inputs), build.compileOptions(), inputs, facts, now)
+        : new Planned(inputs, false);
+  }
+
+  private Planned planPrepare(Inputs inputs, Facts facts) throws PlanStopped {
+    return build.isOffline()
+        ? new Planned(
+            inputs.with(Input.PREPARED_CPU, new CpuCheck(build).expected(facts).orElse(null)), true)
         : new Planned(inputs, false);
   }
 }

@@ -47,7 +47,7 @@ record Checkout(
           FailureReason.GIT_LFS_MISSING,
           found.get("lfsPointer") + " is a Git LFS pointer, not the file itself.");
     }
-    if (found.has("readOnly") && !build.options().extraArgs().contains("--out-of-tree")) {
+    if (found.has("readOnly") && !build.flags().isOutOfTree()) {
       throw PlanStopped.failing(
           FailureReason.PERMISSION_DENIED,
           "The build writes into "

@@ -39,7 +39,8 @@ record CompileSizer(Build build) implements Sizer {
     BuildLog.Stage stage = BuildLog.Stage.named(seen.progress().stage());
     int percent =
         stage == BuildLog.Stage.PACKAGING ? 100 : requireNonNullElse(seen.progress().percent(), 0);
-    boolean inPlace = SourceTree.of(Inputs.of(job)) instanceof SourceTree.InPlace;
+    boolean inPlace =
+        SourceTree.of(Inputs.of(job)) instanceof SourceTree.InPlace && !build.isOffline();
     // In a build directory that was kept, Ninja counts only what is left, so percents do not
     // compare.
     boolean gotFurther =

@@ -5,8 +5,6 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
-import dev.trtllm.operator.container.ContainerRuntime;
-import dev.trtllm.operator.container.Mount;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Failure;
 import dev.trtllm.operator.run.Input;
@@ -21,13 +19,10 @@ import dev.trtllm.operator.step.StepContext;
 import dev.trtllm.operator.text.KeyValues;
 import dev.trtllm.operator.text.Script;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs build_wheel.py, and checks the wheel. */
@@ -41,53 +36,30 @@ record CompileStep(Build build) implements Step {
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
     StepContext context = build.context();
     BuildFlags flags = build.flags();
-    String source = Input.SOURCE.get(job);
-    String ccache = flags.usesCcache() ? build.layout().ccache() : "";
-    List<String> features =
-        Stream.of(Input.FEATURES.find(job).orElse("").split(" ", -1))
-            .filter(flag -> !flag.isEmpty())
-            .toList();
-
-    List<Mount> mounts = new ArrayList<>(List.of(Mount.of(ContainerRuntime.SCRATCH)));
-    Stream.of(isFetched(job) ? "" : source, ccache)
-        .filter(path -> !path.isEmpty())
-        .map(Mount::of)
-        .forEach(mounts::add);
-    Map<String, String> files = new LinkedHashMap<>();
+    BuildJob shared = new BuildJob(build, job);
+    List<String> features = shared.features();
+    Map<String, String> files = shared.files(false);
     files.put("verify_wheel.py", VERIFY.text());
     files.put(
         Launcher.TASK,
-        context
-            .script(IN_CONTAINER, job)
-            .set("trtllm_arguments", flags.words(features, isClean(job)))
-            .set("trtllm_env", context.environment().plain())
-            .set("trtllm_ccache", ccache)
-            .set("trtllm_build_directory", flags.buildDirectory())
-            .set(
-                "trtllm_build_on_scratch",
-                !isFetched(job)
-                    && context.inherited().scratchDir() != null
-                    && features.contains(BuildFlags.BUILD_ROOT)
-                    && !flags.choosesOwnBuildDirectory())
-            .set("trtllm_own_home", build.images().usesContainer())
-            .set("trtllm_wheel_wanted", flags.makesWheel())
+        shared
+            .task(
+                IN_CONTAINER,
+                isPrepared(job)
+                    ? flags.wordsOnceConfigured(features)
+                    : flags.words(features, isClean(job)))
+            .set("trtllm_prepared", isPrepared(job))
+            .set("trtllm_refresh_flags", BuildFlags.refreshing(features))
             .text());
-    Script.Bound onNode =
-        new Launcher(context, build.images())
-            .launching(
-                ON_NODE,
-                job,
-                mounts,
-                isFetched(job) ? ContainerRuntime.SCRATCH + "/source" : source,
-                files);
+    Script.Bound onNode = shared.onNode(ON_NODE, files);
     files.put(
         JobRequest.ENTRY,
         onNode
-            .set("trtllm_source", source)
-            .set(
-                "trtllm_commit",
-                tree(job) instanceof SourceTree.Fetched fetched ? fetched.commit() : null)
-            .set("trtllm_ccache", ccache)
+            .set("trtllm_cpu", new CpuCheck(build).asked().orElse(null))
+            .set("trtllm_tagged_cpu", flags.platform().flatMap(CpuCheck::tagged).orElse(null))
+            .set("trtllm_prepared_cpu", Input.PREPARED_CPU.find(job).orElse(null))
+            .set("trtllm_prepared_scratch", Input.PREPARED_SCRATCH.find(job).orElse(null))
+            .set("trtllm_docker_image", Input.DOCKER_IMAGE.find(job).orElse(null))
             .set(
                 "trtllm_jobs",
                 Objects.toString(
@@ -95,8 +67,7 @@ record CompileStep(Build build) implements Step {
             .set("trtllm_index", Input.WHEEL_INDEX.find(job).orElse(null))
             .set("trtllm_name", context.run().namespace() + "/" + context.run().name().name())
             .text());
-    Map<String, String> secrets = context.environment().secrets(facts);
-    secrets.putAll(build.images().secretsForStart(job, facts));
+    Map<String, String> secrets = shared.secrets(facts);
     return context.request(job, build.compileOptions(), files, secrets);
   }
 
@@ -112,7 +83,9 @@ record CompileStep(Build build) implements Step {
     }
     FailureReason otherwise =
         BuildLog.Stage.named(facts.observed(job).progress().stage()).failure();
-    Verdict verdict = new Diagnosis(rules(job), otherwise, Diagnosis.OWN).of(job, outcome, facts);
+    Verdict verdict =
+        BuildJob.withReportedHint(
+            new Diagnosis(rules(job), otherwise, Diagnosis.OWN).of(job, outcome, facts), outcome);
     return verdict instanceof Verdict.Fail failed
         ? withRemedy(failed, Inputs.of(job), KeyValues.number(outcome.outputs(), "compileJobs"))
         : verdict;
@@ -121,6 +94,24 @@ record CompileStep(Build build) implements Step {
   /** Adds what only a build can do about a failure. */
   private static Verdict withRemedy(Verdict.Fail failed, Inputs inputs, @Nullable Long jobs) {
     Failure failure = failed.failure();
+    boolean network = failure.reason() == FailureReason.NETWORK_UNAVAILABLE;
+    if (inputs.has(Input.PREPARED_SCRATCH)
+        && (network || failure.reason() == FailureReason.DEPENDENCY_INSTALL_ERROR)) {
+      return new Verdict.Fail(
+          failure.hinting(
+              "The compile needs a download that Prepare did not bring. If the checkout has changed"
+                  + " since, build it again. Otherwise put that file into container.image, or for a"
+                  + " Python package, into a mounted directory that PIP_FIND_LINKS in env names."),
+          null);
+    }
+    if (network) {
+      return new Verdict.Fail(
+          failure.hinting(
+              "If the compute nodes have no internet but the transfer nodes do, set the"
+                  + " SlurmCluster's offline to true. "
+                  + failure.hint()),
+          failed.remedy());
+    }
     if (failure.reason() == FailureReason.STALE_BUILD_DIRECTORY) {
       return new Verdict.Fail(
           failure,
@@ -153,27 +144,21 @@ record CompileStep(Build build) implements Step {
     return BuildLog.Stage.STARTING.toString();
   }
 
-  /** build_wheel.py writes into the checkout without a lock. A fetched one is built as a copy. */
   @Override
   public Optional<Lock> lock(JobStatus job) {
-    return tree(job) instanceof SourceTree.InPlace own
-        ? Optional.of(new Lock(own.path(), "SourceBusy", "building in " + own.path()))
-        : Optional.empty();
+    return new BuildJob(build, job).lock();
   }
 
   private List<Rule> rules(JobStatus job) {
-    return BuildRules.of(build.images().pullsOnNode(), isClean(job) || isFetched(job));
+    boolean fresh = isClean(job) || isPrepared(job) || !new BuildJob(build, job).isInPlace();
+    return BuildRules.of(build.images().pullsOnNode(), fresh);
   }
 
   private boolean isClean(JobStatus job) {
     return Boolean.TRUE.equals(build.options().clean()) || Inputs.of(job).has(Input.CLEAN);
   }
 
-  private static boolean isFetched(JobStatus job) {
-    return tree(job) instanceof SourceTree.Fetched;
-  }
-
-  private static SourceTree tree(JobStatus job) {
-    return SourceTree.of(Inputs.of(job));
+  private static boolean isPrepared(JobStatus job) {
+    return Inputs.of(job).has(Input.PREPARED_SCRATCH);
   }
 }

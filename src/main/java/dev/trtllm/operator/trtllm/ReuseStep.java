@@ -25,6 +25,8 @@ import dev.trtllm.operator.text.Script;
 import dev.trtllm.operator.text.Sha256;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -36,6 +38,8 @@ record ReuseStep(Build build) implements Step {
 
   private static final Script CHECK = Script.load(ReuseStep.class, "check-wheel.sh");
   private static final Script REUSE = Script.load(ReuseStep.class, "reuse.sh");
+  private static final Pattern NEVER_LEFT_OUT =
+      Pattern.compile("all|(80|86|89|90|100|120)(\\D.*)?");
 
   /** Only a fetched build can share its wheel. It needs this job if there is one to take. */
   Plan.Planned plan(Inputs inputs, Facts facts) throws PlanStopped {
@@ -53,7 +57,10 @@ record ReuseStep(Build build) implements Step {
     Inputs indexed = inputs.with(Input.WHEEL_INDEX, index);
     if (Boolean.TRUE.equals(build.options().reuse())) {
       FileCheck.Findings found = facts.look(new FileCheck(CHECK, List.of(index)));
-      if (found.has("wheel") && found.has("sha256") && found.has("builtBy")) {
+      if (found.has("wheel")
+          && found.has("sha256")
+          && found.has("builtBy")
+          && isWhatItClaims(found, facts)) {
         return new Plan.Planned(
             indexed
                 .with(Input.EARLIER_WHEEL, found.get("wheel"))
@@ -63,6 +70,19 @@ record ReuseStep(Build build) implements Step {
       }
     }
     return new Plan.Planned(indexed, false);
+  }
+
+  /**
+   * The first release checked no architecture, so its wheels count only where none can be wrong.
+   */
+  private boolean isWhatItClaims(FileCheck.Findings entry, Facts facts) throws PlanStopped {
+    if (entry.has("cudaTargets")) {
+      return true;
+    }
+    Optional<String> cpu = new CpuCheck(build).expected(facts);
+    return build.flags().architectures().stream().allMatch(NEVER_LEFT_OUT.asMatchPredicate())
+        && build.flags().platform().isEmpty()
+        && (cpu.isEmpty() || cpu.equals(CpuCheck.tagged(entry.get("wheel"))));
   }
 
   @Override

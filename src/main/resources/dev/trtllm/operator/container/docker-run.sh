@@ -4,6 +4,8 @@
 # shellcheck disable=SC2154
 options=("${@:1:$#-1}") script=${*: -1}
 name=trtllm-$SLURM_JOB_ID-${SLURM_RESTART_COUNT:-0}-${SLURM_PROCID:-0}
+# Without internet, the job has loaded the image from a file, which keeps its id but no digest.
+[[ -z ${TRTLLM_LOADED_IMAGE-} ]] || image=$TRTLLM_LOADED_IMAGE pull=Never
 
 fail() {
   echo "trtllm-operator: $2" >&2

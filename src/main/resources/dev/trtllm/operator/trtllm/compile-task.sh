@@ -1,52 +1,45 @@
 #!/bin/bash
 # The part of a compile that runs in the container.
 # shellcheck disable=SC2154
-cd -P -- "$TRTLLM_SOURCE" || exit
+[[ -z $trtllm_prepared ]] || export PIP_NO_INDEX=1
+trtllm_set_up
 
-# A container's /tmp is memory. The build writes to the home directory, and empties a cache there.
-export TMPDIR=$TRTLLM_SCRATCH/tmp TRTLLM_DG_CACHE_DIR=$TRTLLM_SCRATCH/deep-gemm PYTHONUNBUFFERED=1
-if [[ -n $trtllm_own_home ]]; then
-  export HOME=$TRTLLM_SCRATCH/home
-  mkdir -p -- "$HOME"
-fi
-unset NINJA_STATUS
-
-# With paths made relative, the cache serves other checkouts and other jobs' scratch directories.
-trtllm_base=$PWD
-if [[ -n $trtllm_build_on_scratch ]]; then
-  trtllm_arguments+=(--build_root "$TRTLLM_SCRATCH/build")
-  trtllm_base=/
-else
+if [[ -z $trtllm_prepared ]]; then
   # CMake would keep any option that an earlier build set and this one leaves out.
   rm -f -- "$trtllm_build_directory/CMakeCache.txt"
-fi
-if [[ -n $trtllm_ccache ]]; then
-  export CCACHE_DIR=$trtllm_ccache CCACHE_MAXSIZE=50G CCACHE_BASEDIR=$trtllm_base CCACHE_NOHASHDIR=1
-  export CCACHE_COMPILERCHECK=content CCACHE_TEMPDIR=$TMPDIR CCACHE_STATSLOG=$TRTLLM_SCRATCH/ccache.log
-fi
-trtllm_export "${trtllm_env[@]}"
-unset TRTLLM_REGISTRY_USER TRTLLM_REGISTRY_PASSWORD
-if [[ -n $trtllm_ccache ]]; then
-  if type -P ccache >/dev/null; then
-    trtllm_arguments+=(--use_ccache)
-  else
-    trtllm_say "there is no ccache here, so this build does without"
+else
+  export PIP_FIND_LINKS="$TRTLLM_SCRATCH/wheels ${PIP_FIND_LINKS-}"
+  if [[ -f $TRTLLM_SCRATCH/configured && $(<"$TRTLLM_SCRATCH/configured") != "$(trtllm_configure_inputs)" ]]; then
+    trtllm_say "the checkout has changed since it was prepared, so it is configured again"
+    trtllm_arguments+=("${trtllm_refresh_flags[@]}")
   fi
 fi
+trtllm_restore_generated
+if [[ -n $trtllm_wheel_wanted ]]; then
+  trtllm_remove_staging
+  # On a disk that is mounted noexec, cmake.sh will not run.
+  [[ -x $trtllm_cmake ]] || trtllm_remove_generated
+fi
 
-trtllm_arguments+=(-j "$TRTLLM_COMPILE_JOBS" --dist_dir "$trtllm_directory/dist")
-trtllm_say "python3 scripts/build_wheel.py ${trtllm_arguments[*]}"
-python3 scripts/build_wheel.py "${trtllm_arguments[@]}" </dev/null
-trtllm_status=$?
+# shellcheck disable=SC2119
+trtllm_build_wheel
+trtllm_restore_generated
 
 if [[ -s ${CCACHE_STATSLOG-} ]]; then
   trtllm_report ccacheHits "$(grep -cxE '(direct|preprocessed)_cache_hit' "$CCACHE_STATSLOG")"
   trtllm_report ccacheMisses "$(grep -cx cache_miss "$CCACHE_STATSLOG")"
 fi
 ((trtllm_status == 0)) || exit "$trtllm_status"
+[[ -e $TRTLLM_SCRATCH/tmp/checked ]] || trtllm_check_architectures "$trtllm_build_directory"
 [[ -n $trtllm_wheel_wanted ]] || exit 0
 
 trtllm_say "checking the wheel"
-trtllm_found=$(python3 -I "$trtllm_directory/verify_wheel.py" "$trtllm_directory/dist") ||
-  trtllm_fail WheelMissing "build_wheel.py exited with 0, but ${trtllm_found:-its wheel could not be checked}."
-echo "$trtllm_found" >>"$trtllm_directory/outputs"
+trtllm_found=$(python3 -I "$trtllm_directory/verify_wheel.py" "$trtllm_directory/dist")
+case $? in
+  0) echo "$trtllm_found" >>"$trtllm_directory/outputs" ;;
+  3)
+    trtllm_report hint "A build does not cross-compile. Remove what sets the wheel's platform from env, build.extraArgs or the checkout."
+    trtllm_fail UnsupportedArchitecture "$trtllm_found"
+    ;;
+  *) trtllm_fail WheelMissing "build_wheel.py exited with 0, but ${trtllm_found:-its wheel could not be checked}." ;;
+esac

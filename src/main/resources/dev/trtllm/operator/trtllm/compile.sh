@@ -3,40 +3,55 @@
 # shellcheck disable=SC2154
 : >"$trtllm_directory/outputs"
 trtllm_say "starting on $SLURMD_NODENAME"
-[[ -f $trtllm_source/scripts/build_wheel.py ]] ||
-  trtllm_fail SourceNotFound "There is no $trtllm_source/scripts/build_wheel.py on $SLURMD_NODENAME."
-trtllm_make_scratch
+trtllm_require_cpu "$trtllm_cpu" "container.cpuArchitecture is" \
+  "A build does not cross-compile. Choose such nodes with slurm.partition or slurm.constraint, or unset container.cpuArchitecture."
+trtllm_require_cpu "$trtllm_tagged_cpu" "--plat-name would tag the wheel for" \
+  "A build does not cross-compile. Choose such nodes with slurm.partition or slurm.constraint, or change --plat-name in build.extraArgs."
+trtllm_require_cpu "$trtllm_prepared_cpu" "The build was prepared on" \
+  "Set the SlurmCluster's transfer.partition to nodes that have internet and the CPU architecture of the compute nodes."
+trtllm_require_source
+
+# CMake and pip record absolute paths, so the directory must be where it was on Prepare's node.
+unpack_prepared() {
+  export TRTLLM_SCRATCH=$trtllm_prepared_scratch
+  rm -rf -- "$TRTLLM_SCRATCH"
+  if ! mkdir -p -- "$TRTLLM_SCRATCH"; then
+    trtllm_report hint "Set the SlurmCluster's scratchDir to a path that both the transfer nodes and the compute nodes can write to, or unset it."
+    trtllm_fail LaunchFailed "Cannot create $TRTLLM_SCRATCH on $SLURMD_NODENAME, where the build was prepared."
+  fi
+  trap trtllm_remove_scratch EXIT
+  trtllm_say "unpacking $trtllm_archive"
+  tar -xf "$trtllm_archive" -C "$TRTLLM_SCRATCH" || exit
+  # With its old time, another job could take it for abandoned.
+  touch -- "$TRTLLM_SCRATCH"
+  if [[ -n $trtllm_docker_image ]]; then
+    docker image inspect "$trtllm_docker_image" >/dev/null 2>&1 ||
+      docker load --input "$trtllm_images/docker-${trtllm_docker_image#sha256:}.tar" || exit
+    export TRTLLM_LOADED_IMAGE=$trtllm_docker_image
+  fi
+}
+
+if [[ -n $trtllm_prepared_scratch ]]; then
+  unpack_prepared
+else
+  trtllm_make_scratch
+fi
+trtllm_place_source
 
 if [[ -n $trtllm_commit ]]; then
-  # Builds of one commit share the fetched checkout, so each writes into a copy.
-  export TRTLLM_SOURCE=$TRTLLM_SCRATCH/source
-  cp -a -- "$trtllm_source" "$TRTLLM_SOURCE" || exit
   trtllm_report commit "$trtllm_commit"
   trtllm_report dirty false
-else
-  export TRTLLM_SOURCE=$trtllm_source
-  if [[ -e $trtllm_source/.git ]] && commit=$(git -C "$trtllm_source" rev-parse HEAD 2>/dev/null); then
-    trtllm_report commit "$commit"
-    if changes=$(GIT_OPTIONAL_LOCKS=0 git -C "$trtllm_source" status --porcelain -uno 2>/dev/null); then
-      trtllm_report dirty "$([[ -n $changes ]] && echo true || echo false)"
-    fi
+elif [[ -e $trtllm_source/.git ]] && commit=$(git -C "$trtllm_source" rev-parse HEAD 2>/dev/null); then
+  trtllm_report commit "$commit"
+  if changes=$(GIT_OPTIONAL_LOCKS=0 git -C "$trtllm_source" status --porcelain -uno 2>/dev/null); then
+    trtllm_report dirty "$([[ -n $changes ]] && echo true || echo false)"
   fi
 fi
 
-# Left alone, older scripts start a compiler for every CPU of the node, whatever was allocated.
-cpus=${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}
-megabytes=${SLURM_MEM_PER_NODE:-$((${SLURM_MEM_PER_CPU:-0} * cpus))}
-((megabytes > 0)) || megabytes=$((${SLURM_MEM_PER_GPU:-0} * ${SLURM_GPUS_ON_NODE:-0}))
-((megabytes > 0)) || megabytes=$(awk '/^MemTotal:/ { print int($2 / 1024) }' /proc/meminfo)
-affordable=$((${megabytes:-0} / 6144 > 1 ? megabytes / 6144 : 1))
-export TRTLLM_COMPILE_JOBS=${trtllm_jobs:-$((cpus < affordable ? cpus : affordable))}
-trtllm_report compileJobs "$TRTLLM_COMPILE_JOBS"
-trtllm_say "compiling with -j $TRTLLM_COMPILE_JOBS on $cpus CPUs and $megabytes MiB"
-
 # A requeued job must not find the wheel of its earlier start.
 rm -rf -- "$trtllm_directory/dist"
-mkdir -p -- "$trtllm_directory/dist" ${trtllm_ccache:+"$trtllm_ccache"} || exit
-trtllm_launch --ntasks=1 --cpus-per-task="$cpus"
+mkdir -p -- "$trtllm_directory/dist" || exit
+trtllm_launch_build
 
 if ((trtllm_status == 0)) && [[ -n $trtllm_index ]]; then
   mkdir -p -- "${trtllm_index%/*}" &&

@@ -14,16 +14,22 @@ if [[ -n ${TRTLLM_GIT_TOKEN-}${TRTLLM_GIT_PASSWORD-} && $trtllm_url =~ ^(https?:
   settings+=(-c credential.helper= -c "credential.${BASH_REMATCH[1]}${BASH_REMATCH[3]}.helper="'!f() {
     printf "username=%s\npassword=%s\n" "${TRTLLM_GIT_USER:-x-access-token}" "${TRTLLM_GIT_TOKEN:-$TRTLLM_GIT_PASSWORD}"; }; f')
 fi
-ssh='ssh -o BatchMode=yes'
+from_secret=''
 if [[ -n ${TRTLLM_GIT_KEY-} ]]; then
   (umask 077 && echo "$TRTLLM_GIT_KEY" >"$TRTLLM_SCRATCH/key")
-  ssh+=" -o IdentitiesOnly=yes -i $TRTLLM_SCRATCH/key"
+  from_secret+=" -o IdentitiesOnly=yes -i $TRTLLM_SCRATCH/key"
 fi
 if [[ -n ${TRTLLM_GIT_KNOWN_HOSTS-} ]]; then
   echo "$TRTLLM_GIT_KNOWN_HOSTS" >"$TRTLLM_SCRATCH/known_hosts"
-  ssh+=" -o StrictHostKeyChecking=yes -o UserKnownHostsFile=$TRTLLM_SCRATCH/known_hosts"
+  from_secret+=" -o StrictHostKeyChecking=yes -o UserKnownHostsFile=$TRTLLM_SCRATCH/known_hosts"
 fi
-export GIT_SSH_COMMAND=${GIT_SSH_COMMAND:-$ssh}
+if [[ -n $from_secret && ${GIT_SSH_COMMAND-} =~ ^(([A-Za-z0-9_./-]*/)?ssh)(\ .*)$ ]]; then
+  # ssh takes the first value of each option, so the Secret wins, and a jump host or the like stays.
+  GIT_SSH_COMMAND="${BASH_REMATCH[1]} -o BatchMode=yes$from_secret${BASH_REMATCH[3]}"
+elif [[ -n $from_secret || -z ${GIT_SSH_COMMAND-} ]]; then
+  GIT_SSH_COMMAND="ssh -o BatchMode=yes$from_secret"
+fi
+export GIT_SSH_COMMAND
 
 git() { command git "${settings[@]}" "$@"; }
 

@@ -102,6 +102,9 @@ class GitSourceIT {
                 ssh,
                 commit("v1.0.0").substring(0, 9),
                 space.gated(),
+                // The Secret's key and host keys must win over this command, which has neither.
+                "env: [{name: GIT_SSH_COMMAND, value: 'ssh -F none -o BatchMode=yes -o"
+                    + " UserKnownHostsFile=/dev/null'}]",
                 "source: {git: {secretName: " + key + "}}"));
 
     builds.forEach(

@@ -69,14 +69,18 @@ class BuildFlagsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "-b Debug, cpp/build_Debug",
-    "--build_dir=/b, /b",
-    "--build_root /r --out-of-tree, /r/cpp-build-oot",
-    "-G Ninja, cpp/build"
-  })
-  void theBuildDirectoryFollowsTheFlags(String words, String directory) {
-    assertThat(flags(words.split(" ")).buildDirectory()).isEqualTo(directory);
+  @CsvSource({"-b Debug, _Debug", "-bDebug, _Debug", "--build_t=Release, ''", "-G Ninja, ''"})
+  void theBuildDirectoryFollowsTheBuildType(String words, String suffix) {
+    assertThat(flags(words.split(" ")).buildDirectorySuffix()).isEqualTo(suffix);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"-c", "-fc", "--clean", "--build_dir=/b", "--build_r"})
+  void whatWouldLoseThePreparedDirectoryIsRefusedOffline(String word) throws PlanStopped {
+    flags("--clean_wheel", "-Dc=1", "--build_type=Debug").validateOffline();
+
+    assertThatThrownBy(() -> flags(word).validateOffline())
+        .hasMessageContaining("SlurmCluster is offline");
   }
 
   private static BuildFlags flags(String... extraArgs) {
