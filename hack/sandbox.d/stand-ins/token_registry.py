@@ -17,6 +17,8 @@ PORT = int("@REGISTRY_PORT@")
 OWN_LOGIN = {"@SANDBOX_REGISTRY_USER@": "@SANDBOX_REGISTRY_PASSWORD@"}
 LOGINS = {**OWN_LOGIN, **json.loads(Path("@SANDBOX_DIR@/etc/registry-logins.json").read_bytes())}
 PUBLIC = ("library/", "nvidia/")
+# These need not even a token, but a password in its place is refused.
+OPEN = "open/"
 TAGS_PER_PAGE = 3
 
 grants = {}
@@ -64,7 +66,8 @@ class Registry(Handler):
         given = self.headers.get_all("Authorization", [])
         if len(given) > 1:
             return self.answer(400, {"errors": [{"code": "UNSUPPORTED"}]})
-        if not parts or not given or grants.get(given[0].removeprefix("Bearer ")) != parts[1]:
+        is_open = parts and parts[1].startswith(OPEN) and not given
+        if not is_open and (not parts or not given or grants.get(given[0].removeprefix("Bearer ")) != parts[1]):
             scope = f',scope="repository:{parts[1]}:pull"' if parts else ""
             challenge = f'Bearer realm="http://127.0.0.3:{PORT}/token",service="sandbox"{scope}'
             return self.answer(401, {"errors": [{"code": "UNAUTHORIZED"}]}, [("www-authenticate", challenge)])

@@ -42,7 +42,9 @@ trtllm_log_in() {
   local challenge realm query=(--data-urlencode "scope=repository:$trtllm_repository:pull")
   trtllm_token=''
   TRTLLM_REGISTRY_PASSWORD='' trtllm_request_manifest
-  [[ $trtllm_code == 401 ]] || return 0
+  # A registry that did not ask for a login may refuse one.
+  [[ $trtllm_code != 200 && $trtllm_code != 404 ]] || TRTLLM_REGISTRY_PASSWORD=''
+  [[ $trtllm_code == 40[13] ]] || return 0
   challenge=$(trtllm_header www-authenticate)
   if [[ ${challenge,,} == *': bearer '* && $challenge =~ realm=\"([^\"]+)\" ]]; then
     realm=${BASH_REMATCH[1]}

@@ -60,6 +60,14 @@ class RegistryLoginIT {
   }
 
   @Test
+  void aRegistryThatAsksForNoLoginIsSentNone() {
+    tenant.cluster(cluster, "");
+    Registries.publish(Stream.of("open/devel:1"));
+
+    job("Enroot", "token", "open/devel:1", Registries.USER, Registries.PASSWORD).awaitSuccess();
+  }
+
+  @Test
   void dockerHubsNamesAndDigestsWorkWithEnroot3And4() {
     tenant.cluster(cluster, Registries.AS_PUBLIC);
     tenant.secret(
