@@ -119,8 +119,6 @@ class ImageIT {
           runtime: Apptainer, image: 'DEVEL-none'                     | ImageNotFound
           runtime: Docker, image: 'DEVEL-none'                        | ImageNotFound
           runtime: Enroot, image: 'DEVEL', pullPolicy: Never          | ImageNotFound
-          runtime: Enroot, image: 'DEVEL', cpuArchitecture: aarch64   | UnsupportedArchitecture
-          runtime: Apptainer, image: 'DEVEL', cpuArchitecture: aarch64 | UnsupportedArchitecture
           """)
   void aFailedImportOrPullSaysWhy(String container, String reason) {
     pullSecret(cluster + "-wrong", "wrong password");
@@ -130,6 +128,22 @@ class ImageIT {
         .awaitFailure(reason);
 
     assertThat(tenant.workDir(cluster).resolve("images").toFile().list()).isNullOrEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"Enroot", "Apptainer"})
+  void anImageForAnotherCpuFailsItsImport(String runtime) {
+    RunStatus status =
+        tenant
+            .job(
+                "clusterName: " + cluster,
+                "container: {runtime: %s, image: '%s', cpuArchitecture: aarch64}"
+                    .formatted(runtime, DEVEL),
+                "command: ['true']")
+            .awaitFailure("UnsupportedArchitecture");
+
+    assertThat(status.jobs()).extracting(JobStatus::step).containsExactly("Import");
+    assertThat(tenant.workDir(cluster).resolve("images")).isEmptyDirectory();
   }
 
   @Test
