@@ -25,6 +25,9 @@ public final class Api {
   /** Names the run of which {@code kubectl trtllm rerun} made this a copy. */
   public static final String RERUN_OF = GROUP + "/rerun-of";
 
+  /** Names the file on the user's machine from which {@code kubectl trtllm} took a job's script. */
+  public static final String SCRIPT_FILE = GROUP + "/script-file";
+
   public static final List<Class<? extends HasMetadata>> KINDS =
       List.of(SlurmCluster.class, TrtllmBuild.class, SlurmJob.class);
 

@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 /** Turns a SlurmCluster and its Secrets into what a site needs. */
 public final class ClusterSettings {
   private static final String KEY = "ssh-privatekey";
-  private static final String KNOWN_HOSTS = "known_hosts";
+  public static final String KNOWN_HOSTS = "known_hosts";
   private static final String CERTIFICATE = "ssh-certificate";
   private static final String PASSPHRASE = "passphrase";
 

@@ -17,4 +17,8 @@ public record Credentials(
   public String toString() {
     return origin;
   }
+
+  public Credentials withKnownHosts(String text) {
+    return new Credentials(origin, privateKey, certificate, passphrase, text);
+  }
 }

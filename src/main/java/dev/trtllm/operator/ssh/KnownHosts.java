@@ -1,6 +1,7 @@
 package dev.trtllm.operator.ssh;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import com.hierynomus.sshj.transport.verification.KnownHostMatchers;
 import com.hierynomus.sshj.userauth.certificate.Certificate;
@@ -10,6 +11,7 @@ import dev.trtllm.operator.text.Sha256;
 import java.io.IOException;
 import java.io.StringReader;
 import java.security.PublicKey;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
@@ -28,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * Checks one host's key as OpenSSH would. sshj does the matching, but left to itself it lets a
  * revoked key pass on another line, and takes {@code !host} to match every other host.
  */
-final class KnownHosts implements HostKeyVerifier {
+public final class KnownHosts implements HostKeyVerifier {
   private static final Pattern ENTRY =
       Pattern.compile("(@\\S+\\s+)?([^#\\s]\\S*)\\s+(\\S+)\\s+(\\S+).*");
   private static final long HOST_CERTIFICATE = 2;
@@ -43,19 +45,13 @@ final class KnownHosts implements HostKeyVerifier {
     this.login = login;
     StringBuilder withPort = new StringBuilder();
     StringBuilder withoutPort = new StringBuilder();
-    for (String line : Identity.tidy(login.credentials().knownHosts()).lines().toList()) {
-      Matcher entry = ENTRY.matcher(line);
-      if (!entry.matches()) {
+    for (Matcher entry : entries(login.credentials().knownHosts()).toList()) {
+      if (!serves(entry.group(2), login)) {
         continue;
       }
       boolean exact = applies(entry.group(2), login.knownHostsName());
-      if (!exact
-          && (excludes(entry.group(2), login.knownHostsName())
-              || !applies(entry.group(2), login.host().toLowerCase(Locale.ROOT)))) {
-        continue;
-      }
       String marker = requireNonNullElse(entry.group(1), "");
-      if (marker.startsWith("@revoked")) {
+      if (isRevocation(entry)) {
         revoked.add(entry.group(4));
       } else {
         (exact ? withPort : withoutPort)
@@ -65,6 +61,57 @@ final class KnownHosts implements HostKeyVerifier {
     // As with ssh, a line without a port serves every port that has no line of its own.
     listed = !withPort.isEmpty();
     trusted = new OpenSSHKnownHosts(new StringReader((listed ? withPort : withoutPort).toString()));
+  }
+
+  /** Whether the login's known_hosts trusts any key or authority for its host. */
+  public static boolean lists(Login login) {
+    return entries(login.credentials().knownHosts())
+        .anyMatch(entry -> !isRevocation(entry) && serves(entry.group(2), login));
+  }
+
+  /**
+   * The lines of a known_hosts, changed so that they trust no key for this login's host. What they
+   * say of other hosts stays, and so does every revocation.
+   */
+  public static List<String> without(String knownHosts, Login login) {
+    List<String> lines = new ArrayList<>();
+    for (Matcher entry : entries(knownHosts).toList()) {
+      String hosts = entry.group(2);
+      if (isRevocation(entry) || !serves(hosts, login)) {
+        lines.add(entry.group());
+        continue;
+      }
+      String others =
+          Stream.of(hosts.split(",", -1))
+              .filter(host -> isWildcard(host) || !serves(host, login))
+              .collect(joining(","));
+      if (!others.isEmpty()) {
+        lines.add(
+            requireNonNullElse(entry.group(1), "")
+                + (serves(others, login) ? "!" + login.knownHostsName() + "," : "")
+                + others
+                + entry.group().substring(entry.end(2)));
+      }
+    }
+    return lines;
+  }
+
+  private static Stream<Matcher> entries(String knownHosts) {
+    return Identity.tidy(knownHosts).lines().map(ENTRY::matcher).filter(Matcher::matches);
+  }
+
+  private static boolean isRevocation(Matcher entry) {
+    return entry.group().startsWith("@revoked");
+  }
+
+  private static boolean isWildcard(String pattern) {
+    return pattern.contains("*") || pattern.contains("?");
+  }
+
+  private static boolean serves(String patterns, Login login) {
+    return applies(patterns, login.knownHostsName())
+        || (!excludes(patterns, login.knownHostsName())
+            && applies(patterns, login.host().toLowerCase(Locale.ROOT)));
   }
 
   /** Why the host's key was refused, if it was. */

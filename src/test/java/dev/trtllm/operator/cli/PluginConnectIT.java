@@ -171,7 +171,7 @@ class PluginConnectIT {
           workDir: /dev/null/work            | workDir | --work-dir
           setup: export SANDBOX_NO_PYXIS=1   | Runtime | --runtime Apptainer
           """)
-  void doctorStopsAtTheFirstBrokenLinkAndSaysHowToMendIt(String spec, String link, String remedy)
+  void doctorStopsAtTheFirstBrokenLinkAndSaysHowToFixIt(String spec, String link, String remedy)
       throws IOException {
     tenant.cluster(name, spec);
 

@@ -79,6 +79,36 @@ class PluginFailoverIT {
     assertThat(fallback.logged("Connection from")).isZero();
   }
 
+  @Test
+  void connectingAgainKeepsTheFallbackHostsKey() {
+    tenant.cluster(name).edit("ssh: {fallbackHosts: [127.0.0.2, 127.0.0.33]}");
+    // The first moves the keys to the plugin's own Secret, and the second rewrites that.
+    for (int i = 0; i < 2; i++) {
+      assertThat(
+              caller
+                  .run(
+                      "connect",
+                      "127.0.0.1",
+                      "--cluster",
+                      name,
+                      "--ssh-config",
+                      sshConfig(),
+                      "--yes")
+                  .succeeded()
+                  .err())
+          .contains("fallback host 127.0.0.33 cannot be used")
+          .doesNotContain("fallback host 127.0.0.2");
+    }
+    main.close();
+
+    assertThat(
+            caller
+                .run("run", caller.script("hello.sh", "echo hello"), "--cluster", name, "--follow")
+                .succeeded()
+                .out())
+        .isEqualTo("hello\n");
+  }
+
   private String sshConfig() {
     return caller.sshConfig(
         "HostName %h\nPort " + main.port() + "\n",

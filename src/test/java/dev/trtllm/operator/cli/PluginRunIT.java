@@ -176,6 +176,44 @@ class PluginRunIT {
   }
 
   @Test
+  void aRerunAfterAnotherBuildGetsItsWheelAndSaysWhichScriptRuns() {
+    for (String build : List.of("-one", "-two")) {
+      caller
+          .run(
+              "run",
+              "--name",
+              name + build,
+              "--source",
+              Workspace.create().source().toString(),
+              "--image",
+              Sandbox.IMAGE,
+              "--gpus",
+              "0")
+          .succeeded();
+    }
+    String script = caller.script("test.sbatch", "echo \"old $1 $TRTLLM_WHEEL\"");
+    caller.run("run", script, "arg", "--name", name, "--after", name + "-one").succeeded();
+    String wheel = tenant.findBuild(name + "-two").awaitSuccess().result().wheel();
+    assertThat(caller.run("rerun", name, "--dry-run").succeeded().err())
+        .contains("the same as " + script);
+    caller.script("test.sbatch", "echo \"new $1 $TRTLLM_WHEEL\"");
+
+    Caller.Result stored =
+        caller
+            .run("rerun", name, "--name", name + "-2", "--after", name + "-two", "--follow")
+            .succeeded();
+    Caller.Result edited =
+        caller.run("rerun", name + "-2", "--script", script, "--follow").succeeded();
+
+    assertThat(stored.out()).isEqualTo("old arg " + wheel + "\n");
+    assertThat(stored.err())
+        .contains(script + " has changed", "--script " + script, "no longer after");
+    assertThat(edited.out()).isEqualTo("new arg " + wheel + "\n");
+    assertThat(caller.run("rerun", name + "-one", "--script", script).refusal(Exit.USAGE))
+        .contains("has none");
+  }
+
+  @Test
   void aHeldRunWaitsUntilItIsReleased() {
     String first = caller.run("run", caller.script("first.sh", "true"), "--hold").name();
     String second = caller.run("run", caller.script("second.sh", "true"), "--after", first).name();

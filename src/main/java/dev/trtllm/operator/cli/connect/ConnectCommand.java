@@ -19,6 +19,7 @@ import dev.trtllm.operator.cli.core.SshFlags;
 import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.ssh.Connection;
+import dev.trtllm.operator.ssh.KnownHosts;
 import dev.trtllm.operator.ssh.Login;
 import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.text.Script;
@@ -161,11 +162,20 @@ public final class ConnectCommand implements Subcommand {
                 gateSecret.describe(before));
     Login login = prompt.confirm(host, ssh.identity, gateLogin, secret.describe(before));
     String remoteHome = tryLogin(login, gateLogin);
+    Login stored = secret.keepingOtherHosts(login, before);
 
     if (gateLogin != null) {
       gateSecret.store(gateLogin.credentials());
     }
-    secret.store(login.credentials());
+    secret.store(stored.credentials());
+    for (String fallback :
+        before == null ? List.<String>of() : before.getSpec().ssh().fallbackHosts()) {
+      if (!KnownHosts.lists(stored.at(fallback))) {
+        terminal.tell(
+            "Warning: the fallback host %s cannot be used until its key is in known_hosts of Secret %s. `ssh-keyscan -p %d %1$s` prints it."
+                .formatted(fallback, secret.name(), stored.port()));
+      }
+    }
     write(kube, before, spec, remoteHome + "/trtllm-operator", false);
     terminal.tell("Stored. Waiting for the operator to log in.");
     SlurmCluster ready =

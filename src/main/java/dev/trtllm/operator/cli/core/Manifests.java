@@ -46,15 +46,22 @@ public final class Manifests {
   }
 
   public static ObjectNode ofScript(Path file, List<String> arguments) {
+    ObjectNode manifest = of(RunKind.SLURM_JOB.toString(), JsonNodeFactory.instance.objectNode());
+    setScript(manifest, file);
+    new SpecEditor(manifest.withObjectProperty("spec")).set("args", arguments);
+    return namedAfter(manifest, file.getFileName().toString().replaceFirst("\\.[^.]*\\z", ""));
+  }
+
+  /** Stores the file's text, and its path so that a rerun can notice an edit. */
+  public static void setScript(ObjectNode manifest, Path file) {
     String script = read(file);
     if (file.toString().matches(".*\\.(ya?ml|json)") && !script.startsWith("#!")) {
-      throw Problem.usage(file + " is not an sbatch script. Pass a manifest with -f.");
+      throw Problem.usage(file + " is not an sbatch script. Pass a manifest to `run -f`.");
     }
-    ObjectNode spec = JsonNodeFactory.instance.objectNode();
-    new SpecEditor(spec).set("script", script).set("args", arguments);
-    return namedAfter(
-        of(RunKind.SLURM_JOB.toString(), spec),
-        file.getFileName().toString().replaceFirst("\\.[^.]*\\z", ""));
+    manifest.withObjectProperty("spec").put("script", script).remove("scriptPath");
+    manifest
+        .withObject("/metadata/annotations")
+        .put(Api.SCRIPT_FILE, file.toAbsolutePath().toString());
   }
 
   public static List<ObjectNode> parse(String yaml, String origin) {
@@ -116,7 +123,10 @@ public final class Manifests {
         .forEach(
             label -> metadata.withObjectProperty("labels").set(label.getKey(), label.getValue()));
     String first = old.path("annotations").path(Api.RERUN_OF).asText(old.path("name").asText());
-    metadata.putObject("annotations").put(Api.RERUN_OF, first);
+    ObjectNode annotations = metadata.putObject("annotations").put(Api.RERUN_OF, first);
+    if (old.path("annotations").has(Api.SCRIPT_FILE)) {
+      annotations.set(Api.SCRIPT_FILE, old.path("annotations").get(Api.SCRIPT_FILE));
+    }
     return namedAfter(manifest, first);
   }
 

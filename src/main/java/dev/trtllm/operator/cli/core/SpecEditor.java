@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +38,13 @@ public record SpecEditor(ObjectNode spec) {
       return this;
     }
     parent(path).remove(last(path));
+    return this;
+  }
+
+  public SpecEditor removeItems(String path, Predicate<JsonNode> unwanted) {
+    if (spec.at("/" + path.replace('.', '/')) instanceof ArrayNode list) {
+      list.removeIf(unwanted);
+    }
     return this;
   }
 

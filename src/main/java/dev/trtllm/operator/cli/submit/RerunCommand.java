@@ -1,33 +1,51 @@
 package dev.trtllm.operator.cli.submit;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.KubeApi;
 import dev.trtllm.operator.cli.core.Manifests;
+import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.Subcommand;
+import dev.trtllm.operator.cli.core.TextFormat;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     description = "Start a copy of a run, with changes, and print its name.",
     footer = {
       "",
-      "The earlier run is left as it is.",
+      "The earlier run is left as it is. A job runs the script that is stored in it,",
+      "unless you pass --script.",
       "",
       "Examples:",
       "  kubectl trtllm rerun blackwell --clean --follow",
-      "  kubectl trtllm rerun sweep --array 3,7 --time 4h"
+      "  kubectl trtllm rerun sweep --array 3,7 --time 4h",
+      "  kubectl trtllm rerun test --after blackwell --script test.sbatch"
     })
 public final class RerunCommand implements Subcommand {
   @Parameters(paramLabel = RunRef.LABEL, description = RunRef.HELP)
   private String name = "";
+
+  @Option(
+      names = "--script",
+      paramLabel = "FILE",
+      description = "Run this sbatch script in place of the stored one.")
+  private @Nullable Path script;
 
   @Mixin private RunSubmitter submitter = new RunSubmitter();
 
@@ -38,12 +56,57 @@ public final class RerunCommand implements Subcommand {
     // Untyped, so that fields of a newer operator are copied too.
     GenericKubernetesResource stored =
         kube.untyped(earlier.kind().toString(), earlier.name()).require();
-    return submitter.start(
-        session,
-        List.of(
-            Manifests.rerunOf(
-                kube.client()
-                    .getKubernetesSerialization()
-                    .convertValue(stored, ObjectNode.class))));
+    ObjectNode manifest =
+        Manifests.rerunOf(
+            kube.client().getKubernetesSerialization().convertValue(stored, ObjectNode.class));
+    JsonNode spec = manifest.path("spec");
+    if (script != null) {
+      if (!spec.has("script") && !spec.has("scriptPath")) {
+        throw Problem.usage(
+            "--script replaces a job's script, and %s has none. Start a new job with `kubectl trtllm run SCRIPT`."
+                .formatted(earlier));
+      }
+      Manifests.setScript(manifest, script);
+    } else if (submitter.spec.setsScript()) {
+      manifest.withObject("/metadata/annotations").remove(Api.SCRIPT_FILE);
+    } else {
+      whichScript(manifest, earlier).ifPresent(session.terminal()::tell);
+    }
+    return submitter.start(session, List.of(manifest), AfterEdges.ofRerun());
+  }
+
+  /**
+   * The annotated file is compared and never sent, because someone else may have written the
+   * annotation, and it could name any of the caller's files.
+   */
+  static Optional<String> whichScript(ObjectNode manifest, RunName earlier) {
+    JsonNode spec = manifest.path("spec");
+    if (spec.has("scriptPath")) {
+      return Optional.of(
+          "It runs %s as that file is on the cluster when the job is submitted."
+              .formatted(spec.path("scriptPath").asText()));
+    }
+    if (!spec.has("script")) {
+      return Optional.empty();
+    }
+    String file = manifest.at("/metadata/annotations").path(Api.SCRIPT_FILE).asText();
+    String stored = "It runs the script that is stored in " + earlier;
+    return Optional.of(
+        textOf(file)
+            .map(
+                text ->
+                    text.equals(spec.path("script").asText())
+                        ? "%s, which is the same as %s.".formatted(stored, file)
+                        : "Warning: %s has changed. %s. To run the file as it is now, rerun with --script %s"
+                            .formatted(file, stored, TextFormat.commandLine(List.of(file))))
+            .orElse(stored + ". To run a file in its place, pass --script FILE."));
+  }
+
+  private static Optional<String> textOf(String file) {
+    try {
+      return Optional.of(Path.of(file)).filter(Files::isRegularFile).map(Manifests::read);
+    } catch (InvalidPathException | Problem unreadable) {
+      return Optional.empty();
+    }
   }
 }

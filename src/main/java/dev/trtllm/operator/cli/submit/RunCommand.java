@@ -51,7 +51,8 @@ public final class RunCommand implements Subcommand {
 
   @Override
   public Exit run(Session session) throws IOException, InterruptedException {
-    return submitter.start(session, manifests(session));
+    List<ObjectNode> manifests = manifests(session);
+    return submitter.start(session, manifests, AfterEdges.among(manifests));
   }
 
   private List<ObjectNode> manifests(Session session) throws IOException {

@@ -49,7 +49,8 @@ final class RunSubmitter {
 
   @Mixin private LoginFlags login = new LoginFlags();
 
-  Exit start(Session session, List<ObjectNode> manifests) throws IOException, InterruptedException {
+  Exit start(Session session, List<ObjectNode> manifests, AfterEdges edges)
+      throws IOException, InterruptedException {
     if (follow && dryRun) {
       throw Problem.usage("--dry-run starts nothing to --follow. Pass one of them.");
     }
@@ -60,7 +61,7 @@ final class RunSubmitter {
     // All are tried first, so that a fault in one does not leave half a pipeline running.
     List<Run<?>> drafts = new ArrayList<>();
     for (ObjectNode manifest : manifests) {
-      complete(manifest, session);
+      complete(manifest, session, edges);
       Run<?> draft = create(kube, manifest, true);
       requireCluster(kube.of(draft), draft.getSpec().cluster());
       drafts.add(draft);
@@ -85,7 +86,7 @@ final class RunSubmitter {
         .orElse(Exit.OK);
   }
 
-  private void complete(ObjectNode manifest, Session session) {
+  private void complete(ObjectNode manifest, Session session, AfterEdges edges) {
     ObjectNode metadata = manifest.withObjectProperty("metadata");
     String namespace = metadata.path("namespace").asText(session.kube().namespace());
     if (session.namespaceFlag().filter(flag -> !flag.equals(namespace)).isPresent()) {
@@ -96,14 +97,20 @@ final class RunSubmitter {
     if (name != null) {
       metadata.put("name", name).remove("generateName");
     }
-    spec.applyTo(
+    KubeApi kube = new KubeApi(session.kube().client(), namespace);
+    edges.apply(
         manifest,
-        text -> {
-          RunRef parent = RunRef.parse(text);
-          return parent.kinds().size() == 1
-              ? new RunName(parent.kinds().get(0), parent.name())
-              : new KubeApi(session.kube().client(), namespace).run(text).runName();
-        });
+        spec.after().stream().map(text -> parent(kube, text)).toList(),
+        session.terminal()::tell);
+    spec.applyTo(manifest);
+  }
+
+  /** A run that is named with its kind need not exist yet. */
+  private static RunName parent(KubeApi kube, String text) {
+    RunRef parent = RunRef.parse(text);
+    return parent.kinds().size() == 1
+        ? new RunName(parent.kinds().get(0), parent.name())
+        : kube.run(text).runName();
   }
 
   private static Run<?> create(KubeApi kube, ObjectNode manifest, boolean dryRun) {

@@ -1,22 +1,20 @@
 package dev.trtllm.operator.cli.submit;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.trtllm.operator.api.RunKind;
-import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.cli.core.Manifests;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Runtimes;
 import dev.trtllm.operator.cli.core.SpecEditor;
+import dev.trtllm.operator.container.Mount;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -76,7 +74,7 @@ final class SpecFlags {
   @Option(
       names = "--mount",
       paramLabel = "SRC[:DST[:ro]]",
-      description = "Add a mount to the container.")
+      description = "Add a mount, or replace the one at DST.")
   private List<String> mounts = new ArrayList<>();
 
   @Option(
@@ -145,7 +143,9 @@ final class SpecFlags {
   @Option(
       names = "--after",
       paramLabel = RunRef.LABEL,
-      description = "Start once this run has succeeded.")
+      description =
+          "Start once this run has succeeded. In a rerun, a build replaces the earlier builds, and"
+              + " a job the earlier jobs.")
   private List<String> after = new ArrayList<>();
 
   @Option(names = "--hold", description = "Do not start until released.")
@@ -157,12 +157,20 @@ final class SpecFlags {
       description = "Set any other field of the spec, such as build.nvtx=true. null removes one.")
   private Map<String, String> fields = new LinkedHashMap<>();
 
+  boolean setsScript() {
+    return fields.keySet().stream().anyMatch(field -> field.matches("(spec\\.)?script(Path)?"));
+  }
+
   boolean namesSource() {
     return source != null || git != null;
   }
 
-  /** {@code lookUp} finds the kind of a run that {@code --after} names without one. */
-  void applyTo(ObjectNode manifest, Function<String, RunName> lookUp) {
+  /** The runs that {@code --after} names. {@link AfterEdges} merges them. */
+  List<String> after() {
+    return after;
+  }
+
+  void applyTo(ObjectNode manifest) {
     boolean build = manifest.path("kind").asText().equals(RunKind.TRTLLM_BUILD.toString());
     if (source != null && (git != null || revision != null)) {
       throw Problem.usage(
@@ -200,7 +208,6 @@ final class SpecFlags {
         .set("build.compileJobs", compileJobs)
         .set("container.image", image)
         .set("container.runtime", Runtimes.formatted(runtime))
-        .add("container.mounts", mounts)
         .set("clusterName", cluster)
         .set("slurm.partition", partition)
         .set("slurm.account", account)
@@ -213,20 +220,13 @@ final class SpecFlags {
         .set("slurm.nodes", nodes)
         .set("array.indices", array)
         .set("workingDir", workingDir)
-        .set("hold", hold)
-        .add(
-            "after",
-            after.stream()
-                .map(lookUp)
-                .map(parent -> Map.of("kind", parent.kind().toString(), "name", parent.name()))
-                .toList());
-    if (spec.spec().get("env") instanceof ArrayNode variables) {
-      for (int i = variables.size() - 1; i >= 0; i--) {
-        if (env.containsKey(variables.get(i).path("name").asText())) {
-          variables.remove(i);
-        }
-      }
-    }
+        .set("hold", hold);
+    // An earlier mount on the same target would be unused, yet its source would have to exist.
+    List<String> targets = mounts.stream().map(mount -> Mount.parse(mount).target()).toList();
+    spec.removeItems(
+            "container.mounts", mount -> targets.contains(Mount.parse(mount.asText()).target()))
+        .add("container.mounts", mounts)
+        .removeItems("env", variable -> env.containsKey(variable.path("name").asText()));
     env.forEach((name, value) -> spec.add("env", List.of(Map.of("name", name, "value", value))));
     fields.forEach(
         (field, yaml) -> {

@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.cli.core.Manifests;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import picocli.CommandLine;
 
 /** The manifests that flags, files and earlier runs become. */
@@ -79,13 +82,47 @@ class ManifestsTest {
             "slurm.qos=null",
             "--set",
             "build.nvtx=true")
-        .applyTo(manifest, name -> new RunName(RunKind.SLURM_JOB, name));
+        .applyTo(manifest);
 
     assertThat(manifest.get("spec"))
         .isEqualTo(
             yaml(
                 "{source: {path: /src}, slurm: {memory: 8G, account: '012345'}, build: {nvtx:"
                     + " true}, env: [{name: B, value: kept}, {name: A, value: 1=2}]}"));
+  }
+
+  @Test
+  void aMountReplacesTheOneOnItsTarget() {
+    ObjectNode manifest =
+        (ObjectNode) yaml("{spec: {container: {mounts: ['/old:/data/:ro', /kept, /same]}}}");
+
+    CommandLine.populateCommand(new SpecFlags(), "--mount", "/new:/data", "--mount", "/same")
+        .applyTo(manifest);
+
+    assertThat(manifest.at("/spec/container/mounts"))
+        .isEqualTo(yaml("[/kept, '/new:/data', /same]"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {script: x}         |            | stored in SlurmJob/test. To run a file
+          {script: x}         | /not/here  | stored in SlurmJob/test. To run a file
+          {script: x}         | /dev/zero  | stored in SlurmJob/test. To run a file
+          {scriptPath: /a.sh} |            | /a.sh as that file is on the cluster
+          """)
+  void aRerunSaysWhichScriptRunsThoughNoFileCanBeCompared(String spec, String file, String words) {
+    ObjectNode manifest = Manifests.of("SlurmJob", (ObjectNode) yaml(spec));
+    if (file != null) {
+      manifest.withObject("/metadata/annotations").put(Api.SCRIPT_FILE, file);
+    }
+
+    assertThat(
+            RerunCommand.whichScript(manifest, new RunName(RunKind.SLURM_JOB, "test"))
+                .orElseThrow())
+        .contains(words);
   }
 
   private static JsonNode yaml(String text) {

@@ -98,7 +98,7 @@ class ScreensTest {
             "ada",
             """
             {phase: Failed, reason: CompileError, message: gemm.cpp does not compile., startTime: '2026-01-01T11:01:00Z', duration: 19m,
-             failure: {excerpt: "gemm.cpp:3: \\e[31merror", hint: Mend the source.},
+             failure: {excerpt: "gemm.cpp:3: \\e[31merror", hint: Fix the source.},
              jobs: [{step: Compile, attempt: 1, id: '7', outcome: NodeFailure, nodes: gpu1, submitTime: '2026-01-01T11:00:00Z', startTime: '2026-01-01T11:01:00Z', endTime: '2026-01-01T11:02:00Z'},
                     {step: Compile, attempt: 2, id: '8', outcome: CompileError, nodes: gpu2, note: Try 2 avoids gpu1., usage: {peakMemoryBytes: 3221225472},
                      submitTime: '2026-01-01T11:02:00Z', startTime: '2026-01-01T11:02:05Z', endTime: '2026-01-01T11:20:00Z'}]}\
@@ -121,7 +121,7 @@ class ScreensTest {
 
               | gemm.cpp:3: error
 
-            Hint      Mend the source.
+            Hint      Fix the source.
 
             Next      kubectl trtllm logs build/ada --tail 100 -n team
                       kubectl trtllm rerun build/ada -n team\
