@@ -41,12 +41,29 @@ class PluginConnectIT {
     assertThat(result.err())
         .contains(KEY.toString(), fingerprint(KEY), fingerprint(KNOWN), "new to you", "[y/N]");
     assertThat(result.out())
-        .contains("Ready", "batch (default)", "a100_3g.20gb", "research", "one-submit");
+        .contains("Ready", "batch (default)", "a100_3g.20gb", "research", "one-submit")
+        .containsPattern("\ncpu .* 32 +62G")
+        .containsPattern("sets no size asks for \\d+ CPUs.*4 GPUs")
+        .contains("{\"compile\":{\"partition\":\"cpu\"}}");
     assertThat(secret(name + "-ssh").orElseThrow())
         .containsEntry("ssh-privatekey", Sandbox.read(KEY));
     assertThat(spec().workDir()).isEqualTo(Sandbox.variable("SANDBOX_HOME") + "/trtllm-operator");
 
-    connect(caller, config, "--yes", "--partition", "short").succeeded();
+    assertThat(
+            connect(
+                    caller,
+                    config,
+                    "--yes",
+                    "--partition",
+                    "short",
+                    "--compile-partition",
+                    "cpu",
+                    "--offline")
+                .succeeded()
+                .out())
+        .contains("no GPU and a time limit")
+        .doesNotContain("kubectl patch");
+    assertThat(spec().offline()).isTrue();
     assertThat(spec().defaults().slurm())
         .extracting(SlurmOptions::account, SlurmOptions::partition)
         .containsExactly("research", "short");

@@ -80,6 +80,7 @@ class PluginRunIT {
 
   @Test
   void aDryRunPrintsWhatTheOperatorThenSubmitsAndNoSecret() {
+tenant.cluster("default").awaitReady();
     tenant.secret(name, Map.of("token", "s3cret-value"));
     String[] run = {
       "run",
@@ -143,6 +144,7 @@ class PluginRunIT {
 
   @Test
   void aDryRunSurveysTheSourceAndAsksSlurmAboutTheCompileToo() {
+tenant.cluster("default").awaitReady();
     assertThat(
             caller
                 .run(
@@ -154,7 +156,12 @@ class PluginRunIT {
                     "--dry-run")
                 .succeeded()
                 .out())
-        .contains("step Compile", "--gres=gpu:4", "task.sh <==");
+        .containsSubsequence(
+            "In partition batch, step Compile would ask for",
+            "4 GPUs",
+            "Slurm accepts it",
+            "task.sh <==",
+            "--gres=gpu:4");
     assertThat(caller.run("run", "--source", "/no/such/source", "--dry-run").refusal(Exit.FAILED))
         .contains("SourceNotFound");
     assertThat(
@@ -169,10 +176,11 @@ class PluginRunIT {
                 .exited(Exit.FAILED)
                 .out())
         .containsSubsequence(
-            "step Fetch",
+            "step Fetch would ask for",
             "Slurm accepts it",
-            "Step Compile comes later",
-            "Slurm refuses it: invalid partition");
+            "In partition nowhere, step Compile would ask for",
+            "Slurm refuses it: invalid partition",
+            "job.sh <==");
   }
 
   @Test
@@ -211,6 +219,19 @@ class PluginRunIT {
     assertThat(edited.out()).isEqualTo("new arg " + wheel + "\n");
     assertThat(caller.run("rerun", name + "-one", "--script", script).refusal(Exit.USAGE))
         .contains("has none");
+  }
+
+  @Test
+  void aRequestThatLooksTooSmallIsWarnedOfAtOnce() {
+tenant.cluster("default").awaitReady();
+    assertThat(
+            caller
+                .run("run", "--source", "/unused", "--hold", "--cpus", "1", "--time", "1h")
+                .succeeded()
+                .err())
+        .startsWith("Warning: ")
+        .contains("1 compiler");
+    assertThat(caller.run("run", "--source", "/unused", "--hold").succeeded().err()).isEmpty();
   }
 
   @Test

@@ -1,11 +1,13 @@
 package dev.trtllm.operator.cli.connect;
 
+import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.cli.core.Style;
 import dev.trtllm.operator.cli.core.TextFormat;
 import dev.trtllm.operator.cli.core.TextTable;
 import dev.trtllm.operator.text.Printable;
+import dev.trtllm.operator.text.Script;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -18,7 +20,9 @@ final class ClusterScreen {
     SlurmClusterStatus status = cluster.getStatus();
     String name = cluster.getMetadata().getName();
     TextTable table =
-        new TextTable(List.of("PARTITION", "TIME LIMIT", "NODES", "CPU", "GPU TYPES"));
+        new TextTable(
+            List.of(
+                "PARTITION", "MAX TIME", "NODES", "ARCH", "CPUS", "MEMORY", "GPUS", "GPU TYPES"));
     for (SlurmClusterStatus.Partition partition : status.partitions()) {
       table.add(
           Stream.of(
@@ -27,6 +31,9 @@ final class ClusterScreen {
                   partition.timeLimit(),
                   partition.nodes(),
                   partition.cpuArchitecture(),
+                  partition.cpusPerNode(),
+                  partition.memoryPerNode(),
+                  partition.gpusPerNode(),
                   String.join(", ", partition.gpuTypes()))
               .map(TextTable.Cell::of)
               .toList());
@@ -48,11 +55,44 @@ final class ClusterScreen {
     lines.add("QoS       " + listed(status.qos()));
     lines.add("workDir   " + cluster.getSpec().workDir());
     lines.add("");
+    lines.addAll(builds(cluster, scope, width));
     lines.add(
         "Next      kubectl trtllm run --source PATH --follow"
             + TextFormat.clusterFlag(name)
             + scope);
     return String.join("\n", lines);
+  }
+
+  private static List<String> builds(SlurmCluster cluster, String scope, int width) {
+    CompileAdvice advice = new CompileAdvice(cluster.getSpec(), cluster.getStatus());
+    JobStatus.Request request = advice.request().orElse(null);
+    if (request == null) {
+      return List.of();
+    }
+    List<String> lines =
+        new ArrayList<>(
+            TextFormat.wrap(
+                "A build that sets no size asks for " + TextFormat.request(request), width));
+    advice
+        .suggestion()
+        .ifPresent(
+            suggestion -> {
+              lines.add("");
+              lines.addAll(
+                  TextFormat.wrap(
+                      "A compile needs no GPU, and partition %s has the same CPU architecture and no GPUs. To compile there, with %d CPUs:"
+                          .formatted(suggestion.partition(), suggestion.cpus()),
+                      width));
+              String patch = "{\"spec\":{\"compile\":" + suggestion.compile() + "}}";
+              lines.add(
+                  "  kubectl patch slurmcluster %s --type merge -p %s%s"
+                      .formatted(
+                          cluster.getMetadata().getName(),
+                          Printable.of(Script.quote(patch)),
+                          scope));
+            });
+    lines.add("");
+    return lines;
   }
 
   private static String listed(List<String> names) {

@@ -87,6 +87,17 @@ public final class ConnectCommand implements Subcommand {
   private @Nullable String account;
 
   @Option(
+      names = "--compile-partition",
+      paramLabel = "PARTITION",
+      description = "Where builds compile, such as a partition without GPUs.")
+  private @Nullable String compilePartition;
+
+  @Option(
+      names = "--offline",
+      description = "Compute nodes have no internet. --offline=false undoes it.")
+  private @Nullable Boolean offline;
+
+  @Option(
       names = "--transfer-partition",
       paramLabel = "PARTITION",
       description = "Where sources and images are fetched.")
@@ -235,6 +246,8 @@ public final class ConnectCommand implements Subcommand {
         .set("defaults.slurm.partition", partition)
         .set("defaults.slurm.account", account)
         .set("defaults.container.runtime", Runtimes.formatted(runtime))
+        .set("compile.partition", compilePartition)
+        .set("offline", offline)
         .set("transfer.partition", transferPartition);
     return spec;
   }

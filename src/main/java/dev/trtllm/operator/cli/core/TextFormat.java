@@ -3,6 +3,7 @@ package dev.trtllm.operator.cli.core;
 import static java.util.stream.Collectors.joining;
 
 import dev.trtllm.operator.api.Api;
+import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.text.Printable;
 import dev.trtllm.operator.text.Script;
 import java.time.Duration;
@@ -34,6 +35,14 @@ public final class TextFormat {
     int power = Math.min(4, (63 - Long.numberOfLeadingZeros(count)) / 10);
     return String.format(
         Locale.ROOT, "%.1f %ciB", count / Math.pow(1024, power), "KMGT".charAt(power - 1));
+  }
+
+  /** The end of a sentence that starts "... asks for", and then the note and the warning. */
+  public static String request(JobStatus.Request request) {
+    return request.summary()
+        + "."
+        + (request.note() == null ? "" : " " + request.note())
+        + (request.warning() == null ? "" : " Warning: " + request.warning());
   }
 
   /** Breaks at spaces only, so that a path can still be copied whole. */

@@ -2,6 +2,7 @@ package dev.trtllm.operator.cli.submit;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.trtllm.operator.api.After;
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.JobStatus;
@@ -36,13 +37,14 @@ import dev.trtllm.operator.slurm.SlurmCommands;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Reply;
 import dev.trtllm.operator.ssh.Shell;
-import dev.trtllm.operator.ssh.ShellException;
 import dev.trtllm.operator.text.Printable;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -51,6 +53,8 @@ import java.util.regex.Pattern;
 final class DryRun {
   private static final Pattern ESTIMATE =
       Pattern.compile("Job \\d+ to start at (.+?)(?: a)? (using .*)");
+
+  private static final String PARTITION = "--partition=";
 
   private final Terminal terminal;
   private final Run<?> run;
@@ -67,6 +71,9 @@ final class DryRun {
   private interface Planning<T> {
     T attempt() throws PlanStopped;
   }
+
+  /** One job, and what {@code sbatch --test-only} said of it. */
+  private record Trial(JobStatus job, JobStatus.Request size, JobRequest request, Reply reply) {}
 
   private DryRun(
       KubeApi kube,
@@ -128,68 +135,107 @@ final class DryRun {
 
   private Exit show() throws PlanStopped, IOException {
     plan.validate();
-    JobStatus job = job(surveyed(() -> plan.next(null, false, facts, Instant.now())));
-    JobRequest request = surveyed(() -> plan.step(job).request(job, facts));
-    print(
-        "# %s, step %s. A real run gets another id than %s."
-            .formatted(RunRef.of(run), job.step(), identity.id()));
-    run.getSpec().after().stream()
-        .filter(
-            after ->
-                facts
-                    .runs()
-                    .apply(after.parent())
-                    .filter(parent -> parent.status().hasFinished())
-                    .isEmpty())
-        .forEach(
-            after ->
-                print(
-                    "# It would wait for %s, whose results are missing below."
-                        .formatted(after.parent())));
-    file(job.directory() + WorkDir.SCRIPT, workDir.batchScript(job.directory()));
-    new TreeMap<>(request.files())
-        .forEach((name, text) -> file(job.directory() + "/" + name, text));
-    if (!request.secrets().isEmpty()) {
-      print("\n# From Secrets, values not shown: " + String.join(", ", request.secrets().keySet()));
-    }
-    boolean accepted = verdict(job, request);
-    if (!job.doesMainStep()) {
+    Trial first = trial(checked(() -> plan.next(null, false, facts, Instant.now())));
+    List<Trial> trials = new ArrayList<>(List.of(first));
+    if (!first.job().doesMainStep()) {
       // Its scripts depend on what the first step finds, but its options do not.
-      JobStatus main =
-          job(
+      trials.add(
+          trial(
               run instanceof TrtllmBuild
                   ? plan.main().launch(Inputs.NONE.with(Input.SOURCE, inherited.workDir()), facts)
-                  : surveyed(() -> plan.next(job, false, facts, Instant.now())));
-      print("\n# Step " + main.step() + " comes later. Its scripts depend on the steps before it.");
-      accepted &= verdict(main, surveyed(() -> plan.step(main).request(main, facts)));
+                  : checked(() -> plan.next(first.job(), false, facts, Instant.now()))));
     }
+    summarize(trials);
+    print(
+        "\n# The files of step %s. A real run gets another id than %s."
+            .formatted(first.job().step(), identity.id()));
+    String directory = first.job().directory();
+    file(directory + WorkDir.SCRIPT, workDir.batchScript(directory));
+    new TreeMap<>(first.request().files())
+        .forEach((name, text) -> file(directory + "/" + name, text));
+    if (!first.request().secrets().isEmpty()) {
+      print(
+          "\n# From Secrets, values not shown: "
+              + String.join(", ", first.request().secrets().keySet()));
+    }
+    trials.forEach(this::sbatch);
     terminal.tell("Nothing was submitted.");
-    return accepted ? Exit.OK : Exit.FAILED;
+    return trials.stream().allMatch(trial -> trial.reply().ok()) ? Exit.OK : Exit.FAILED;
   }
 
-  private boolean verdict(JobStatus job, JobRequest request) throws ShellException {
-    String directory = requireNonNullElse(request.workingDir(), job.directory());
-    print("\n# Submitted from " + directory + ":");
+  /** Where Slurm refuses a size that the operator chose, it asks for less, and so does this. */
+  private Trial trial(Plan.Launch launch) throws PlanStopped, IOException {
+    JobStatus job = job(launch);
+    JobRequest request = checked(() -> plan.step(job).request(job, facts));
+    Reply reply = slurm.testOnly(request.options(), requireNonNullElse(request.workingDir(), "/"));
+    Optional<Inputs> smaller =
+        reply.ok() ? Optional.empty() : plan.sizer(job).afterRefusal(job, reply.complaint(), facts);
+    return smaller.isPresent()
+        ? trial(plan.entry(job).orElseThrow().launch(smaller.get(), facts))
+        : new Trial(job, launch.request(), request, reply);
+  }
+
+  private void summarize(List<Trial> trials) {
+    comment("%s would run on SlurmCluster %s.".formatted(RunRef.of(run), run.getSpec().cluster()));
+    if (facts.cluster().offers().partitions().isEmpty()) {
+      comment("The operator has not listed its partitions yet, so a real run may get another size.");
+    }
+    for (After after : run.getSpec().after()) {
+      if (facts
+          .runs()
+          .apply(after.parent())
+          .filter(parent -> parent.status().hasFinished())
+          .isEmpty()) {
+        comment("It would wait for " + after.parent() + ", whose results are missing below.");
+      }
+    }
+    for (Trial trial : trials) {
+      print("#");
+      comment(
+          "In %s, step %s would ask for %s"
+              .formatted(partition(trial), trial.job().step(), TextFormat.request(trial.size())));
+      comment(verdict(trial.reply()));
+    }
+  }
+
+  private String partition(Trial trial) {
+    return trial.request().options().stream()
+        .filter(option -> option.startsWith(PARTITION))
+        .map(option -> option.substring(PARTITION.length()))
+        .findFirst()
+        .or(() -> facts.cluster().offers().partition(null).map(SlurmClusterStatus.Partition::name))
+        .map(name -> "partition " + name)
+        .orElse("the default partition");
+  }
+
+  private static String verdict(Reply reply) {
+    if (!reply.ok()) {
+      return "Slurm refuses it: " + reply.complaint().replace("sbatch: error: ", "");
+    }
+    Matcher estimate = ESTIMATE.matcher(reply.stderr() + reply.stdout());
+    return estimate.find()
+        ? "Slurm accepts it. Estimated start, by the cluster's clock: %s, %s"
+            .formatted(estimate.group(1), estimate.group(2))
+        : "Slurm accepts it, and gives no estimate.";
+  }
+
+  private void sbatch(Trial trial) {
+    JobStatus job = trial.job();
+    String directory = requireNonNullElse(trial.request().workingDir(), job.directory());
+    print("\n# Step " + job.step() + " is submitted from " + directory + ":");
     print(
         TextFormat.commandLine(
             SlurmCommands.sbatch(
-                new Slurm.Batch(job.directory() + WorkDir.SCRIPT, directory, request.options()))));
-    Reply reply = slurm.testOnly(request.options(), requireNonNullElse(request.workingDir(), "/"));
-    Matcher estimate = ESTIMATE.matcher(reply.stderr() + reply.stdout());
-    print(
-        "# "
-            + (!reply.ok()
-                ? "Slurm refuses it: " + reply.complaint().replace("sbatch: error: ", "")
-                : estimate.find()
-                    ? "Slurm accepts it. Estimated start, by the cluster's clock: "
-                        + estimate.group(1)
-                        + ", "
-                        + estimate.group(2)
-                    : "Slurm accepts it, and gives no estimate."));
-    return reply.ok();
+                new Slurm.Batch(
+                    job.directory() + WorkDir.SCRIPT, directory, trial.request().options()))));
   }
 
-  private <T> T surveyed(Planning<T> planning) throws PlanStopped, IOException {
+  private void comment(String text) {
+    TextFormat.wrap(text, terminal.size(Terminal.Channel.OUT).columns() - 2)
+        .forEach(line -> print("# " + line));
+  }
+
+  private <T> T checked(Planning<T> planning) throws PlanStopped, IOException {
     while (true) {
       try {
         return planning.attempt();

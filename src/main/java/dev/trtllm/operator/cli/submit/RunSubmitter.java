@@ -1,10 +1,14 @@
 package dev.trtllm.operator.cli.submit;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.RunName;
+import dev.trtllm.operator.api.SlurmCluster;
+import dev.trtllm.operator.api.TrtllmBuildSpec;
 import dev.trtllm.operator.cli.core.ApiProblems;
+import dev.trtllm.operator.cli.core.BuildPreview;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.KubeApi;
 import dev.trtllm.operator.cli.core.LoginFlags;
@@ -24,6 +28,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -42,7 +47,7 @@ final class RunSubmitter {
 
   @Option(
       names = "--dry-run",
-      description = "Print the scripts, the sbatch line and Slurm's verdict. Submit nothing.")
+      description = "Print the request, Slurm's verdict and the scripts. Submit nothing.")
   private boolean dryRun;
 
   @Mixin final SpecFlags spec = new SpecFlags();
@@ -63,7 +68,12 @@ final class RunSubmitter {
     for (ObjectNode manifest : manifests) {
       complete(manifest, session, edges);
       Run<?> draft = create(kube, manifest, true);
-      requireCluster(kube.of(draft), draft.getSpec().cluster());
+      Optional<SlurmCluster> cluster = cluster(kube.of(draft), draft.getSpec().cluster());
+      if (!dryRun) {
+        cluster
+            .flatMap(found -> warning(draft, found))
+            .ifPresent(warning -> session.terminal().tell("Warning: " + warning));
+      }
       drafts.add(draft);
     }
     List<Exit> exits = new ArrayList<>();
@@ -123,15 +133,23 @@ final class RunSubmitter {
                 : RunKind.TRTLLM_BUILD));
   }
 
-  /** The operator would wait for a misspelt cluster for ever. */
-  private static void requireCluster(KubeApi kube, String cluster) {
+  /** Refuses a misspelt name, for which the operator would wait. Empty if we may not read it. */
+  private static Optional<SlurmCluster> cluster(KubeApi kube, String name) {
     try {
-      kube.cluster(cluster);
+      return Optional.of(kube.cluster(name));
     } catch (KubernetesClientException e) {
       if (!ApiProblems.isForbidden(e)) {
         throw e;
       }
+      return Optional.empty();
     }
+  }
+
+  private static Optional<String> warning(Run<?> run, SlurmCluster cluster) {
+    return run.getSpec() instanceof TrtllmBuildSpec build && cluster.getStatus() != null
+        ? BuildPreview.of(build, cluster.getSpec(), cluster.getStatus())
+            .map(JobStatus.Request::warning)
+        : Optional.empty();
   }
 
   private Run<?> announce(Run<?> run, Session session) {

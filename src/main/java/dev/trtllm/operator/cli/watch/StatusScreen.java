@@ -45,7 +45,6 @@ public final class StatusScreen {
     this.now = now;
   }
 
-  /** {@code scope} holds the flags that suggested commands need to find the run again. */
   public static void show(Session session, Run<?> run, Terminal.Channel channel) {
     Terminal terminal = session.terminal();
     PrintStream stream = channel == Terminal.Channel.OUT ? terminal.out() : terminal.err();
@@ -55,6 +54,7 @@ public final class StatusScreen {
     stream.flush();
   }
 
+  /** {@code scope} holds the flags that suggested commands need to find the run again. */
   static String of(Run<?> run, String scope, Style style, int width, Instant now) {
     StatusScreen screen = new StatusScreen(run, style, width, now);
     screen.standing();
@@ -158,10 +158,26 @@ public final class StatusScreen {
     }
     lines.add("");
     lines.addAll(table.lines(style, width));
-    status.jobs().stream()
-        .flatMap(job -> Stream.of(job.note(), job.refusal()))
-        .filter(Objects::nonNull)
-        .forEach(note -> lines.addAll(TextFormat.wrap(note, width)));
+    JobStatus previous = null;
+    for (JobStatus job : status.jobs()) {
+      Stream.of(job.note(), request(job, previous), job.refusal())
+          .filter(Objects::nonNull)
+          .forEach(note -> lines.addAll(TextFormat.wrap(note, width)));
+      previous = job;
+    }
+  }
+
+  /** Null where an attempt asked for the same as the one before it. */
+  private static @Nullable String request(JobStatus job, @Nullable JobStatus previous) {
+    JobStatus.Request request = job.request();
+    if (request == null
+        || (previous != null && job.attempt() > 1 && request.equals(previous.request()))) {
+      return null;
+    }
+    return (job.attempt() > 1 ? "Attempt " + job.attempt() + " of " : "")
+        + job.step()
+        + " asked for "
+        + TextFormat.request(request);
   }
 
   private void outcome() {

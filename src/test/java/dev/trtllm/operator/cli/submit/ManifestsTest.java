@@ -108,9 +108,9 @@ class ManifestsTest {
       delimiter = '|',
       textBlock =
           """
-          {script: x}         |            | stored in SlurmJob/test. To run a file
-          {script: x}         | /not/here  | stored in SlurmJob/test. To run a file
-          {script: x}         | /dev/zero  | stored in SlurmJob/test. To run a file
+          {script: x}         |            | stored in SlurmJob test. To run a file
+          {script: x}         | /not/here  | stored in SlurmJob test. To run a file
+          {script: x}         | /dev/zero  | stored in SlurmJob test. To run a file
           {scriptPath: /a.sh} |            | /a.sh as that file is on the cluster
           """)
   void aRerunSaysWhichScriptRunsThoughNoFileCanBeCompared(String spec, String file, String words) {

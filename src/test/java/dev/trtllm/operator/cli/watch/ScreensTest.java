@@ -99,8 +99,8 @@ class ScreensTest {
             """
             {phase: Failed, reason: CompileError, message: gemm.cpp does not compile., startTime: '2026-01-01T11:01:00Z', duration: 19m,
              failure: {excerpt: "gemm.cpp:3: \\e[31merror", hint: Fix the source.},
-             jobs: [{step: Compile, attempt: 1, id: '7', outcome: NodeFailure, nodes: gpu1, submitTime: '2026-01-01T11:00:00Z', startTime: '2026-01-01T11:01:00Z', endTime: '2026-01-01T11:02:00Z'},
-                    {step: Compile, attempt: 2, id: '8', outcome: CompileError, nodes: gpu2, note: Try 2 avoids gpu1., usage: {peakMemoryBytes: 3221225472},
+             jobs: [{step: Compile, attempt: 1, id: '7', outcome: NodeFailure, nodes: gpu1, request: {cpus: 1, gpus: 0, note: Time was chosen., warning: It is too small.}, submitTime: '2026-01-01T11:00:00Z', startTime: '2026-01-01T11:01:00Z', endTime: '2026-01-01T11:02:00Z'},
+                    {step: Compile, attempt: 2, id: '8', outcome: CompileError, nodes: gpu2, note: Attempt 2 avoids gpu1., request: {cpus: 1, gpus: 0, note: Time was chosen., warning: It is too small.}, usage: {peakMemoryBytes: 3221225472},
                      submitTime: '2026-01-01T11:02:00Z', startTime: '2026-01-01T11:02:05Z', endTime: '2026-01-01T11:20:00Z'}]}\
             """);
 
@@ -117,7 +117,9 @@ class ScreensTest {
             STEP     ATTEMPT  JOB  STATE         QUEUED  RAN     MEMORY   NODES
             Compile  1        7    NodeFailure   1m0s    1m0s             gpu1
             Compile  2        8    CompileError  5s      17m55s  3.0 GiB  gpu2
-            Try 2 avoids gpu1.
+            Compile asked for 1 CPU, the default memory, no GPU and the default time limit.
+            Time was chosen. Warning: It is too small.
+            Attempt 2 avoids gpu1.
 
               | gemm.cpp:3: error
 
