@@ -80,7 +80,7 @@ class PluginRunIT {
 
   @Test
   void aDryRunPrintsWhatTheOperatorThenSubmitsAndNoSecret() {
-tenant.cluster("default").awaitReady();
+    tenant.cluster("default").awaitReady();
     tenant.secret(name, Map.of("token", "s3cret-value"));
     String[] run = {
       "run",
@@ -144,7 +144,7 @@ tenant.cluster("default").awaitReady();
 
   @Test
   void aDryRunSurveysTheSourceAndAsksSlurmAboutTheCompileToo() {
-tenant.cluster("default").awaitReady();
+    tenant.cluster("default").awaitReady();
     assertThat(
             caller
                 .run(
@@ -223,7 +223,7 @@ tenant.cluster("default").awaitReady();
 
   @Test
   void aRequestThatLooksTooSmallIsWarnedOfAtOnce() {
-tenant.cluster("default").awaitReady();
+    tenant.cluster("default").awaitReady();
     assertThat(
             caller
                 .run("run", "--source", "/unused", "--hold", "--cpus", "1", "--time", "1h")

@@ -178,7 +178,8 @@ final class DryRun {
   private void summarize(List<Trial> trials) {
     comment("%s would run on SlurmCluster %s.".formatted(RunRef.of(run), run.getSpec().cluster()));
     if (facts.cluster().offers().partitions().isEmpty()) {
-      comment("The operator has not listed its partitions yet, so a real run may get another size.");
+      comment(
+          "The operator has not listed its partitions yet, so a real run may get another size.");
     }
     for (After after : run.getSpec().after()) {
       if (facts
