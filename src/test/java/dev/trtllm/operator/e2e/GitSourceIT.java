@@ -45,7 +45,7 @@ class GitSourceIT {
     assertThat(first.result().commit()).isEqualTo(commit("v1.0.0"));
     assertThat(first.result().ccacheHitPercent()).isZero();
     assertThat(Sandbox.squeue(first.jobs().get(0).id(), "%P %l %b"))
-        .isEqualTo("cpu_datamover 1:00:00 N/A");
+        .isEqualTo("cpu_datamover 2:00:00 N/A");
     assertThat(Sandbox.read(Path.of(first.logPath()))).contains(space.root() + "/scratch/node");
 
     long mirrored = mirrorBytes();
