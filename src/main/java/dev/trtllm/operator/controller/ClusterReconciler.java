@@ -19,7 +19,6 @@ import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
-import io.javaoperatorsdk.operator.processing.event.source.inbound.SimpleInboundEventSource;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -38,8 +37,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
 
   private final ReconcilerServices shared;
   private final Duration fileLag;
-  private final SimpleInboundEventSource<SlurmCluster> health =
-      new SimpleInboundEventSource<>("health");
+  private final WakeupSource<SlurmCluster> health = new WakeupSource<>("health");
 
   ClusterReconciler(ReconcilerServices shared, Duration fileLag) {
     this.shared = shared;
@@ -63,7 +61,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
         shared.sites().remove(key);
         shared.clusters().update(key, null);
         shared.listener().clusterGone(key);
-        RecreationCheck.afterDeletion(cluster, context, health::propagateEvent);
+        health.checkForRecreation(cluster, context);
         return UpdateControl.noUpdate();
       }
       boolean deleting = cluster.isMarkedForDeletion();

@@ -25,7 +25,6 @@ import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
-import io.javaoperatorsdk.operator.processing.event.source.inbound.SimpleInboundEventSource;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -40,7 +39,7 @@ import org.slf4j.MDC;
 class RunReconciler<P extends Run<?>> implements Reconciler<P> {
   private final RunKind kind;
   private final ReconcilerServices shared;
-  private final SimpleInboundEventSource<P> news = new SimpleInboundEventSource<>("slurm");
+  private final WakeupSource<P> news = new WakeupSource<>("slurm");
 
   /**
    * Each unfinished run as last seen, to let go of its job should it vanish in spite of its
@@ -71,7 +70,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
       letGo(key, run);
     }
     if (context.isPrimaryResourceDeleted()) {
-      RecreationCheck.afterDeletion(run, context, news::propagateEvent);
+      news.checkForRecreation(run, context);
       return UpdateControl.noUpdate();
     }
     if (!isUrgent(run) && !shared.slots().enter(key)) {
