@@ -1273,7 +1273,8 @@ spec:
                       description: The nodes that it runs or ran on.
                       type: string
                     note:
-                      description: What this try does differently from the one before.
+                      description: What this attempt does differently from the one
+                        before, or has to do without.
                       type: string
                     outcome:
                       description: 'Set once it is over: Succeeded, Cancelled, or

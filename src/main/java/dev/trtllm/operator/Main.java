@@ -1,5 +1,6 @@
 package dev.trtllm.operator;
 
+import dev.trtllm.operator.kube.UnknownValueHandler;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,7 +38,11 @@ public final class Main {
     // Halting skips the orderly stop, during which a deposed leader would still act.
     Application application =
         new Application(
-            new KubernetesClientBuilder().build(), flags, () -> Runtime.getRuntime().halt(1));
+            new KubernetesClientBuilder()
+                .withKubernetesSerialization(UnknownValueHandler.serialization())
+                .build(),
+            flags,
+            () -> Runtime.getRuntime().halt(1));
     Runtime.getRuntime()
         .addShutdownHook(
             new Thread(

@@ -21,7 +21,8 @@ public record JobStatus(
     @JsonPropertyDescription("Slurm's name for the cluster that it belongs to.") String cluster,
     @JsonPropertyDescription("What earlier steps and tries settled for it.")
         Map<String, String> inputs,
-    @JsonPropertyDescription("What this try does differently from the one before.")
+    @JsonPropertyDescription(
+            "What this attempt does differently from the one before, or has to do without.")
         @Nullable String note,
     @JsonPropertyDescription("The size that Slurm was asked for, and why.")
         @Nullable Request request,

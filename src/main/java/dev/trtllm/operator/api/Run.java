@@ -2,14 +2,11 @@ package dev.trtllm.operator.api;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.client.CustomResource;
 import java.time.Instant;
 
 /** A TrtllmBuild or a SlurmJob: one run, like a batch/v1 Job. */
-public abstract class Run<S extends RunSpec> extends CustomResource<S, RunStatus>
-    implements Namespaced {
+public abstract class Run<S extends RunSpec> extends OwnResource<S, RunStatus> {
   public abstract RunName runName();
 
   /**

@@ -1,7 +1,5 @@
 package dev.trtllm.operator.api;
 
-import io.fabric8.kubernetes.api.model.Namespaced;
-import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Plural;
@@ -12,5 +10,4 @@ import io.fabric8.kubernetes.model.annotation.Version;
 @Version(Api.VERSION)
 @Plural("slurmclusters")
 @Categories(Api.CATEGORY)
-public final class SlurmCluster extends CustomResource<SlurmClusterSpec, SlurmClusterStatus>
-    implements Namespaced {}
+public final class SlurmCluster extends OwnResource<SlurmClusterSpec, SlurmClusterStatus> {}

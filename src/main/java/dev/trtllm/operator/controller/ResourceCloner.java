@@ -1,11 +1,11 @@
 package dev.trtllm.operator.controller;
 
+import dev.trtllm.operator.api.OwnResource;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmJob;
 import dev.trtllm.operator.api.TrtllmBuild;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
-import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.javaoperatorsdk.operator.api.config.Cloner;
 
@@ -28,7 +28,8 @@ public final class ResourceCloner implements Cloner {
         : new KubernetesSerialization().clone(resource);
   }
 
-  private static <S, T> HasMetadata fill(CustomResource<S, T> copy, CustomResource<S, T> original) {
+  private static <S, T> HasMetadata fill(OwnResource<S, T> copy, OwnResource<S, T> original) {
+    copy.unknownValues().addAll(original.unknownValues());
     copy.setMetadata(new ObjectMetaBuilder(original.getMetadata()).build());
     copy.setSpec(original.getSpec());
     copy.setStatus(original.getStatus());

@@ -3,6 +3,9 @@ package dev.trtllm.operator.controller;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Api;
+import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.RunStatusBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -29,6 +32,38 @@ final class ResourceWrites {
   /** Stores the status that the resource has been given. */
   static <P extends HasMetadata> P status(P resource, Context<P> context) {
     return context.resourceOperations().updatePrimaryStatus(resource);
+  }
+
+  /**
+   * Stores only the reason, message and conditions, so that what a later release stored stays
+   * whole.
+   */
+  static <P extends Run<?>> P statusSummary(P run, Context<P> context) {
+    RunStatus status = run.statusOrNew();
+    KubernetesClient client = context.getClient();
+    String patch =
+        client
+            .getKubernetesSerialization()
+            .asJson(
+                Map.of(
+                    "metadata",
+                    Map.of("resourceVersion", run.getMetadata().getResourceVersion()),
+                    "status",
+                    RunStatusBuilder.builder()
+                        .reason(status.reason())
+                        .message(status.message())
+                        .conditions(status.conditions())
+                        .build()));
+    return context
+        .resourceOperations()
+        .resourcePatch(
+            run,
+            current ->
+                client
+                    .resource(current)
+                    .subresource("status")
+                    .patch(PatchContext.of(PatchType.JSON_MERGE), patch),
+            context.eventSourceRetriever().getControllerEventSource());
   }
 
   /**

@@ -5,6 +5,7 @@ import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
+import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.attempt.DesiredAttempt;
@@ -13,6 +14,7 @@ import dev.trtllm.operator.kube.Planner;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.Decision;
 import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.LaterRelease;
 import dev.trtllm.operator.run.Lifecycle;
 import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.RunIdentity;
@@ -98,8 +100,9 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
   private @Nullable Duration advance(RunKey key, P seen, Context<P> context) {
     RunStatus before = seen.statusOrNew();
     RunIdentity identity = RunIdentity.of(seen);
+    // The id of a spec that was not read whole would be wrong.
     P run =
-        before.hasFinished() || seen.isMarkedForDeletion()
+        before.hasFinished() || seen.isMarkedForDeletion() || !seen.unknownValues().isEmpty()
             ? seen
             : ResourceWrites.metadata(seen, true, Map.of(Api.RUN_ID, identity.id()), context);
     ClusterFacts cluster = shared.clusters().factsFor(run);
@@ -121,7 +124,11 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     }
     if (!decision.status().equals(before) && !decision.status().equals(RunStatus.NEW)) {
       run.setStatus(decision.status());
-      run = ResourceWrites.status(run, context);
+      run =
+          LaterRelease.REASON.equals(decision.status().reason())
+                  && decision.status().jobs().equals(before.jobs())
+              ? ResourceWrites.statusSummary(run, context)
+              : ResourceWrites.status(run, context);
       announce(key, run, before);
     }
     shared.listener().runSeen(key, run);
@@ -184,19 +191,25 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
                       .read(key.namespace(), name)
                       .ifPresent(data -> secrets.put(name, data)));
     }
+    // Each is read once, so that a parent cannot vanish in the middle of a decision.
+    Map<RunName, Optional<Facts.Peer>> peers = new HashMap<>();
     return new Facts(
         identity,
         run.isMarkedForDeletion(),
         Boolean.parseBoolean(run.getMetadata().getAnnotations().get(Api.ABANDON)),
+        run.unknownValues(),
         cluster,
         observations,
         tracker.map(jobs -> jobs.findings(key.toString())).orElse(Map.of()),
         secrets,
         name ->
-            shared
-                .runs()
-                .find(new RunKey(key.namespace(), name))
-                .map(peer -> new Facts.Peer(peer.getSpec(), peer.statusOrNew())),
+            peers.computeIfAbsent(
+                name,
+                same ->
+                    shared
+                        .runs()
+                        .find(new RunKey(key.namespace(), name))
+                        .map(peer -> new Facts.Peer(peer.getSpec(), peer.statusOrNew()))),
         shared.locks().of(key));
   }
 

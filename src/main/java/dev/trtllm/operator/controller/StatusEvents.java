@@ -37,7 +37,7 @@ final class StatusEvents {
   }
 
   private static void ofJob(Optional<JobStatus> before, JobStatus job, List<Notice> notices) {
-    if (before.isEmpty() && job.note() != null) {
+    if (before.isEmpty() && job.attempt() > 1 && job.note() != null) {
       notices.add(new Notice(true, "Retrying", job.note()));
     }
     String warning = job.warning();

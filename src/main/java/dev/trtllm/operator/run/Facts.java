@@ -6,6 +6,8 @@ import dev.trtllm.operator.api.RunSpec;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.attempt.Observation;
+import io.soabase.recordbuilder.core.RecordBuilder;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -14,15 +16,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that a decision may depend on besides the resource itself.
  *
+ * @param unknownValues what the resource holds that only a later release knows
  * @param observations by attempt directory
  * @param secrets the data of those Secrets that the plan named and that exist
  * @param runs the other runs of the namespace
  * @param turn the answer to the last {@link Decision#lock}, if there was one
  */
+@RecordBuilder
 public record Facts(
     RunIdentity run,
     boolean deleting,
     boolean abandoned,
+    List<String> unknownValues,
     ClusterFacts cluster,
     Map<String, Observation> observations,
     Map<FileCheck, FileCheck.Findings> findings,
@@ -36,8 +41,7 @@ public record Facts(
   public record Turn(String lock, boolean granted) {}
 
   public Facts with(Turn answer) {
-    return new Facts(
-        run, deleting, abandoned, cluster, observations, findings, secrets, runs, answer);
+    return FactsBuilder.builder(this).turn(answer).build();
   }
 
   public Observation observed(JobStatus job) {

@@ -75,6 +75,9 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
   public static final Input<String> OUTPUT = text("output");
   public static final Input<String> ERROR = text("error");
 
+  /** What the status says of a job beside its progress. */
+  public static final Input<String> NOTE = text("note");
+
   // An array: this attempt's tasks, the attempts that they follow, and the tasks that do not run.
   public static final Input<Indices> INDICES = indices("indices");
   public static final Input<String> FOLLOWS = text("follows");

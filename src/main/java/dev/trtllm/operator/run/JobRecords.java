@@ -31,6 +31,7 @@ public final class JobRecords {
             .with(Input.SEQUENCE, last == null ? null : following(last))
             .with(Input.RETRIES, last == null ? null : Input.RETRIES.find(last).orElse(null));
     return intent(launch.step().toString(), 1, runDirectory, cluster, inputs)
+        .note(inputs.find(Input.NOTE).orElse(null))
         .request(launch.request())
         .build();
   }

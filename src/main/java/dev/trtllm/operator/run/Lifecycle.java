@@ -14,6 +14,7 @@ import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.attempt.Outcome;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -54,6 +55,16 @@ public final class Lifecycle {
   private Decision decide(@Nullable Plan plan) {
     if (before.hasFinished()) {
       return over(draft.afterTheEnd());
+    }
+    List<String> unknown = LaterRelease.unknownOf(before, plan, facts);
+    if (!unknown.isEmpty() && !cancelling && !facts.abandoned()) {
+      return waiting(
+              draft.stalledAsItIs(
+                  LaterRelease.REASON,
+                  LaterRelease.message(unknown)
+                      + " Its job is not affected, and the run can still be cancelled."))
+          .lock(facts.turn() == null ? null : facts.turn().lock())
+          .build();
     }
     Optional<JobStatus> current = before.currentJob();
     if (plan != null && current.isPresent() && facts.observed(current.get()).outcome() != null) {

@@ -38,12 +38,17 @@ public interface Plan {
   }
 
   default Sizer sizer(JobStatus job) {
-    return entry(job).orElseThrow().sizer();
+    return entry(job)
+        .map(Entry::sizer)
+        .orElse(
+            (inputs, facts) -> {
+              throw new IllegalStateException("an unknown step is never sized");
+            });
   }
 
   /** The step that a job is an attempt at. */
   default Step step(JobStatus job) {
-    return entry(job).orElseThrow().step();
+    return entry(job).map(Entry::step).orElseGet(LaterRelease.UnknownStep::new);
   }
 
   /**

@@ -97,6 +97,24 @@ final class StatusDraft {
     return build(summary, null);
   }
 
+  /** Changes only what says that the run is stalled. */
+  RunStatus stalledAsItIs(String reason, String message) {
+    Condition stalled =
+        new Condition(
+                RunStatus.STALLED, Condition.TRUE, reason, message, now, facts.run().generation())
+            .following(before.conditions());
+    return RunStatusBuilder.builder(before)
+        .reason(reason)
+        .message(message)
+        .conditions(
+            Stream.concat(
+                    before.conditions().stream()
+                        .filter(other -> !other.type().equals(stalled.type())),
+                    Stream.of(stalled))
+                .toList())
+        .build();
+  }
+
   RunStatus unchangedButForJobs() {
     return jobs.equals(before.jobs())
         ? before

@@ -103,13 +103,14 @@ final class StatusMessages {
       return requireNonNullElse(
           stopped.summary(),
           StatusSummary.stuck(
-              "CannotSubmit", stopped.getMessage() + " Mend that, or cancel the run."));
+              "CannotSubmit", stopped.getMessage() + " Fix that, or cancel the run."));
     }
     return Input.NOT_BEFORE
         .find(job)
         .map(
             time ->
-                StatusSummary.waiting("RetryDelay", "The next try is submitted at " + time + "."))
+                StatusSummary.waiting(
+                    "RetryDelay", "The next attempt is submitted at " + time + "."))
         .orElse(SUBMITTING)
         .adding(job.note())
         .adding(job.warning());
@@ -237,7 +238,7 @@ final class StatusMessages {
                 ? " With retryLimit above 0 it would be tried again."
                 : " It failed on "
                     + (retries + 1)
-                    + " tries, which is all that retryLimit allows."));
+                    + " attempts, which is all that retryLimit allows."));
   }
 
   static Failure abandoned(RunStatus status) {

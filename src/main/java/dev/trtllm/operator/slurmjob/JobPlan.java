@@ -97,7 +97,7 @@ public final class JobPlan implements Plan {
   }
 
   private Planned planImport(Inputs soFar, Facts facts, Instant now) throws PlanStopped {
-    Inputs inputs = ParentBuild.addTo(soFar, spec, facts);
+    Inputs inputs = ParentBuild.addTo(soFar, spec, context, facts);
     return images.usesContainer()
         ? images.plan(
             image(inputs.find(Input.BUILD_IMAGE).orElse(null)),

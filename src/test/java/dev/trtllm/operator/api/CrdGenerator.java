@@ -120,10 +120,7 @@ final class CrdGenerator implements CRDPostProcessor {
                 rule ->
                     add(
                         value,
-                        (rule.required() ? "" : "!")
-                            + "self.matches(r'^("
-                            + rule.pattern()
-                            + ")$')",
+                        (rule.required() ? "" : "!") + "self.matches(r'^(" + rule.regex() + ")$')",
                         rule.message()));
       } else if (valueType == IntOrString.class) {
         // Before Kubernetes 1.34, CEL takes such a value to be megabytes long and refuses a regex

@@ -15,11 +15,11 @@ class FieldFormatTest {
   /** Java matches a repeated group by recursion, and a reconciler's thread has a stack of 1 MB. */
   @ParameterizedTest
   @EnumSource
-  void theLongestTextIsJudgedOnHalfAStack(FieldFormat format) throws Exception {
+  void theLongestTextIsJudgedOnAQuarterOfAStack(FieldFormat format) throws Exception {
     for (String piece : List.of("1,", "1-2:1,", "/a", "$a", "a.", "/.")) {
       String text = piece.repeat(format.maxLength()).substring(0, format.maxLength() - 1) + "\n";
       FutureTask<Optional<String>> verdict = new FutureTask<>(() -> format.objection(text));
-      new Thread(null, verdict, "spelling", 512 << 10).start();
+      new Thread(null, verdict, "spelling", 256 << 10).start();
 
       assertThat(verdict.get()).isPresent();
       assertThat(format.objection(text + "1").orElseThrow()).contains("longer than");

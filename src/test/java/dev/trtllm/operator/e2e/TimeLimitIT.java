@@ -2,6 +2,7 @@ package dev.trtllm.operator.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,21 +18,35 @@ class TimeLimitIT {
     Workspace space = Workspace.create();
     Path project = Sandbox.write(space.root().resolve("project/input"), "data").getParent();
     RunHandle build = tenant.build(space.build(), space.gated());
+    // Its time limit is the operator's, and its tree is a new copy each time, so only the cache
+    // helps.
+    String ownCache = Sandbox.unique("cache");
+    tenant.cluster(ownCache, "");
+    RunHandle untimed =
+        tenant.build(
+            space.build(),
+            space.gated(),
+            "{clusterName: %s, slurm: {timeLimit: null}}".formatted(ownCache),
+            "source: {path: null, git: {url: 'file://%s'}}"
+                .formatted(Sandbox.variable("SANDBOX_GIT_DIR")));
     RunHandle docker = tenant.job(Containers.STUBBORN);
     RunHandle staged =
         tenant.job(
             "workingDir: " + project,
             "stage: {outputs: ['*.out']}",
             "command: [bash, -c, 'cp input partial.out; echo started; sleep 600']");
-    build.until(
-        "halfway",
-        status ->
-            status.progress() != null && status.progress().summary().matches("Compiling 5\\d%"));
+    for (RunHandle run : List.of(build, untimed)) {
+      run.until(
+          "halfway",
+          status ->
+              status.progress() != null
+                  && status.progress().summary().matches("Compiling [45]\\d%"));
+    }
     String dockerId = Containers.awaitStart(docker);
     staged.until("started", status -> staged.log().contains("started"));
     assertThat(project.resolve("partial.out")).doesNotExist();
 
-    for (RunHandle run : List.of(build, docker, staged)) {
+    for (RunHandle run : List.of(build, untimed, docker, staged)) {
       Program.output("scontrol", "update", "JobId=" + run.status().jobId(), "EndTime=now+2");
     }
 
@@ -43,6 +58,14 @@ class TimeLimitIT {
     assertThat(project.resolve("partial.out")).hasContent("data");
     docker.awaitFailure("TimeLimit");
     Containers.awaitNone(dockerId);
+
+    untimed.until("in its second attempt", later -> later.jobs().size() == 3);
+    space.openGate();
+    RunStatus resumed = untimed.awaitSuccess();
+    assertThat(resumed.jobs())
+        .extracting(JobStatus::outcome)
+        .containsExactly("Succeeded", "TimeLimit", "Succeeded");
+    assertThat(resumed.result().ccacheHitPercent()).isGreaterThan(40);
   }
 
   /** Slurm and srun each send one. Here a stand-in for cp sends both, to the task and to itself. */

@@ -19,6 +19,7 @@ import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.e2e.Yaml;
 import dev.trtllm.operator.kube.Planner;
+import dev.trtllm.operator.kube.UnknownValueHandler;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,13 +29,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /**
  * One run, taken through the real lifecycle and plans with no cluster. The test says what the files
  * hold and what becomes of each job. Each status goes through JSON, as it would through the API.
  */
 public final class Scenario {
-  private static final KubernetesSerialization JSON = new KubernetesSerialization();
+  private static final KubernetesSerialization JSON = UnknownValueHandler.serialization();
   private static final String CLUSTER = "{ssh: {user: alice}, workDir: /w}";
 
   private final Class<? extends Run<?>> kind;
@@ -48,6 +50,8 @@ public final class Scenario {
   private SlurmClusterStatus offers = SlurmClusterStatus.NEW;
   private Instant now = Instant.parse("2026-01-01T00:00:00Z");
   private Instant silentSince;
+  private boolean down;
+  private UnaryOperator<Plan> replanning = plan -> plan;
   private Decision decision;
 
   private Scenario(Class<? extends Run<?>> kind, String... spec) {
@@ -94,6 +98,12 @@ public final class Scenario {
     return this;
   }
 
+  /** Gives the run another plan, made from its own. */
+  public Scenario replanned(UnaryOperator<Plan> change) {
+    replanning = change;
+    return this;
+  }
+
   public Scenario secret(String name, Map<String, String> data) {
     secrets.put(name, data);
     return this;
@@ -116,8 +126,12 @@ public final class Scenario {
   public Scenario withoutInput(String key) {
     Map<String, String> inputs = new HashMap<>(lastJob().inputs());
     inputs.remove(key);
+    return replaceLastJob(JobStatusBuilder.builder(lastJob()).inputs(inputs).build());
+  }
+
+  private Scenario replaceLastJob(JobStatus job) {
     List<JobStatus> jobs = new ArrayList<>(status.jobs());
-    jobs.set(jobs.size() - 1, JobStatusBuilder.builder(lastJob()).inputs(inputs).build());
+    jobs.set(jobs.size() - 1, job);
     status = RunStatusBuilder.builder(status).jobs(jobs).build();
     return this;
   }
@@ -125,6 +139,17 @@ public final class Scenario {
   /** The log does not grow from now on. */
   public Scenario silent() {
     silentSince = now;
+    return this;
+  }
+
+  /** The current job was stored with this step. */
+  public Scenario withStep(String step) {
+    return replaceLastJob(JobStatusBuilder.builder(lastJob()).step(step).build());
+  }
+
+  /** Slurm cannot be asked, for this reason. */
+  public Scenario clusterDown(boolean down) {
+    this.down = down;
     return this;
   }
 
@@ -145,7 +170,15 @@ public final class Scenario {
               identity,
               run.isMarkedForDeletion(),
               run.getMetadata().getAnnotations().containsKey(Api.ABANDON),
-              new ClusterFacts(settings, "site", null, true, offers),
+              run.unknownValues(),
+              down
+                  ? new ClusterFacts(
+                      settings,
+                      null,
+                      StatusSummary.waiting("ClusterNotReady", "It is down."),
+                      false,
+                      offers)
+                  : new ClusterFacts(settings, "site", null, true, offers),
               observations,
               findings,
               secrets,
@@ -156,7 +189,11 @@ public final class Scenario {
       Inherited inherited = status.inherited() != null ? status.inherited() : settings;
       decision =
           Lifecycle.decide(
-              run.getSpec(), Planner.plan(run.getSpec(), identity, inherited), status, facts, now);
+              run.getSpec(),
+              replanning.apply(Planner.plan(run.getSpec(), identity, inherited)),
+              status,
+              facts,
+              now);
       status = JSON.unmarshal(JSON.asJson(decision.status()), RunStatus.class);
       if (decision.fileCheck() != null) {
         findings.put(decision.fileCheck(), FileCheck.Findings.of(output(decision.fileCheck())));

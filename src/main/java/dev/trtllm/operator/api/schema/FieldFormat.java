@@ -154,7 +154,12 @@ public enum FieldFormat {
           "must be indices such as 0-99, 1,5,9 or 0-90:10; a limit such as %8 goes in maxRunning"));
 
   /** Text must match, or must not match, the whole of a pattern. */
-  public record Rule(Pattern pattern, boolean required, String message) {}
+  public record Rule(String regex, Pattern pattern, boolean required, String message) {
+    /** Java repeats a group by recursion unless it is possessive, which RE2 cannot say. */
+    Rule(String regex, boolean required, String message) {
+      this(regex, Pattern.compile(regex.endsWith(")*") ? regex + "+" : regex), required, message);
+    }
+  }
 
   private final int maxLength;
   private final List<Rule> rules;
@@ -184,20 +189,17 @@ public enum FieldFormat {
   }
 
   private static Rule must(String pattern, String message) {
-    return new Rule(Pattern.compile(pattern), true, message);
+    return new Rule(pattern, true, message);
   }
 
   private static Rule never(String pattern, String message) {
-    return new Rule(Pattern.compile(pattern), false, message);
+    return new Rule(pattern, false, message);
   }
 
   private static final class Chars {
     static final String PATH = "/[\\pL\\w.+@=/-]*";
     static final Rule NO_DOT_DOT =
-        new Rule(
-            Pattern.compile("(.*/)?\\.\\.(/.*)?"),
-            false,
-            "must not contain ..; write the path out in full");
+        new Rule("(.*/)?\\.\\.(/.*)?", false, "must not contain ..; write the path out in full");
 
     private Chars() {}
   }

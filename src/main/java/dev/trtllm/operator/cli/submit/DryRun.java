@@ -99,6 +99,7 @@ final class DryRun {
             identity,
             false,
             false,
+            List.of(),
             new ClusterFacts(
                 inherited,
                 slurmName,
