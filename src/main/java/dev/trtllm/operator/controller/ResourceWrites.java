@@ -4,21 +4,23 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Run;
-import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.api.RunStatusBuilder;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import java.net.HttpURLConnection;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Every write to one of our resources. Each carries the resourceVersion that it was decided on, so
@@ -38,32 +40,23 @@ final class ResourceWrites {
    * Stores only the reason, message and conditions, so that what a later release stored stays
    * whole.
    */
-  static <P extends Run<?>> P statusSummary(P run, Context<P> context) {
-    RunStatus status = run.statusOrNew();
-    KubernetesClient client = context.getClient();
-    String patch =
+  static void statusSummary(Run<?> run, KubernetesClient client) {
+    var resources =
         client
-            .getKubernetesSerialization()
-            .asJson(
-                Map.of(
-                    "metadata",
-                    Map.of("resourceVersion", run.getMetadata().getResourceVersion()),
-                    "status",
-                    RunStatusBuilder.builder()
-                        .reason(status.reason())
-                        .message(status.message())
-                        .conditions(status.conditions())
-                        .build()));
-    return context
-        .resourceOperations()
-        .resourcePatch(
-            run,
-            current ->
-                client
-                    .resource(current)
-                    .subresource("status")
-                    .patch(PatchContext.of(PatchType.JSON_MERGE), patch),
-            context.eventSourceRetriever().getControllerEventSource());
+            .genericKubernetesResources(ResourceDefinitionContext.fromResourceType(run.getClass()))
+            .inNamespace(run.getMetadata().getNamespace());
+    // The operator has the right to list and to update, but not to get or to patch a status.
+    for (GenericKubernetesResource stored :
+        resources.withField("metadata.name", run.getMetadata().getName()).list().getItems()) {
+      Map<String, @Nullable Object> status =
+          new HashMap<>(requireNonNullElse(stored.get("status"), Map.of()));
+      status.put("reason", run.statusOrNew().reason());
+      status.put("message", run.statusOrNew().message());
+      status.put("conditions", run.statusOrNew().conditions());
+      stored.setAdditionalProperty("status", status);
+      stored.getMetadata().setResourceVersion(run.getMetadata().getResourceVersion());
+      resources.resource(stored).updateStatus();
+    }
   }
 
   /**

@@ -124,11 +124,12 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     }
     if (!decision.status().equals(before) && !decision.status().equals(RunStatus.NEW)) {
       run.setStatus(decision.status());
-      run =
-          LaterRelease.REASON.equals(decision.status().reason())
-                  && decision.status().jobs().equals(before.jobs())
-              ? ResourceWrites.statusSummary(run, context)
-              : ResourceWrites.status(run, context);
+      if (LaterRelease.REASON.equals(decision.status().reason())
+          && decision.status().jobs().equals(before.jobs())) {
+        ResourceWrites.statusSummary(run, context.getClient());
+      } else {
+        run = ResourceWrites.status(run, context);
+      }
       announce(key, run, before);
     }
     shared.listener().runSeen(key, run);

@@ -71,7 +71,7 @@ public final class Lifecycle {
       return conclude(plan, current.get());
     }
     if (facts.abandoned()) {
-      return over(draft.fail(StatusMessages.abandoned(before)));
+      return over(draft.fail(StatusMessages.abandoned(current.map(JobStatus::id).orElse(null))));
     }
     if (plan != null && current.isPresent()) {
       return follow(plan, JobRecords.observed(current.get(), facts.observed(current.get())));
@@ -151,6 +151,10 @@ public final class Lifecycle {
     }
     if (verdict instanceof Verdict.Cancelled) {
       return over(draft.end(StatusMessages.cancelled(ended, cancelledByUser)));
+    }
+    boolean goesOn = !(verdict instanceof Verdict.Fail failed) || failed.remedy() != null;
+    if (goesOn && facts.abandoned()) {
+      return over(draft.fail(StatusMessages.abandoned(null)));
     }
     if (verdict instanceof Verdict.Fail failed) {
       Verdict.Remedy remedy = failed.remedy();

@@ -241,8 +241,7 @@ final class StatusMessages {
                     + " attempts, which is all that retryLimit allows."));
   }
 
-  static Failure abandoned(RunStatus status) {
-    String id = status.currentJob().map(JobStatus::id).orElse(null);
+  static Failure abandoned(@Nullable String id) {
     return new Failure(
         FailureReason.ABANDONED,
         "The run was given up through the annotation " + Api.ABANDON + ".",

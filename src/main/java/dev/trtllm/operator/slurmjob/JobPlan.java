@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.trtllm.operator.api.ContainerOptions;
 import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmJobSpec;
 import dev.trtllm.operator.api.StepName;
@@ -94,6 +95,11 @@ public final class JobPlan implements Plan {
   public Set<String> secretNames() {
     return Stream.concat(context.environment().secretNames(), images.secretNames())
         .collect(Collectors.toSet());
+  }
+
+  @Override
+  public List<String> leftovers(JobStatus last) {
+    return ImportStep.leftovers(last);
   }
 
   private Planned planImport(Inputs soFar, Facts facts, Instant now) throws PlanStopped {

@@ -104,6 +104,20 @@ class LifecycleTest {
   }
 
   @Test
+  void anAbandonedRunKeepsAnOutcomeThatIsKnownButStartsNothingMore() {
+    assertThat(in("running").edit(ABANDONED).completes(Map.of()).status().phase())
+        .isEqualTo(Phase.SUCCEEDED);
+    assertThat(
+            in("running")
+                .edit(ABANDONED)
+                .edit("spec: {retryLimit: 1}")
+                .ends("NODE_FAIL", Map.of(), "")
+                .status())
+        .extracting(RunStatus::reason, status -> status.jobs().size())
+        .containsExactly("Abandoned", 1);
+  }
+
+  @Test
   void aJobThatHasAnIdIsNeverOfferedForSubmissionAgain() {
     Scenario run = in("pending");
 

@@ -79,13 +79,8 @@ final class Guarantees {
     world.check(
         !before.hasFinished() || before.phase() == next.phase(),
         run.name + " changed its final phase");
-    // A known fault, too rare to demand: an end that arrives with the abandonment is still followed
-    // by the next attempt.
-    boolean attemptJustEnded =
-        before.currentJob().isPresent() && next.jobs().get(before.jobs().size() - 1).hasEnded();
-    world.check(
-        !run.abandoned || next.hasFinished() || attemptJustEnded,
-        run.name + " goes on though abandoned");
+
+    world.check(!run.abandoned || next.hasFinished(), run.name + " goes on though abandoned");
     for (int i = 0; i < next.jobs().size(); i++) {
       JobStatus job = next.jobs().get(i);
       if (job.hasEnded() && (i >= before.jobs().size() || !before.jobs().get(i).hasEnded())) {

@@ -133,6 +133,7 @@ final class ModelOperator {
             run.identity(),
             run.deleting,
             run.abandoned,
+            List.of(),
             READY,
             seen,
             tracker.findings(run.name),
