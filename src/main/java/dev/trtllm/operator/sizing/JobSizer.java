@@ -23,11 +23,12 @@ import org.jspecify.annotations.Nullable;
  * @param workers how many the user wants to run at once, if they have said
  */
 public record JobSizer(Workload work, Options options, @Nullable Integer workers) implements Sizer {
-  /** Refusals that have nothing to do with size. */
+  /** Refusals that have nothing to do with size, or that left a job on another cluster. */
   private static final Pattern OTHER =
       Pattern.compile(
           "(?i)invalid (partition|account|qos|feature|generic resource|node name|wckey)|no"
-              + " partition specified|option|dependency|reservation|working directory|gres");
+              + " partition specified|option|dependency|reservation|working directory|gres|site"
+              + " sent job");
 
   private static final Pattern TIME =
       Pattern.compile("MaxWall|PartitionTimeLimit|Requested time limit");

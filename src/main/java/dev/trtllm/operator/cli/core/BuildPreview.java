@@ -14,6 +14,7 @@ import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -34,6 +35,7 @@ public final class BuildPreview {
             NO_RUN,
             false,
             false,
+            List.of(),
             new ClusterFacts(inherited, offers.clusterName(), null, true, offers),
             Map.of(),
             Map.of(),
