@@ -19,7 +19,7 @@ trap cancel EXIT
 trap 'exit 1' INT TERM
 
 # Finished comes true on failure too, where a wait for Succeeded would run into the timeout.
-# In the background, because bash would put off its traps until a foreground command has ended.
+# It runs in the background, because bash would put off its traps until a foreground command has ended.
 "${kubectl[@]}" wait "$build" --for condition=Finished --timeout "${TIMEOUT:-6h}" >&2 &
 waiting=$!
 wait "$waiting"

@@ -1,4 +1,4 @@
-# First store the key, and the login node's host key once you have checked it:
+# First check the login node's host key, and store it with your own key:
 #   kubectl create secret generic slurm-ssh \
 #     --from-file=ssh-privatekey=$HOME/.ssh/id_ed25519 \
 #     --from-literal=known_hosts="$(ssh-keygen -F login.example.org)"

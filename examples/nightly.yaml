@@ -16,7 +16,7 @@ data:
         git: {url: https://github.com/NVIDIA/TensorRT-LLM.git, revision: main}
       build:
         reuse: true  # If main has not moved, take the last wheel.
-      ttlSecondsAfterFinished: 604800  # The resource goes after a week; the wheel stays.
+      ttlSecondsAfterFinished: 604800  # The resource is deleted after a week, but the wheel stays.
 ---
 apiVersion: batch/v1
 kind: CronJob

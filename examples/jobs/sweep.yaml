@@ -1,4 +1,4 @@
-# Six learning rates, two at a time. Edit maxRunning to change the pace.
+# Trains with six learning rates, two at a time. Edit maxRunning to change the pace.
 apiVersion: trtllm-operator.dev/v1alpha1
 kind: SlurmJob
 metadata:

@@ -1,4 +1,4 @@
-# One torchrun on each of two nodes. They find each other through the environment.
+# Runs one torchrun on each of two nodes. They find each other through the environment.
 apiVersion: trtllm-operator.dev/v1alpha1
 kind: SlurmJob
 metadata:

@@ -1,4 +1,4 @@
-# An sbatch script, unchanged. The slurm block wins over its #SBATCH lines.
+# Runs an sbatch script unchanged. The slurm block wins over its #SBATCH lines.
 apiVersion: trtllm-operator.dev/v1alpha1
 kind: SlurmJob
 metadata:
