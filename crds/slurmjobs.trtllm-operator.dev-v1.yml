@@ -270,9 +270,9 @@ spec:
                   while that is pending. A running job goes on.
                 type: boolean
               retryLimit:
-                description: Further tries after a node failure, or preemption that
-                  Slurm did not requeue. Of an array, only the tasks so ended run
-                  again. Defaults to 0.
+                description: Further attempts after a node failure, or preemption
+                  that Slurm did not requeue. Of an array, only the tasks so ended
+                  run again. Defaults to 0.
                 maximum: 20.0
                 minimum: 0.0
                 type: integer
@@ -1230,7 +1230,7 @@ spec:
                 items:
                   properties:
                     attempt:
-                      description: Which try of that step this is, from 1.
+                      description: Which attempt of that step this is, from 1.
                       type: integer
                     cluster:
                       description: Slurm's name for the cluster that it belongs to.
@@ -1256,7 +1256,7 @@ spec:
                     inputs:
                       additionalProperties:
                         type: string
-                      description: What earlier steps and tries settled for it.
+                      description: What earlier steps and attempts settled for it.
                       type: object
                     logPath:
                       description: Its log. For an array, %a stands for the index.
@@ -1330,7 +1330,7 @@ spec:
                       format: date-time
                       type: string
                     tasks:
-                      description: An array's tasks in this try.
+                      description: An array's tasks in this attempt.
                       properties:
                         failed:
                           description: Tasks that failed or were cancelled.
@@ -1416,7 +1416,7 @@ spec:
                     description: The progress in a few words.
                     type: string
                   tasks:
-                    description: An array's tasks, over all tries.
+                    description: An array's tasks, over all attempts.
                     properties:
                       failed:
                         description: Tasks that failed or were cancelled.

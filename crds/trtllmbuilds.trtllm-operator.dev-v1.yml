@@ -313,9 +313,9 @@ spec:
                   while that is pending. A running job goes on.
                 type: boolean
               retryLimit:
-                description: 'Further tries after what another try can mend: a node
-                  failure, preemption, a network error, running out of memory, a stale
-                  build directory. Defaults to 2.'
+                description: 'Further attempts after what another attempt can fix:
+                  a node failure, preemption, a network error, running out of memory,
+                  a stale build directory. Defaults to 2.'
                 maximum: 20.0
                 minimum: 0.0
                 type: integer
@@ -1238,7 +1238,7 @@ spec:
                 items:
                   properties:
                     attempt:
-                      description: Which try of that step this is, from 1.
+                      description: Which attempt of that step this is, from 1.
                       type: integer
                     cluster:
                       description: Slurm's name for the cluster that it belongs to.
@@ -1264,7 +1264,7 @@ spec:
                     inputs:
                       additionalProperties:
                         type: string
-                      description: What earlier steps and tries settled for it.
+                      description: What earlier steps and attempts settled for it.
                       type: object
                     logPath:
                       description: Its log. For an array, %a stands for the index.
@@ -1338,7 +1338,7 @@ spec:
                       format: date-time
                       type: string
                     tasks:
-                      description: An array's tasks in this try.
+                      description: An array's tasks in this attempt.
                       properties:
                         failed:
                           description: Tasks that failed or were cancelled.
@@ -1424,7 +1424,7 @@ spec:
                     description: The progress in a few words.
                     type: string
                   tasks:
-                    description: An array's tasks, over all tries.
+                    description: An array's tasks, over all attempts.
                     properties:
                       failed:
                         description: Tasks that failed or were cancelled.

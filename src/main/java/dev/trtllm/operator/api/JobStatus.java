@@ -16,10 +16,10 @@ public record JobStatus(
     @JsonPropertyDescription(
             "Fetch, Resolve, Import, Reuse, Prepare or Compile; for a SlurmJob, Import or Run.")
         String step,
-    @JsonPropertyDescription("Which try of that step this is, from 1.") int attempt,
+    @JsonPropertyDescription("Which attempt of that step this is, from 1.") int attempt,
     @JsonPropertyDescription("Its directory on the cluster.") String directory,
     @JsonPropertyDescription("Slurm's name for the cluster that it belongs to.") String cluster,
-    @JsonPropertyDescription("What earlier steps and tries settled for it.")
+    @JsonPropertyDescription("What earlier steps and attempts settled for it.")
         Map<String, String> inputs,
     @JsonPropertyDescription(
             "What this attempt does differently from the one before, or has to do without.")
@@ -47,7 +47,7 @@ public record JobStatus(
         @Nullable String logPath,
     @JsonPropertyDescription("Its standard error, if that goes to a file of its own.")
         @Nullable String errorLogPath,
-    @JsonPropertyDescription("An array's tasks in this try.") @Nullable TaskCounts tasks,
+    @JsonPropertyDescription("An array's tasks in this attempt.") @Nullable TaskCounts tasks,
     @JsonPropertyDescription("The editable settings that Slurm was last asked for.")
         Map<String, String> requested,
     @JsonPropertyDescription("Slurm's refusal of the last edit, if it refused.")

@@ -59,7 +59,8 @@ public record RunStatus(
       @JsonPropertyDescription("The progress in a few words.") String summary,
       @JsonPropertyDescription("When the log last grew, once that is more than five minutes ago.")
           @Nullable Instant silentSince,
-      @JsonPropertyDescription("An array's tasks, over all tries.") @Nullable TaskCounts tasks) {}
+      @JsonPropertyDescription("An array's tasks, over all attempts.")
+          @Nullable TaskCounts tasks) {}
 
   /** An image, and how it was arrived at. */
   @Part

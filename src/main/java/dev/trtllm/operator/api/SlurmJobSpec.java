@@ -75,7 +75,7 @@ public record SlurmJobSpec(
         @Size(max = 64)
         List<After> after,
     @JsonPropertyDescription(
-            "Further tries after a node failure, or preemption that Slurm did not requeue. Of an"
+            "Further attempts after a node failure, or preemption that Slurm did not requeue. Of an"
                 + " array, only the tasks so ended run again. Defaults to 0.")
         @Min(0)
         @Max(20)

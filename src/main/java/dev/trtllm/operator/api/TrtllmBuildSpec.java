@@ -38,8 +38,8 @@ public record TrtllmBuildSpec(
     @JsonPropertyDescription(ENV) @Size(max = 256) List<EnvVar> env,
     @JsonPropertyDescription(AFTER) @Size(max = 64) List<After> after,
     @JsonPropertyDescription(
-            "Further tries after what another try can mend: a node failure, preemption, a network"
-                + " error, running out of memory, a stale build directory. Defaults to 2.")
+            "Further attempts after what another attempt can fix: a node failure, preemption, a"
+                + " network error, running out of memory, a stale build directory. Defaults to 2.")
         @Min(0)
         @Max(20)
         @Nullable Integer retryLimit,

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a site for each SlurmCluster, for as long as any run needs it, and reports on it. */
 final class ClusterReconciler implements Reconciler<SlurmCluster> {
-  /** Secrets are read, not watched: often while one may be being mended, seldom otherwise. */
+  /** Secrets are read, not watched: often while one may be being fixed, seldom otherwise. */
   private static final Duration WHILE_NOT_READY = Duration.ofSeconds(3);
 
   private static final Duration WHILE_READY = Duration.ofMinutes(1);

@@ -12,9 +12,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
 
-/**
- * Serves /metrics, /healthz and /readyz. No probe depends on Slurm: a restart would not mend it.
- */
+/** Serves /metrics, /healthz and /readyz. No probe depends on Slurm: a restart would not fix it. */
 public final class Endpoints implements Closeable {
   private static final String PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
 

@@ -117,7 +117,7 @@ final class RunMeters {
       return;
     }
     finished(phase).increment();
-    // Time on nodes only: waits between steps and tries are queue time.
+    // Time on nodes only: waits between steps and attempts are queue time.
     after.jobs().stream()
         .flatMap(job -> job.runTime().stream())
         .reduce(Duration::plus)
@@ -186,7 +186,7 @@ final class RunMeters {
   }
 
   private Counter retries() {
-    return series.counter(singular(".retries"), "Further tries of a " + kind + "'s steps");
+    return series.counter(singular(".retries"), "Further attempts of a " + kind + "'s steps");
   }
 
   private Counter gpuSeconds() {

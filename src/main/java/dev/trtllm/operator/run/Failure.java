@@ -4,7 +4,7 @@ import dev.trtllm.operator.api.FailureReason;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Why a run, or one try, failed.
+ * Why a run, or one attempt, failed.
  *
  * @param summary a sentence on what happened
  * @param hint a sentence on what to change

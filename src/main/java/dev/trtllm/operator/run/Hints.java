@@ -2,7 +2,7 @@ package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.FailureReason;
 
-/** What usually mends each kind of failure. */
+/** What usually fixes each kind of failure. */
 public final class Hints {
   private Hints() {}
 
@@ -73,10 +73,10 @@ public final class Hints {
       case CONFIGURE_ERROR ->
           "Read CMake's error in the excerpt, and check container.image and build.extraArgs.";
       case COMPILE_ERROR ->
-          "Mend the source, or if it is unchanged, check that container.image is the one for this"
+          "Fix the source, or if it is unchanged, check that container.image is the one for this"
               + " revision.";
       case LINK_ERROR ->
-          "Mend the source, or if it is unchanged, set container.image to its devel image and"
+          "Fix the source, or if it is unchanged, set container.image to its devel image and"
               + " build.clean to true.";
       case PACKAGING_ERROR ->
           "The compile worked. If stub generation failed, add --skip-stubs to build.extraArgs.";
@@ -95,7 +95,7 @@ public final class Hints {
           "One rank stopped or could not be reached. Look for an earlier error in the log, and set"
               + " NCCL_DEBUG=INFO in env.";
       case PARENT_TASKS_FAILED ->
-          "Mend the tasks that failed in the array that this one comes after, and run both again"
+          "Fix the tasks that failed in the array that this one comes after, and run both again"
               + " for those indices.";
       case NON_ZERO_EXIT -> "Read the log at status.logPath.";
       case OUTCOME_UNKNOWN ->

@@ -22,7 +22,7 @@ public final class JobRecords {
 
   private JobRecords() {}
 
-  /** The first try of a step. */
+  /** The first attempt of a step. */
   public static JobStatus first(
       Plan.Launch launch, String runDirectory, String cluster, @Nullable JobStatus last) {
     Inputs inputs =

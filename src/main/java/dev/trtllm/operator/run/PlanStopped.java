@@ -35,7 +35,7 @@ public final class PlanStopped extends Exception {
 
   public static PlanStopped forSecret(String problem) {
     return at(
-        StatusSummary.stuck(SECRET_MISSING, problem + " The run goes on once that is mended."));
+        StatusSummary.stuck(SECRET_MISSING, problem + " The run goes on once that is fixed."));
   }
 
   public static PlanStopped failing(FailureReason reason, String summary, String hint) {

@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Counts an array's tasks, within one try and over all of them. */
+/** Counts an array's tasks, within one attempt and over all of them. */
 public final class TaskTally {
 
   private TaskTally() {}
@@ -24,7 +24,7 @@ public final class TaskTally {
         : before;
   }
 
-  /** The job's tasks together with those that earlier tries settled. */
+  /** The job's tasks together with those that earlier attempts settled. */
   public static @Nullable TaskCounts overall(JobStatus job) {
     TaskCounts own = job.tasks();
     if (own == null) {

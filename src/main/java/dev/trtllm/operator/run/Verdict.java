@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the end of a job means for its run. */
 public sealed interface Verdict {
-  /** A failure with the usual hint, which no other try would mend. */
+  /** A failure with the usual hint, which no other attempt would fix. */
   static Verdict failed(FailureReason reason, String summary) {
     return new Fail(Failure.of(reason, summary, null), null);
   }
@@ -21,14 +21,14 @@ public sealed interface Verdict {
   /** Someone cancelled the job in Slurm. */
   record Cancelled() implements Verdict {}
 
-  /** The try failed. With a remedy, another may do better. */
+  /** The attempt failed. With a remedy, another may do better. */
   record Fail(Failure failure, @Nullable Remedy remedy) implements Verdict {}
 
   /**
-   * What another try changes.
+   * What another attempt changes.
    *
    * @param inputs those of the next attempt
-   * @param note completes "Trying again ..."
+   * @param note completes "Attempt 2 follows NodeFailure, ..."
    */
   record Remedy(Inputs inputs, String note, Duration delay) {
     Remedy with(Input<Integer> input, int value) {

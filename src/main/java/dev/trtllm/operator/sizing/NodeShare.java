@@ -5,7 +5,7 @@ import java.util.Optional;
 /**
  * The CPUs and memory of a job on one kind of node.
  *
- * @param why what the numbers follow from, for the note
+ * @param why what the number of workers follows from, as the words before that number
  */
 record NodeShare(long cpus, long megabytes, String why) {
   /**
@@ -32,7 +32,7 @@ record NodeShare(long cpus, long megabytes, String why) {
       return new NodeShare(
           cpus,
           givenMemory.orElse(least(cpus * each, mostMemory, cpus * limits.megabytesPerCpu())),
-          "they follow from the CPUs that are set");
+          "the CPUs that are set allow");
     }
     if (givenMemory.isPresent()) {
       long fed = Math.min(givenMemory.get() / each, wanted.orElse(Capacity.UNLIMITED));
@@ -42,7 +42,7 @@ record NodeShare(long cpus, long megabytes, String why) {
               Math.min(
                   mostCpus, Math.max(fed, divideUp(givenMemory.get(), limits.megabytesPerCpu())))),
           givenMemory.get(),
-          "they follow from the memory that is set");
+          "the memory that is set allows");
     }
 
     // Where a CPU comes with little memory, each worker takes several CPUs to get enough.
@@ -70,14 +70,14 @@ record NodeShare(long cpus, long megabytes, String why) {
         cpus,
         least(workers * memoryEach, mostMemory, cpus * perCpu),
         limited
-            ? "the account or QoS allows no more"
-            : workers < asked
-                ? "the node has no more"
+            ? "the account and QoS allow"
+            : workers < asked || (byGpus && given.gpus() == node.gpus())
+                ? "there is room for"
                 : !byGpus
-                    ? "the job can use no more"
+                    ? "the job can use"
                     : workers > share
-                        ? "fewer would take too long"
-                        : "that is the share that goes with its GPUs");
+                        ? "a build takes at least"
+                        : "the share that goes with its GPUs allows");
   }
 
   /** How many workers have a CPU and their memory. */

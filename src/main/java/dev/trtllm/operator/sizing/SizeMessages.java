@@ -4,9 +4,6 @@ import dev.trtllm.operator.run.TimeLimit;
 import dev.trtllm.operator.step.SbatchOptions;
 import dev.trtllm.operator.text.Megabytes;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,54 +26,57 @@ record SizeMessages(
   private static final int FEWEST_COMPILERS = 4;
 
   String note(Capacity.@Nullable Node node, int cuts) {
-    List<String> sentences = new ArrayList<>();
-    if (chosen.has("gres") && (work.compiles() || all.gpus() > 0)) {
-      sentences.add(
-          all.gpus() == 0
-              ? "It asks for no GPU, as it can have none here."
-              : all.gpus() == work.gpus()
-                  ? "It asks for the default of "
-                      + work.gpus()
-                      + " GPUs, though a compile needs none."
-                  : all.gpus() == limits.minGpus()
-                      ? "The QoS demands a GPU."
-                      : "It asks for as many GPUs as it can have here.");
+    String note =
+        Stream.of(
+                gpus(), cuts > 0 ? "Slurm refused a larger request." : cpusAndMemory(node), time())
+            .filter(sentence -> !sentence.isEmpty())
+            .collect(Collectors.joining(" "));
+    return !note.isEmpty()
+        ? note
+        : chosen.words().isEmpty()
+            ? "The operator chose nothing, because all of it is set."
+            : "What is not set has its default.";
+  }
+
+  private String gpus() {
+    if (!chosen.has("gres") || (all.gpus() == 0 && !work.compiles())) {
+      return "";
     }
-    String ours =
-        Stream.of(chosen.has("cpus-per-task") ? "CPUs" : "", chosen.has("mem") ? "memory" : "")
-            .filter(word -> !word.isEmpty())
-            .collect(Collectors.joining(" and "));
-    if (cuts > 0) {
-      sentences.add("Slurm refused a larger request.");
-    } else if (node != null && !ours.isEmpty()) {
-      sentences.add(
-          limits.nodes().isEmpty()
-              ? "Slurm does not show the partition's nodes, so the operator guessed the "
-                  + ours
-                  + "."
-              : "The operator chose the %s for a node of %s with %d CPUs%s: %s."
-                  .formatted(
-                      ours,
-                      limits.place(),
-                      node.cpus(),
-                      node.countsMemory() ? " and " + Megabytes.format(node.megabytes()) : "",
-                      share.why()));
+    if (all.gpus() == work.gpus()) {
+      return "The GPUs are the default, though a compile needs none.";
     }
-    if (work.compiles() && !ours.isEmpty()) {
-      sentences.add("Each compiler needs 6 GiB, and " + workers + " will run.");
+    return all.gpus() == 0
+        ? "It can have no GPU here."
+        : all.gpus() == limits.minGpus()
+            ? "The QoS demands a GPU."
+            : "It can have no more GPUs here.";
+  }
+
+  private String cpusAndMemory(Capacity.@Nullable Node node) {
+    if (node == null || !(chosen.has("cpus-per-task") || chosen.has("mem"))) {
+      return "";
     }
-    Optional<Duration> time = chosen.get("time").flatMap(TimeLimit::parse);
-    if (time.isPresent()) {
-      sentences.add(
-          time.get().equals(limits.time())
-              ? "The time limit is the longest that is allowed here."
-              : time.get().compareTo(work.time()) > 0
-                  ? "The time limit is longer than usual, so that the work fits."
-                  : "The time limit is the default.");
+    if (limits.nodes().isEmpty()) {
+      return "Slurm does not show the partition's nodes, so the size is a guess.";
     }
-    return sentences.isEmpty()
-        ? "The operator chose nothing, because all of it is set."
-        : String.join(" ", sentences);
+    long count = work.compiles() ? share.workers(work) : share.cpus();
+    return "On a node of %s, with %d CPUs%s, %s %d %s%s%s."
+        .formatted(
+            limits.place(),
+            node.cpus(),
+            node.countsMemory() ? " and " + Megabytes.format(node.megabytes()) : "",
+            share.why(),
+            count,
+            work.compiles() ? "compiler" : "CPU",
+            count == 1 ? "" : "s",
+            work.compiles() ? " of 6 GiB" : "");
+  }
+
+  private String time() {
+    Duration time = chosen.get("time").flatMap(TimeLimit::parse).orElse(Duration.ZERO);
+    return time.equals(limits.time())
+        ? "No longer time is allowed here."
+        : time.compareTo(work.time()) > 0 ? "The work may not fit in the default of 2 hours." : "";
   }
 
   @Nullable String warning() {

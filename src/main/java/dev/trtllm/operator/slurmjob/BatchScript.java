@@ -22,7 +22,7 @@ import java.util.Optional;
 record BatchScript(String text, String field) {
   private static final Script READ = Script.load(BatchScript.class, "check-script.sh");
 
-  /** Mends what Windows and its editors add, which sbatch would refuse. */
+  /** Removes what Windows and its editors add, which sbatch would refuse. */
   BatchScript {
     text = text.replaceFirst("\\A\ufeff", "").replace("\r\n", "\n");
   }

@@ -34,7 +34,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Which tasks of an array each try runs. */
+/** Which tasks of an array each attempt runs. */
 final class Tasks {
 
   /** Each task costs a few objects in the tracker. */
@@ -72,7 +72,8 @@ final class Tasks {
   }
 
   /**
-   * Settles the first try: tasks whose counterpart in a SameIndex parent has failed are left out.
+   * Settles the first attempt: tasks whose counterpart in a SameIndex parent has failed are left
+   * out.
    */
   static Inputs choose(SlurmJobSpec spec, SbatchOptions options, Facts facts, Inputs inputs)
       throws PlanStopped {
@@ -167,7 +168,9 @@ final class Tasks {
         : array.adding("dependency", "aftercorr:" + follows).with("kill-on-invalid-dep", "yes");
   }
 
-  /** Turns the verdict on this try, or on its first failed task, into one on the whole array. */
+  /**
+   * Turns the verdict on this attempt, or on its first failed task, into one on the whole array.
+   */
   static Verdict judge(JobStatus job, Observation.Tasks tasks, Verdict verdict) {
     TaskCounts all = requireNonNull(TaskTally.overall(job));
     String count =
@@ -201,7 +204,7 @@ final class Tasks {
     return all.failed() > 0
         ? Verdict.failed(
             FailureReason.NON_ZERO_EXIT,
-            count + " They failed in an earlier try, whose logs status.jobs names.")
+            count + " They failed in an earlier attempt, whose logs status.jobs names.")
         : new Verdict.Succeed("All " + all.total() + " tasks succeeded.", null);
   }
 

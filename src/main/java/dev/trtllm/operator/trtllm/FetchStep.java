@@ -158,7 +158,7 @@ record FetchStep(Build build) implements Step {
         new Diagnosis(RULES, FailureReason.NON_ZERO_EXIT, Diagnosis.TRANSFER)
             .of(job, outcome, facts);
     if (resolved && verdict instanceof Verdict.Fail failed && failed.remedy() != null) {
-      // The branch may move before the next try.
+      // The branch may move before the next attempt.
       Verdict.Remedy remedy = failed.remedy();
 
       return new Verdict.Fail(

@@ -10,7 +10,7 @@ fi
 [[ -w $source ]] || echo readOnly=yes
 cd -P -- "$source" || exit
 echo "real=$PWD"
-# With builtins where they will do, as a thousand builds may be surveyed at once.
+# With builtins where they will do, as a thousand builds may be checked at once.
 if [[ -r tensorrt_llm/version.py ]]; then
   IFS= read -r -d '' -n 65536 text <tensorrt_llm/version.py
   [[ ! $text =~ __version__\ *=\ *[\"\']([A-Za-z0-9_.-]+) ]] || echo "version=${BASH_REMATCH[1]}"

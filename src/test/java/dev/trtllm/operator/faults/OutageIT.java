@@ -155,7 +155,7 @@ class OutageIT {
     Outsider.preempt();
 
     RunStatus status = build.run().awaitFailure("Preempted");
-    assertThat(status.message()).contains("2 tries");
+    assertThat(status.message()).contains("2 attempts");
     assertThat(build.starts())
         .containsExactlyElementsOf(status.jobs().stream().map(job -> job.id() + " 0").toList());
   }

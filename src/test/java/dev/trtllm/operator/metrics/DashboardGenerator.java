@@ -184,7 +184,7 @@ final class DashboardGenerator {
         spread(kind + " wait in the queue", queue)
             .about("From the submission of the main job to its start." + estimated),
         spread(kind + " time on nodes", run, SUCCEEDED)
-            .about("Of those that succeeded, with all steps and tries." + estimated),
+            .about("Of those that succeeded, with all steps and attempts." + estimated),
         Panel.lines(kind + " times over the last day", 12)
             .about("Each point covers the 24 hours before it, as runs may be few.")
             .unit("s", 0)
@@ -219,7 +219,7 @@ final class DashboardGenerator {
                 "sort_desc(%s > 0)"
                     .formatted(countBy("reason", series(metric(kind, "_failures_total")), RANGE))),
         Panel.stat(kind + " retries", 6)
-            .about("Further tries in the time range, as after a node or network failure.")
+            .about("Further attempts in the time range, as after a node or network failure.")
             .unit("none", 0)
             .query("Retries", count(series(metric(kind, "_retries_total")), RANGE)));
   }

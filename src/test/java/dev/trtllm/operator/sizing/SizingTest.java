@@ -249,9 +249,12 @@ class SizingTest {
   @Test
   void theNoteSaysWhy() {
     assertThat(build("slurm: {partition: gpu4}").reconcile().lastJob().request().note())
-        .contains("node of gpu4 with 32 CPUs and 62G", "10 will run", "longer than usual");
+        .isEqualTo(
+            "The GPUs are the default, though a compile needs none. On a node of gpu4, with 32 CPUs"
+                + " and 62G, there is room for 10 compilers of 6 GiB. The work may not fit in the"
+                + " default of 2 hours.");
     assertThat(build("slurm: {qos: few-cpus}").reconcile().lastJob().request().note())
-        .contains("QoS allows no more", "longest that is allowed");
+        .contains("the account and QoS allow 6 compilers", "No longer time");
   }
 
   @Test
