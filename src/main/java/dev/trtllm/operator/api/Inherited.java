@@ -30,6 +30,12 @@ public record Inherited(
         cluster.offline());
   }
 
+  /** These settings, with the transfer and compile blocks of others. */
+  public Inherited withJobBlocksOf(Inherited other) {
+    return new Inherited(
+        user, workDir, scratchDir, defaults, other.transfer, other.compile, offline);
+  }
+
   /** The path without doubled or trailing slashes, so that equal paths are equal text. */
   public static String normal(String path) {
     String plain = path.replaceAll("/(\\.?/)+", "/").replaceFirst("/\\.?\\z", "");

@@ -50,7 +50,8 @@ public record JobStatus(
     @JsonPropertyDescription("An array's tasks in this try.") @Nullable TaskCounts tasks,
     @JsonPropertyDescription("The editable settings that Slurm was last asked for.")
         Map<String, String> requested,
-    @JsonPropertyDescription("Slurm's refusal of the last edit, if it refused.")
+    @JsonPropertyDescription(
+            "Slurm's refusals of edits. Each stays until its field is edited again.")
         @Nullable String refusal,
     @JsonPropertyDescription("What it used. Filled in some seconds after its end.")
         @Nullable Usage usage,

@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param id the job in the attempt's receipt
  * @param job null until Slurm has shown the job to this tracker
  * @param silentSince when a followed log last grew, once that is long ago
- * @param amended the amendments that Slurm has answered, with {@code refusal} if it said no
+ * @param amended the amendments that Slurm has answered
+ * @param refusals Slurm's words on those of them that it refused, by field
+ * @param rejection why Slurm would not have taken the job, had it not been submitted held
  * @param outcome set once, when the attempt is over
  * @param usage follows some seconds after the outcome, where there is accounting
  */
@@ -23,11 +25,13 @@ public record Observation(
     LogReader.Progress progress,
     @Nullable Instant silentSince,
     Map<String, String> amended,
-    @Nullable String refusal,
+    Map<String, String> refusals,
+    @Nullable String rejection,
     @Nullable Outcome outcome,
     @Nullable Usage usage) {
   public static final Observation NOTHING =
-      new Observation(null, null, null, LogReader.Progress.NONE, null, Map.of(), null, null, null);
+      new Observation(
+          null, null, null, LogReader.Progress.NONE, null, Map.of(), Map.of(), null, null, null);
 
   /**
    * The job as Slurm shows it. Times are by the cluster's clock.
@@ -49,6 +53,9 @@ public record Observation(
       List<String> logs,
       @Nullable Tasks tasks) {
     public static final String HELD_BY_US = "Held";
+
+    /** Slurm's reason for a job that no node of its partition can run. */
+    public static final String FITS_NO_NODE = "BadConstraints";
   }
 
   /**
@@ -66,7 +73,9 @@ public record Observation(
       JOB_LIMIT,
       SUBMIT_DEFERRED,
       SUBMIT_UNCONFIRMED,
+      SUBMIT_REFUSED,
       RELEASE_REFUSED,
+      CANCEL_REFUSED,
       CANNOT_WRITE,
       OTHER_CLUSTER,
       AWAITING_EVIDENCE

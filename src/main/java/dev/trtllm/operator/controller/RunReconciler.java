@@ -210,7 +210,12 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
                     shared
                         .runs()
                         .find(new RunKey(key.namespace(), name))
-                        .map(peer -> new Facts.Peer(peer.getSpec(), peer.statusOrNew()))),
+                        .flatMap(
+                            peer ->
+                                Facts.Peer.of(
+                                    peer.getSpec(),
+                                    peer.statusOrNew(),
+                                    peer.isMarkedForDeletion()))),
         shared.locks().of(key));
   }
 

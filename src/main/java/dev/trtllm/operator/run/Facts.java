@@ -35,7 +35,15 @@ public record Facts(
     Function<RunName, Optional<Peer>> runs,
     @Nullable Turn turn) {
   /** Another run. */
-  public record Peer(RunSpec spec, RunStatus status) {}
+  public record Peer(RunSpec spec, RunStatus status) {
+    /**
+     * A run that is being deleted counts as gone already. Otherwise the cancel that its deletion
+     * brings would skip only those of its children that happened to look in time.
+     */
+    public static Optional<Peer> of(RunSpec spec, RunStatus status, boolean deleting) {
+      return deleting ? Optional.empty() : Optional.of(new Peer(spec, status));
+    }
+  }
 
   /** Whether it is this run's turn on the lock that it is in line for. */
   public record Turn(String lock, boolean granted) {}

@@ -31,6 +31,15 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
   /** Set on a pending job that is being cancelled to make way for a smaller one: Slurm's reason. */
   static final Input<String> REFUSED_FOR = text("refusedFor");
 
+  /** Set on a pending job that is being cancelled because it fits no node: Slurm's words. */
+  static final Input<String> REJECTED_FOR = text("rejectedFor");
+
+  /** Set on a job that is being cancelled to make way for one with newer settings: its reason. */
+  static final Input<String> REPLACED_FOR = text("replacedFor");
+
+  /** Those that say why the operator is cancelling a job, and hold for that job alone. */
+  static final List<Input<?>> OF_ONE_JOB = List.of(REFUSED_FOR, REJECTED_FOR, REPLACED_FOR);
+
   /** Those that are about one step's attempts, and are not handed to the next step. */
   static final List<Input<?>> OF_ONE_STEP =
       List.of(
@@ -41,7 +50,9 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
           MIN_MINUTES,
           MAX_MINUTES,
           REACHED_PERCENT,
-          REFUSED_FOR);
+          REFUSED_FOR,
+          REJECTED_FOR,
+          REPLACED_FOR);
 
   // The image: as named, and the file that it is imported to, whose stamp changes when it does.
   public static final Input<String> IMAGE = text("image");

@@ -44,7 +44,7 @@ public final class JobRecords {
         remedy
             .inputs()
             .with(Input.SEQUENCE, following(failed))
-            .with(Input.REFUSED_FOR, null)
+            .without(Input.OF_ONE_JOB)
             .with(Input.NOT_BEFORE, remedy.delay().isZero() ? null : notBefore);
     String runDirectory = failed.directory().substring(0, failed.directory().lastIndexOf('/'));
     return intent(failed.step(), failed.attempt() + 1, runDirectory, failed.cluster(), inputs)
@@ -83,6 +83,15 @@ public final class JobRecords {
     return new JobRequest(request.options(), files, request.secrets(), request.workingDir());
   }
 
+  static JobStatus with(JobStatus job, Input<String> input, String value) {
+    return JobStatusBuilder.builder(job).inputs(Inputs.of(job).with(input, value).stored()).build();
+  }
+
+  /** Whether the operator is cancelling the job of its own accord. */
+  static boolean isGivenUp(JobStatus job) {
+    return Input.OF_ONE_JOB.stream().anyMatch(Inputs.of(job)::has);
+  }
+
   static JobStatus requesting(JobStatus job, Map<String, String> requested) {
     Map<String, String> all = new TreeMap<>(job.requested());
     all.putAll(requested);
@@ -94,7 +103,7 @@ public final class JobRecords {
     JobStatusBuilder next =
         JobStatusBuilder.builder(requesting(job, seen.amended()))
             .id(job.id() != null ? job.id() : seen.id())
-            .refusal(seen.amended().isEmpty() ? job.refusal() : seen.refusal());
+            .refusal(JobEdits.refusals(job, seen));
     Observation.Job now = seen.job();
     if (now != null) {
       next.state(now.state())

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Condition;
+import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunSpec;
 import dev.trtllm.operator.api.RunStatus;
@@ -83,10 +84,11 @@ public final class Lifecycle {
   private Decision follow(Plan plan, JobStatus job) {
     Step step = plan.step(job);
     Observation seen = facts.observed(job);
-    job = Resizing.marked(job, plan.sizer(job), facts);
-    boolean resizing = Inputs.of(job).has(Input.REFUSED_FOR);
+    if (!cancelling && !JobRecords.isGivenUp(job)) {
+      job = givenUpIfHopeless(plan, job);
+    }
     DesiredAttempt.Goal goal =
-        cancelling || resizing
+        cancelling || JobRecords.isGivenUp(job)
             ? DesiredAttempt.Goal.CANCEL
             : Boolean.TRUE.equals(spec.hold()) ? DesiredAttempt.Goal.HOLD : DesiredAttempt.Goal.RUN;
     JobRequest request = null;
@@ -99,12 +101,9 @@ public final class Lifecycle {
         stopped = h;
       }
     }
-    Map<String, String> amendments = new TreeMap<>(NodeExclusions.owed(job, seen));
-    if (job.doesMainStep()) {
-      amendments.putAll(JobEdits.owed(spec, job));
-    }
+    String refusal = JobEdits.standingRefusals(spec, job);
     StatusSummary summary =
-        StatusMessages.ofLiveJob(job, seen, goal, stopped, before, facts.cluster());
+        StatusMessages.ofLiveJob(job, seen, goal, stopped, refusal, before, facts.cluster());
     draft.record(job);
     DesiredAttempt desired =
         new DesiredAttempt(
@@ -115,23 +114,52 @@ public final class Lifecycle {
             JobRecords.since(job, facts.run()),
             request,
             step.watch(job),
-            amendments);
-    return waiting(draft.live(summary, step))
+            amendments(job));
+    RunStatus status = draft.live(summary, step);
+    return waiting(status)
         .desired(desired)
         .fileCheck(stopped == null ? null : stopped.fileCheck())
-        .lock(lockKey(step, job).orElse(null))
+        .lock(Turns.held(step, job, status).orElse(null))
         .build();
+  }
+
+  /** Marks a job that will never start for cancelling, by the first remedy that applies. */
+  private JobStatus givenUpIfHopeless(Plan plan, JobStatus job) {
+    Optional<Inherited> newer = Replacement.settings(job, before, facts);
+    if (newer.isPresent()) {
+      draft.inherit(newer.get());
+      return JobRecords.with(
+          job, Input.REPLACED_FOR, requireNonNullElse(before.reason(), "Stalled"));
+    }
+    return LateRejection.marked(
+        Resizing.marked(job, plan.sizer(job), facts), facts.observed(job), amendments(job));
+  }
+
+  private Map<String, String> amendments(JobStatus job) {
+    Map<String, String> amendments = new TreeMap<>(NodeExclusions.owed(job, facts.observed(job)));
+    if (job.doesMainStep()) {
+      amendments.putAll(JobEdits.owed(spec, job));
+    }
+    return amendments;
   }
 
   private Decision conclude(Plan plan, JobStatus live) {
     Observation seen = facts.observed(live);
-    Outcome outcome = requireNonNull(seen.outcome());
     JobStatus job = JobRecords.observed(live, seen);
+    Outcome outcome = LateRejection.outcome(job, requireNonNull(seen.outcome()));
     Step step = plan.step(job);
+    Optional<Step.Lock> lock = Turns.awaited(step, job, facts);
+    if (Replacement.isMarked(job) && lock.isPresent() && !cancelling && !facts.abandoned()) {
+      // One correction frees many runs at once, which must not all import the same image.
+      return awaitTurn(job, lock.get());
+    }
     boolean cancelledByUser =
         (cancelling && !outcome.completed()) || outcome.state().equals(Outcome.WITHDRAWN);
     Optional<Verdict.Fail> refused =
-        cancelling ? Optional.empty() : Resizing.afterRefusal(job, outcome, plan.sizer(job), facts);
+        cancelling
+            ? Optional.empty()
+            : Replacement.afterCancel(job, outcome)
+                .or(() -> Resizing.afterRefusal(job, outcome, plan.sizer(job), facts));
     Verdict verdict =
         refused.isPresent()
             ? refused.get()
@@ -160,7 +188,7 @@ public final class Lifecycle {
       Verdict.Remedy remedy = failed.remedy();
       int retries = JobRecords.retries(ended);
       if (remedy != null && refused.isPresent()) {
-        // Nothing ran, and the size was our own doing, so retryLimit is not charged.
+        // Nothing ran, and the size or the cancel was our own doing, so retryLimit is not charged.
         return retry(plan, ended, remedy);
       }
       return remedy == null || cancelling || retries >= spec.retriesAllowed()
@@ -220,15 +248,18 @@ public final class Lifecycle {
     Step step = plan.step(job);
     // Tried out now, so that a run never takes its turn only to wait for a Secret.
     step.request(job, facts);
-    Optional<Step.Lock> lock = step.lock(job);
+    Optional<Step.Lock> lock = Turns.awaited(step, job, facts);
     if (lock.isPresent()) {
-      String key = key(job, lock.get());
-      if (!new Facts.Turn(key, true).equals(facts.turn())) {
-        return waiting(draft.idle(StatusMessages.awaitingTurn(lock.get()))).lock(key).build();
-      }
+      return awaitTurn(job, lock.get());
     }
     return follow(
         plan, job.doesMainStep() ? JobRecords.requesting(job, JobEdits.wanted(spec)) : job);
+  }
+
+  private Decision awaitTurn(JobStatus job, Step.Lock lock) {
+    return waiting(draft.idle(StatusMessages.awaitingTurn(lock)))
+        .lock(Turns.key(job, lock))
+        .build();
   }
 
   private Decision halted(PlanStopped stopped) {
@@ -282,15 +313,7 @@ public final class Lifecycle {
 
   /** The lock that a run with this status holds, for a process that has just started. */
   public static Optional<String> heldLock(Plan plan, RunStatus status) {
-    return status.currentJob().flatMap(job -> lockKey(plan.step(job), job));
-  }
-
-  private static Optional<String> lockKey(Step step, JobStatus job) {
-    return step.lock(job).map(lock -> key(job, lock));
-  }
-
-  private static String key(JobStatus job, Step.Lock lock) {
-    return job.cluster() + ":" + lock.key();
+    return status.currentJob().flatMap(job -> Turns.held(plan.step(job), job, status));
   }
 
   private static DecisionBuilder waiting(RunStatus status) {

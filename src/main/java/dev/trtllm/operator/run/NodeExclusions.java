@@ -31,7 +31,7 @@ final class NodeExclusions {
   static Map<String, String> owed(JobStatus job, Observation seen) {
     String excluded = job.requested().get(FIELD);
     Observation.Job shown = seen.job();
-    if (excluded == null || shown == null || !shown.reason().equals("BadConstraints")) {
+    if (excluded == null || shown == null || !shown.reason().equals(Observation.Job.FITS_NO_NODE)) {
       return Map.of();
     }
     List<String> avoided = List.of(Input.AVOID_NODES.get(job).split(",", -1));

@@ -1,7 +1,9 @@
 package dev.trtllm.operator.run;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.attempt.Observation;
 import java.util.List;
@@ -10,16 +12,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Slurm's reasons for a pending job, in plain words. None of them makes us give a job up. */
 final class PendingReasons {
-  private static final String AGAIN =
-      " Otherwise delete this resource and apply it again with other settings.";
+  /** Whom a job waits for. */
+  private enum Needs {
+    PATIENCE,
+    PERSON,
+    OTHER_SETTINGS
+  }
 
   /**
    * One group of reasons. The first that matches applies.
    *
    * @param word replaces a reason that is free text
    */
-  private record Group(
-      Pattern reasons, @Nullable String word, boolean needsPerson, String meaning) {}
+  private record Group(Pattern reasons, @Nullable String word, Needs needs, String meaning) {}
 
   private static final List<Group> GROUPS =
       List.of(
@@ -58,39 +63,32 @@ final class PendingReasons {
               "JobHoldMaxRequeue|.*requeued held",
               "LaunchFailedHeld",
               "failed to launch, and Slurm held it. Try `scontrol release %s`, or ask the site."),
-          person(
+          settings(
               "ReservationDeleted|ReservationInvalid|Reservation \\S+ (was deleted|is invalid)",
               "ReservationInvalid",
-              "asks for a reservation that is gone, and will never start. Delete this resource and"
-                  + " apply it again without it."),
+              "asks for a reservation that is gone"),
           person("BurstBufferOperation", null, "is held over a burst buffer fault. Ask the site."),
-          person(
+          settings(
               "PartitionTimeLimit|(QOS|Assoc)MaxWallDurationPerJobLimit",
               null,
-              "asks for more time than is allowed, and will never start. Lower slurm.timeLimit or"
-                  + " change slurm.partition: both can be edited."),
-          person(
+              "asks for more time than is allowed"),
+          settings(
               "Job's QOS not permitted.*|QOSNotAllowed|InvalidQOS",
               "QOSNotAllowed",
-              "has a QoS that is not allowed here, and will never start. Edit slurm.partition."
-                  + AGAIN),
-          person(
+              "has a QoS that is not allowed here"),
+          settings(
               "Job's account not permitted.*|uid \\d+ not in"
                   + " group.*|AccountNotAllowed|InvalidAccount",
               "AccountNotAllowed",
-              "has an account or group that is not allowed here, and will never start. Edit"
-                  + " slurm.partition."
-                  + AGAIN),
+              "has an account or group that is not allowed here"),
           person(
               "DependencyNeverSatisfied",
               null,
               "depends on a Slurm job that failed, and will never start. Cancel this run."),
-          person(
+          settings(
               "BadConstraints|PartitionNodeLimit|PartitionConfig|MaxMemPerLimit|(QOS|Assoc)Max\\w*Per(Job|Node)\\w*|QOSMin\\w*",
               null,
-              "asks for something beyond the limits of its partition, QoS or account, and will"
-                  + " never start. Edit slurm.partition."
-                  + AGAIN),
+              "asks for something beyond the limits of its partition, QoS or account"),
           person(
               "(?!.*Run)\\w*Grp\\w*(Minutes|Wall)\\w*",
               null,
@@ -104,30 +102,58 @@ final class PendingReasons {
 
   private PendingReasons() {}
 
-  static StatusSummary explain(String reason, String id) {
+  static StatusSummary explain(String reason, JobStatus job) {
     if (reason.equals(Observation.Job.HELD_BY_US)) {
       return StatusMessages.HELD;
     }
-    Group group =
-        GROUPS.stream()
-            .filter(g -> g.reasons().matcher(reason).matches())
-            .findFirst()
-            .orElse(GROUPS.get(GROUPS.size() - 1));
+    String id = requireNonNull(job.id());
+    Group group = groupOf(reason);
     boolean isWord = reason.matches("[A-Z][A-Za-z0-9]*");
     String word = requireNonNullElse(group.word(), isWord ? reason : "Queued");
-    String quoted = isWord || reason.isEmpty() ? "" : " Slurm says: " + reason;
     return new StatusSummary(
-        Phase.PENDING,
-        word,
-        "Job " + id + " " + group.meaning().replace("%s", id) + quoted,
-        group.needsPerson());
+            Phase.PENDING,
+            word,
+            "Job " + id + " " + group.meaning().replace("%s", id),
+            group.needs() != Needs.PATIENCE)
+        .adding(group.needs() == Needs.OTHER_SETTINGS ? remedy(job) : null)
+        .adding(isWord || reason.isEmpty() ? null : "Slurm says: " + reason);
+  }
+
+  /** Whether the job will never start with the settings that it has. */
+  static boolean needsOtherSettings(String reason) {
+    return groupOf(reason).needs() == Needs.OTHER_SETTINGS;
+  }
+
+  /** How to give a job that has not started other settings. */
+  static String remedy(JobStatus job) {
+    if (!job.doesMainStep()) {
+      return "The %s step takes its settings from the SlurmCluster's transfer block. Correct or set them there, and its job is replaced."
+          .formatted(job.step());
+    }
+    return "Edit slurm.timeLimit or slurm.partition if that will do. "
+        + (Replacement.compiles(job)
+            ? "If you correct the SlurmCluster's compile block, the job is replaced. "
+            : "")
+        + "Otherwise delete this resource and apply it again with other settings.";
+  }
+
+  private static Group groupOf(String reason) {
+    return GROUPS.stream()
+        .filter(group -> group.reasons().matcher(reason).matches())
+        .findFirst()
+        .orElse(GROUPS.get(GROUPS.size() - 1));
   }
 
   private static Group patience(String reasons, @Nullable String word, String meaning) {
-    return new Group(Pattern.compile(reasons), word, false, meaning);
+    return new Group(Pattern.compile(reasons), word, Needs.PATIENCE, meaning);
   }
 
   private static Group person(String reasons, @Nullable String word, String meaning) {
-    return new Group(Pattern.compile(reasons), word, true, meaning);
+    return new Group(Pattern.compile(reasons), word, Needs.PERSON, meaning);
+  }
+
+  private static Group settings(String reasons, @Nullable String word, String meaning) {
+    return new Group(
+        Pattern.compile(reasons), word, Needs.OTHER_SETTINGS, meaning + ", and will never start.");
   }
 }

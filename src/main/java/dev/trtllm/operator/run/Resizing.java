@@ -35,9 +35,7 @@ final class Resizing {
             && !Inputs.of(job).has(Input.AVOID_NODES)
             && TOO_LARGE.matcher(shown.reason()).matches();
     return shown != null && refused && sizer.afterRefusal(job, shown.reason(), facts).isPresent()
-        ? JobStatusBuilder.builder(job)
-            .inputs(Inputs.of(job).with(Input.REFUSED_FOR, shown.reason()).stored())
-            .build()
+        ? JobRecords.with(job, Input.REFUSED_FOR, shown.reason())
         : job;
   }
 
@@ -71,6 +69,7 @@ final class Resizing {
       Verdict verdict, JobStatus job, Sizer sizer, Facts facts, Instant now) {
     return verdict instanceof Verdict.Fail failed
             && failed.failure().reason() == FailureReason.TIME_LIMIT
+            && !"DEADLINE".equals(job.state())
         ? sizer
             .afterTimeLimit(job, facts, now)
             .<Verdict>map(remedy -> new Verdict.Fail(failed.failure(), remedy))

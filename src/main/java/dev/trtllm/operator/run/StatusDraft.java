@@ -3,6 +3,7 @@ package dev.trtllm.operator.run;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Condition;
+import dev.trtllm.operator.api.Inherited;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
@@ -30,6 +31,7 @@ final class StatusDraft {
   private final List<JobStatus> jobs;
   private RunStatus.@Nullable Progress progress;
   private RunStatus.@Nullable Result result;
+  private @Nullable Inherited settings;
 
   StatusDraft(RunStatus before, Facts facts, Instant now) {
     this.before = before;
@@ -42,6 +44,12 @@ final class StatusDraft {
                 .toList());
     this.progress = before.progress();
     this.result = before.result();
+    this.settings = facts.cluster().settingsOf(before);
+  }
+
+  /** The run has these settings from its next decision on. */
+  void inherit(Inherited newer) {
+    settings = newer;
   }
 
   /** The result stays, whatever becomes of later steps. */
@@ -158,7 +166,11 @@ final class StatusDraft {
         !over
             ? null
             : requireNonNullElse(before.completionTime(), last.map(JobStatus::endTime).orElse(now));
-    String message = Printable.clip(summary.message(), MAX_MESSAGE);
+    boolean endsRestored = over && !before.hasFinished() && facts.run().restored();
+    String message =
+        Printable.clip(
+            (endsRestored ? StatusMessages.restored(facts.run()) + " " : "") + summary.message(),
+            MAX_MESSAGE);
     Instant estimate =
         last.map(facts::observed)
             .map(Observation::job)
@@ -183,7 +195,7 @@ final class StatusDraft {
         .image(last.flatMap(StatusDraft::image).orElse(null))
         .failure(failure)
         .result(result)
-        .inherited(jobs.isEmpty() ? null : facts.cluster().settingsOf(before))
+        .inherited(jobs.isEmpty() ? null : settings)
         .build();
   }
 

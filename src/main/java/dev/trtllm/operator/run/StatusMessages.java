@@ -1,6 +1,5 @@
 package dev.trtllm.operator.run;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Api;
@@ -26,7 +25,10 @@ final class StatusMessages {
       StatusSummary.waiting("Submitting", "Submitting the job to Slurm.");
   private static final Set<Obstacle.Kind> OF_SUBMISSION =
       Set.of(
-          Obstacle.Kind.JOB_LIMIT, Obstacle.Kind.SUBMIT_DEFERRED, Obstacle.Kind.SUBMIT_UNCONFIRMED);
+          Obstacle.Kind.JOB_LIMIT,
+          Obstacle.Kind.SUBMIT_DEFERRED,
+          Obstacle.Kind.SUBMIT_UNCONFIRMED,
+          Obstacle.Kind.SUBMIT_REFUSED);
   private static final String ABANDON =
       "If the cluster is gone for good, annotate this resource with " + Api.ABANDON + "=true.";
 
@@ -37,6 +39,7 @@ final class StatusMessages {
       Observation seen,
       DesiredAttempt.Goal goal,
       @Nullable PlanStopped stopped,
+      @Nullable String refusal,
       RunStatus before,
       ClusterFacts cluster) {
     boolean sameJob =
@@ -69,10 +72,15 @@ final class StatusMessages {
           "Slurm would never start job %s (%s), so it is being replaced by a smaller one."
               .formatted(job.id(), tooLarge.get()));
     }
+    if (Replacement.isMarked(job)) {
+      return StatusSummary.waiting(
+          "Resubmitting",
+          "The SlurmCluster's settings have changed, so the job that could not start is being"
+              + " replaced.");
+    }
     if (goal == DesiredAttempt.Goal.CANCEL) {
       return new StatusSummary(phase, "Cancelling", "Waiting for Slurm to end the job.", false);
     }
-    String refusal = job.refusal() == null ? null : "Slurm refused " + job.refusal() + ".";
     boolean aboutToBeReleased =
         shown != null
             && goal == DesiredAttempt.Goal.RUN
@@ -80,7 +88,7 @@ final class StatusMessages {
     if (shown != null && !aboutToBeReleased) {
       return ofSlurm(job, shown)
           .adding(job.note())
-          .adding(refusal)
+          .adding(refusal == null ? null : "Slurm refused " + refusal + ".")
           .adding(shown.waiting() ? job.warning() : null);
     }
     if (job.id() != null) {
@@ -118,7 +126,7 @@ final class StatusMessages {
 
   private static StatusSummary ofSlurm(JobStatus job, Observation.Job shown) {
     if (shown.waiting()) {
-      StatusSummary waiting = PendingReasons.explain(shown.reason(), requireNonNull(job.id()));
+      StatusSummary waiting = PendingReasons.explain(shown.reason(), job);
       boolean arrayUnderWay = job.tasks() != null && job.startTime() != null;
       return (arrayUnderWay ? waiting.in(Phase.RUNNING) : waiting)
           .adding(job.tasks() == null && shown.restarts() > 0 ? "Slurm has requeued it." : null);
@@ -164,6 +172,16 @@ final class StatusMessages {
               "Slurm did not confirm the submission ("
                   + detail
                   + "). The operator looks for the job before it tries again; only one can run.");
+      case SUBMIT_REFUSED ->
+          StatusSummary.stuck(
+              "SubmitRefused",
+              "sbatch keeps failing for this job (%s). The operator keeps trying, so the run goes on once the site takes it, as when a limit on jobs has room again. If the job's settings are at fault: %s"
+                  .formatted(detail, PendingReasons.remedy(job)));
+      case CANCEL_REFUSED ->
+          StatusSummary.stuck(
+              "CancelRefused",
+              "The site refuses to cancel job %s (%s). The operator keeps asking. Have the site allow scancel or end the job, or leave the job behind by annotating this resource with %s=true."
+                  .formatted(job.id(), detail, Api.ABANDON));
       case RELEASE_REFUSED ->
           StatusSummary.stuck(
               "ReleaseRefused",
@@ -225,6 +243,11 @@ final class StatusMessages {
                 + id
                 + " -o State%30` shows by whom.",
             false);
+  }
+
+  static String restored(RunIdentity run) {
+    return "This resource was restored from a copy of run %s, whose jobs are never repeated. To run it again, use `kubectl trtllm rerun %s`, or create it without the annotation %s."
+        .formatted(run.id(), run.name().name(), Api.RUN_ID);
   }
 
   static Failure lastTry(Verdict.Fail failed, int retries) {

@@ -30,6 +30,10 @@ public interface Step {
     return Optional.empty();
   }
 
-  /** Runs that need the same {@code key} take turns, and say {@code reason} while they wait. */
-  record Lock(String key, String reason, String what) {}
+  /**
+   * Runs that need the same {@code key} take turns, and say {@code reason} while they wait.
+   *
+   * @param savesWorkOnly whether two jobs at once do no harm, so that one that is stuck gives way
+   */
+  record Lock(String key, String reason, String what, boolean savesWorkOnly) {}
 }

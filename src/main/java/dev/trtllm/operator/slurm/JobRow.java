@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tasks the indices that this row stands for, if the job is an array
  * @param taskJobId an array task's own id, which {@code %j} stands for
- * @param command the script's path in squeue, the whole sbatch line in sacct
+ * @param command the script's path; from sacct, an end of the sbatch line that has it
  * @param startTime an estimate while the job is pending
  * @param exitCode the script's, or 128 plus the signal that ended it
  */

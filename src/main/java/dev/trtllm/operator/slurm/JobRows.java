@@ -32,6 +32,12 @@ final class JobRows {
   static final String HISTORY_FORMAT =
       "NNodes,JobID,State,Submit,Start,End,ExitCode,NodeList,JobIDRaw,SubmitLine";
 
+  /** The line with which slurm.sh ends a history that is too long. */
+  static final String HISTORY_CUT = "trtllm-history-cut";
+
+  /** What slurm.sh puts for the script of the row before. */
+  private static final String SAME_SCRIPT = "^";
+
   private static final Pattern HISTORY_ID =
       Pattern.compile("(\\d{1,10})(?:_\\[?([\\d,:%.-]+)]?|\\+\\d+)?");
   private static final Pattern STATUS_AND_SIGNAL = Pattern.compile("(\\d{1,3}):(\\d{1,3})");
@@ -64,7 +70,9 @@ final class JobRows {
 
   static List<JobRow> ofHistory(String output) throws SlurmException {
     List<JobRow> rows = new ArrayList<>();
+    String script = "";
     for (List<String> cells : Table.rows("sacct", output, 9, "SubmitLine")) {
+      script = cells.get(8).equals(SAME_SCRIPT) ? script : cells.get(8);
       Matcher id = HISTORY_ID.matcher(cells.get(0));
       if (!id.matches()) {
         throw Table.garbled("sacct", String.join(" ", cells));
@@ -76,7 +84,7 @@ final class JobRows {
               digits(cells.get(7)),
               word(cells.get(1)),
               "",
-              cells.get(8),
+              script,
               nodes(cells.get(6)),
               time(cells.get(2)),
               time(cells.get(3)),

@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * A Slurm cluster. Any method throws when it could not ask, which is never the same as "absent".
@@ -22,6 +23,9 @@ public interface Slurm {
   /** Submits each script held, and gives an answer for each. */
   List<Submission> submitHeld(List<Batch> batches) throws IOException;
 
+  /** What Slurm would say to the script if it were not held. Nothing is submitted. */
+  Submission test(Batch batch) throws IOException;
+
   /**
    * Releases the jobs and then creates the files, in one remote step, so that our own crash cannot
    * come between the two. Gives Slurm's refusal, if it refused for any of them.
@@ -31,8 +35,10 @@ public interface Slurm {
   /** False if Slurm refused for any of them, as for one that just started. */
   boolean hold(Collection<String> ids) throws IOException;
 
-  /** Asks for the jobs to end. Only the queue can show that they did. */
-  void cancel(Collection<String> ids) throws IOException;
+  /**
+   * Asks for the jobs to end, and gives any complaint. Only the queue can show whether they did.
+   */
+  Optional<String> cancel(Collection<String> ids) throws IOException;
 
   /**
    * Changes one field of a job as {@code scontrol update} names it; gives Slurm's refusal, if any.
@@ -40,5 +46,16 @@ public interface Slurm {
   Optional<String> amend(String id, String field, String value) throws IOException;
 
   /** A script on shared storage, the directory to submit it from, and sbatch's options. */
-  record Batch(String script, String workingDir, List<String> options) {}
+  record Batch(String script, String workingDir, List<String> options) {
+    /** The same job with as little CPU, memory and time as is likely to be allowed. */
+    public Batch smallest() {
+      Stream<String> others =
+          options.stream()
+              .filter(word -> !word.matches("--(cpus-per-\\w+|mem(-per-\\w+)?|time)=.*"));
+      return new Batch(
+          script,
+          workingDir,
+          Stream.concat(others, Stream.of("--cpus-per-task=1", "--time=10")).toList());
+    }
+  }
 }

@@ -106,9 +106,21 @@ public final class SlurmCommands implements Slurm {
   public List<JobRow> history(Collection<String> ids) throws IOException {
     List<JobRow> rows = new ArrayList<>();
     for (List<String> some : chunks(ids)) {
-      rows.addAll(
-          JobRows.ofHistory(sacct(some, JobRows.HISTORY_FORMAT, "--allocations", "--duplicates")));
+      rows.addAll(historyThatFits(some));
     }
+    return rows;
+  }
+
+  /**
+   * An array that is too large by itself gives some of its tasks. Their own files tell the rest.
+   */
+  private List<JobRow> historyThatFits(List<String> ids) throws IOException {
+    String output = sacct(ids, JobRows.HISTORY_FORMAT, "--allocations", "--duplicates");
+    if (ids.size() == 1 || !output.endsWith(JobRows.HISTORY_CUT + "\n")) {
+      return JobRows.ofHistory(output);
+    }
+    List<JobRow> rows = new ArrayList<>(historyThatFits(ids.subList(0, ids.size() / 2)));
+    rows.addAll(historyThatFits(ids.subList(ids.size() / 2, ids.size())));
     return rows;
   }
 
@@ -142,6 +154,18 @@ public final class SlurmCommands implements Slurm {
     return words;
   }
 
+  @Override
+  public Submission test(Batch batch) throws IOException {
+    List<String> words = new ArrayList<>(List.of("sbatch"));
+    words.addAll(batch.options());
+    words.addAll(List.of("--test-only", "--ignore-pbs", batch.script()));
+    Submission answer =
+        Submission.ofTest(
+            run("sbatch", List.of(command(words, batch.workingDir(), List.of()))).get(0));
+    listener.ran("sbatch", answer.verdict() == Submission.Verdict.ACCEPTED);
+    return answer;
+  }
+
   /** What Slurm would say to a job with these options. Nothing is submitted. */
   public Reply testOnly(List<String> options, String workingDir) throws ShellException {
     List<String> words = new ArrayList<>(List.of("sbatch"));
@@ -163,10 +187,16 @@ public final class SlurmCommands implements Slurm {
   }
 
   @Override
-  public void cancel(Collection<String> ids) throws IOException {
+  public Optional<String> cancel(Collection<String> ids) throws IOException {
+    Optional<String> complaint = Optional.empty();
     for (List<String> some : chunks(ids)) {
-      tell(Stream.concat(Stream.of("scancel"), some.stream()).toList(), List.of());
+      Reply reply = tell(Stream.concat(Stream.of("scancel"), some.stream()).toList(), List.of());
+      // scancel is silent when it works, and a wrapper may lose the exit status.
+      if (!reply.ok() || !(reply.stderr() + reply.stdout()).isBlank()) {
+        complaint = Optional.of(reply.complaint());
+      }
     }
+    return complaint;
   }
 
   @Override

@@ -22,7 +22,10 @@ public record Submission(Verdict verdict, String text) {
     ACCEPTED,
     /** Not now: a submit limit, a full queue, a controller that is away. */
     DEFERRED,
+    /** For good, as Slurm's own words show. */
     REJECTED,
+    /** In words that do not show whether it is for good, such as those of a site's plugin. */
+    REFUSED,
     UNKNOWN
   }
 
@@ -35,8 +38,6 @@ public record Submission(Verdict verdict, String text) {
           "Resource temporarily unavailable",
           "MaxJobCount limit reached",
           "Unable to create job record",
-          "Requested nodes are busy",
-          "Required ports are in use",
           "System submissions disabled",
           "standby mode",
           "Rate limit exceeded",
@@ -52,6 +53,14 @@ public record Submission(Verdict verdict, String text) {
               + " task|Time limit specification|Access/permission denied|Access denied|not"
               + " permitted to use|Job dependency problem|parameter too long");
   private static final String FAILED = "Batch job submission failed: ";
+  private static final String TEST_FAILED = "allocation failure: ";
+
+  /** The errors that a site's plugin returns after words of its own, whatever it objects to. */
+  private static final Pattern OF_ANY_PLUGIN =
+      Pattern.compile("Unspecified error|Access/permission denied|Job violates");
+
+  private static final Pattern LASTING_LIMIT =
+      Pattern.compile("(QOS|Assoc)(Max\\w*Per(Job|Node)|Min|Grp(?!Submit)|Max\\w*PerUser)\\w*");
 
   /** A site that keeps slurm.conf on the controller says this while that is away. */
   private static final String NO_CONFIGURATION = "Could not establish a configuration source";
@@ -59,7 +68,7 @@ public record Submission(Verdict verdict, String text) {
   private static final Pattern BAD_OPTION =
       Pattern.compile(
           "sbatch: (unrecognized option|invalid option|option '|error: Invalid"
-              + " (--|numeric|directive))");
+              + " (--|numeric|directive|generic resource))|cannot enter the working directory");
   private static final Pattern NETWORK =
       Pattern.compile("(?i)timed out|timeout|connection|socket|broken pipe|zero bytes");
 
@@ -105,6 +114,15 @@ public record Submission(Verdict verdict, String text) {
     return new Submission(failure(reply), words);
   }
 
+  /** Reads the reply of {@code sbatch --test-only}, which has no job id. */
+  static Submission ofTest(Reply reply) {
+    if (reply.ok() && !said(reply).contains(FAILED)) {
+      return new Submission(Verdict.ACCEPTED, "");
+    }
+    return new Submission(
+        failure(reply), reply.complaint().replace("sbatch: error: ", "").replace(TEST_FAILED, ""));
+  }
+
   private static Verdict failure(Reply reply) {
     String said = said(reply);
     int failed = said.lastIndexOf(FAILED);
@@ -116,10 +134,10 @@ public record Submission(Verdict verdict, String text) {
         return Verdict.REJECTED;
       }
       // sbatch, or a site's wrapper, refused before anything was sent; unless it was cut short.
-      boolean cutShort = reply.status() > TIMED_OUT && reply.status() != BAD_DIRECTIVE;
+      boolean cutShort = reply.status() >= TIMED_OUT && reply.status() != BAD_DIRECTIVE;
       return cutShort || said.isBlank() || NETWORK.matcher(said).find()
           ? Verdict.UNKNOWN
-          : Verdict.REJECTED;
+          : Verdict.REFUSED;
     }
     String cause = said.substring(failed + FAILED.length()).lines().findFirst().orElse("");
     String before = said.substring(0, failed).replaceFirst("sbatch: error: \\z", "");
@@ -127,12 +145,19 @@ public record Submission(Verdict verdict, String text) {
     if (LATER.matcher(cause.startsWith("Job violates") ? before : cause).find()) {
       return Verdict.DEFERRED;
     }
-    boolean sitePolicy = cause.startsWith("Unspecified error") && before.contains("sbatch: error:");
-    return sitePolicy || NEVER.matcher(cause).find() ? Verdict.REJECTED : Verdict.UNKNOWN;
+    boolean explained = before.contains("sbatch: error:");
+    boolean ofSite =
+        cause.startsWith("Job violates")
+            ? !LASTING_LIMIT.matcher(before).find()
+            : explained && OF_ANY_PLUGIN.matcher(cause).find();
+    if (ofSite) {
+      return Verdict.REFUSED;
+    }
+    return NEVER.matcher(cause).find() ? Verdict.REJECTED : Verdict.UNKNOWN;
   }
 
   private static String said(Reply reply) {
-    return reply.stdout() + "\n" + reply.stderr();
+    return (reply.stdout() + "\n" + reply.stderr()).replace(TEST_FAILED, FAILED);
   }
 
   private static String either(Matcher matcher, int first, int second) {

@@ -62,7 +62,13 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
                       + name.toLowerCase(Locale.ROOT)
                       + ", which left no record of its end.",
                   outcome.tail());
-          case "TIMEOUT", "DEADLINE" ->
+          case "DEADLINE" ->
+              new Failure(
+                  FailureReason.TIME_LIMIT,
+                  name + " could not have its whole time limit before its --deadline.",
+                  "Give a later --deadline or none, or lower %s.timeLimit.",
+                  outcome.tail());
+          case "TIMEOUT" ->
               Failure.of(
                   FailureReason.TIME_LIMIT, name + " reached its time limit.", outcome.tail());
           case "PREEMPTED" ->

@@ -70,7 +70,11 @@ public record ImportStep(ImageResolver images, MainOptions main) implements Step
   @Override
   public Optional<Lock> lock(JobStatus job) {
     return Optional.of(
-        new Lock(Input.IMAGE_FILE.get(job), "ImageImporting", "importing " + Input.IMAGE.get(job)));
+        new Lock(
+            Input.IMAGE_FILE.get(job),
+            "ImageImporting",
+            "importing " + Input.IMAGE.get(job),
+            true));
   }
 
   @Override

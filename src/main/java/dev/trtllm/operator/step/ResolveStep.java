@@ -76,6 +76,7 @@ public record ResolveStep(ImageResolver images, ImportStep.MainOptions main) imp
         new Lock(
             Input.IMAGE_TAG_RECORD.get(job),
             "ImageImporting",
-            "looking up " + Input.IMAGE.get(job)));
+            "looking up " + Input.IMAGE.get(job),
+            true));
   }
 }

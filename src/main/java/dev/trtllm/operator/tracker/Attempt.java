@@ -39,6 +39,7 @@ final class Attempt {
   final Set<String> secrets = new LinkedHashSet<>();
 
   private final Map<String, String> amended = new HashMap<>();
+  private final Map<String, String> refusals = new HashMap<>();
   private AttemptState state = AttemptState.UNREAD;
   private DesiredAttempt desired;
   private Runnable onChange;
@@ -49,7 +50,7 @@ final class Attempt {
   private boolean cancelSent;
   private @Nullable Outcome outcome;
   private @Nullable Obstacle obstacle;
-  private @Nullable String refusal;
+  private @Nullable String rejection;
   private Observation published = Observation.NOTHING;
 
   /** Not a state, since a forgotten attempt can be wanted again. */
@@ -202,7 +203,11 @@ final class Attempt {
 
   void amendmentAnswered(Map.Entry<String, String> change, @Nullable String whyNot) {
     amended.put(change.getKey(), change.getValue());
-    refusal = whyNot == null ? null : change + ": " + whyNot;
+    refusals.compute(change.getKey(), (field, earlier) -> whyNot);
+  }
+
+  void foundUnacceptable(String why) {
+    rejection = why;
   }
 
   void ended(Outcome how) {
@@ -236,7 +241,8 @@ final class Attempt {
             logs.progress,
             logs.silentSince,
             Map.copyOf(amended),
-            refusal,
+            Map.copyOf(refusals),
+            rejection,
             outcome,
             end.usage);
     if (!now.equals(published)) {

@@ -164,10 +164,24 @@ record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
   }
 
   private void cancel(ClusterClient cluster, List<Attempt> unwanted) throws IOException {
-    cluster.slurm().cancel(attempts.ids(unwanted));
-    if (!attempts.among(unwanted, attempt -> !attempt.wasCancelled()).isEmpty()) {
-      attempts.update(unwanted, Attempt::cancelSent);
-      queue.hint(Duration.ofMillis(200));
+    // Apart, so that a job that the site protects does not protect the others.
+    Predicate<Attempt> refused = attempt -> attempt.isBlockedBy(Obstacle.Kind.CANCEL_REFUSED);
+    for (List<Attempt> some :
+        List.of(attempts.among(unwanted, refused.negate()), attempts.among(unwanted, refused))) {
+      Optional<String> complaint = cluster.slurm().cancel(attempts.ids(some));
+      attempts.update(
+          some,
+          attempt -> {
+            if (!attempt.wasCancelled()) {
+              // A complaint may be about another job, so it counts only if this one lives on.
+              attempt.cancelSent();
+              queue.hint(Duration.ofMillis(200));
+            } else if (complaint.isPresent()) {
+              attempt.blocked(Obstacle.Kind.CANCEL_REFUSED, complaint.get());
+            } else if (refused.test(attempt)) {
+              attempt.unblocked();
+            }
+          });
     }
   }
 

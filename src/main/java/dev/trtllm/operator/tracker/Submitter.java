@@ -41,7 +41,8 @@ final class Submitter {
   /** Submit limits that Slurm says we are at, by {@link JobRequest#limitGroup}. */
   private final Map<String, Deferral> deferrals = new HashMap<>();
 
-  private final Backoff afterTimeout = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
+  private final FailedSubmissions failed;
+  private final SubmitTests tests;
   private RateLimiter rateLimit;
   private int submitsPerMinute = 1;
   private int batchSize = 1;
@@ -53,6 +54,8 @@ final class Submitter {
     this.attempts = attempts;
     this.queue = queue;
     this.clock = clock;
+    this.failed = new FailedSubmissions(clock);
+    this.tests = new SubmitTests(attempts);
     this.rateLimit = new RateLimiter(BURST, submitsPerMinute, clock);
   }
 
@@ -66,7 +69,7 @@ final class Submitter {
     Map<Attempt, DesiredAttempt> chosen = new LinkedHashMap<>();
     Instant due = choose(cluster, limits, chosen);
     if (chosen.isEmpty()) {
-      return due;
+      return tests.testOneThatFitsNoNode(cluster) ? clock.instant() : due;
     }
     List<Attempt> batch = List.copyOf(chosen.keySet());
     queue.submitting();
@@ -87,19 +90,26 @@ final class Submitter {
     return clock.instant();
   }
 
-  /** Fills the batch in order of age, tells the others why they wait, and says when one is due. */
+  /**
+   * Fills the batch in order of age, tells the others why they wait, and says when one is due. An
+   * attempt whose sbatch has failed goes alone, and after all that have had no turn.
+   */
   private Instant choose(ClusterClient cluster, Limits limits, Map<Attempt, DesiredAttempt> batch) {
-    Instant now = clock.instant();
     int live = attempts.on(cluster, Submitter::countsAsLive).size();
     if (live < liveBefore) {
       // A job that ends may have made room under a submit limit.
       deferrals.values().forEach(deferral -> deferral.backoff().reset());
+      attempts.update(attempts.on(cluster, Attempt::awaitsReceipt), failed::roomMade);
     }
     liveBefore = live;
     Comparator<Attempt> byAge = Comparator.comparing(attempt -> attempt.desired().since());
     Stream<Attempt> sorted =
         attempts.on(cluster, Submitter::canSubmit).stream()
-            .sorted(byAge.thenComparing(a -> a.directory));
+            .sorted(
+                Comparator.comparing((Attempt a) -> failed.has(a) ? a.retry.until() : Instant.MIN)
+                    .thenComparing(failed::has)
+                    .thenComparing(byAge)
+                    .thenComparing(a -> a.directory));
     List<Attempt> waiting = attempts.locked(sorted::toList);
     List<Instant> dueTimes = new ArrayList<>(List.of(Instant.MAX));
     attempts.update(
@@ -112,7 +122,9 @@ final class Submitter {
               deferrals.isEmpty() ? null : deferrals.get(limitGroup(attempt.desired()));
           Instant due =
               Collections.max(
-                  List.of(attempt.desired().since(), attempt.retry.until(), afterTimeout.until()));
+                  List.of(attempt.desired().since(), attempt.retry.until(), failed.due(attempt)));
+          Instant now = clock.instant();
+          int room = failed.has(attempt) ? 1 : batchSize;
           if (live + batch.size() >= limits.maxJobs()) {
             attempt.blocked(Obstacle.Kind.JOB_LIMIT, Integer.toString(limits.maxJobs()));
           } else if (deferral != null && !deferral.backoff().allows(now)) {
@@ -120,7 +132,8 @@ final class Submitter {
             dueTimes.add(deferral.backoff().until());
           } else if (due.isAfter(now)) {
             dueTimes.add(due);
-          } else if (batch.size() < batchSize && rateLimit.take(1) == 1) {
+            dueTimes.add(failed.explain(attempt, live > 0));
+          } else if (batch.size() < room && rateLimit.take(1) == 1) {
             attempt.submissionBegan();
             // Noted first, since the file may be written though the reply is lost.
             attempt.secrets.addAll(request(attempt.desired()).secrets().values());
@@ -154,12 +167,18 @@ final class Submitter {
                 () -> prepared.add(attempt)));
 
     Map<Attempt, Receipt> offers = new LinkedHashMap<>();
+    boolean repeat = failed.has(batch.get(0));
+    Instant began = clock.instant();
     attempts.update(
         prepared,
-        cluster.slurm().submitHeld(prepared.stream().map(desired).map(Submitter::batch).toList()),
+        sbatch(cluster, prepared, prepared.stream().map(desired).map(Submitter::batch).toList()),
         (a, answer) -> receiptFor(a, desired.apply(a), answer).ifPresent(it -> offers.put(a, it)));
-    // One job at a time while Slurm is slow or at a limit: each costs a time-out, or a refusal.
-    batchSize = offers.size() == batch.size() ? Math.min(BURST, 2 * batchSize) : 1;
+    if (!repeat) {
+      // One job at a time while Slurm is slow or at a limit: each costs a time-out, or a refusal.
+      batchSize = offers.size() == batch.size() ? Math.min(BURST, 2 * batchSize) : 1;
+    } else if (offers.isEmpty()) {
+      failed.repeatFailedAfter(Duration.between(began, clock.instant()));
+    }
 
     List<Attempt> toRelease = new ArrayList<>();
     attempts.claim(
@@ -178,12 +197,28 @@ final class Submitter {
     QueueSync.release(cluster, attempts, toRelease);
   }
 
+  /** Submits, and makes a refusal final if it proves to be of the job's size. */
+  private List<Submission> sbatch(
+      ClusterClient cluster, List<Attempt> prepared, List<Slurm.Batch> batches) throws IOException {
+    List<Submission> answers = new ArrayList<>(cluster.slurm().submitHeld(batches));
+    for (int i = 0; i < answers.size(); i++) {
+      Submission answer = answers.get(i);
+      if (answer.verdict() == Submission.Verdict.REFUSED
+          && !failed.hasHeard(prepared.get(i), answer)
+          && SubmitTests.isTooLarge(cluster.slurm(), batches.get(i))) {
+        answers.set(i, new Submission(Submission.Verdict.REJECTED, answer.text()));
+      }
+    }
+    return answers;
+  }
+
   /** The receipt to offer, if the answer settles the attempt. */
   private Optional<Receipt> receiptFor(Attempt attempt, DesiredAttempt desired, Submission answer) {
     Instant now = clock.instant();
     return switch (answer.verdict()) {
       case ACCEPTED -> {
-        afterTimeout.reset();
+        failed.remove(attempt);
+        tests.accepted(attempt, batch(desired));
         deferrals.remove(limitGroup(desired));
         yield Optional.of(new Receipt(answer.text()));
       }
@@ -195,20 +230,19 @@ final class Submitter {
                 ? new Backoff(Duration.ofSeconds(5), Duration.ofMinutes(2))
                 : earlier.backoff();
         backoff.fail(now);
+        failed.remove(attempt);
         deferrals.put(limitGroup(desired), new Deferral(backoff, answer.text()));
         attempt.blocked(Obstacle.Kind.SUBMIT_DEFERRED, answer.text());
         yield Optional.empty();
       }
-      case UNKNOWN -> {
+      case REFUSED, UNKNOWN -> {
         if (attempt.receipt().isEmpty()) {
-          attempt.failed(Obstacle.Kind.SUBMIT_UNCONFIRMED, answer.text(), now);
+          failed.add(attempt, answer, liveBefore > 0);
         }
-        attempt.duplicateSuspected(true);
-        if (afterTimeout.allows(now) && attempt.retry.until().isBefore(now.plusSeconds(3))) {
-          // Only a first failure slows the others: an attempt that always fails must not.
-          afterTimeout.fail(now);
+        if (answer.verdict() == Submission.Verdict.UNKNOWN) {
+          attempt.duplicateSuspected(true);
+          queue.expectDuplicate();
         }
-        queue.expectDuplicate();
         yield Optional.empty();
       }
     };

@@ -40,7 +40,7 @@ record BuildJob(Build build, JobStatus job) {
   /** build_wheel.py writes into the checkout without a lock. A fetched one is built as a copy. */
   Optional<Step.Lock> lock() {
     return tree() instanceof SourceTree.InPlace own
-        ? Optional.of(new Step.Lock(own.path(), "SourceBusy", "building in " + own.path()))
+        ? Optional.of(new Step.Lock(own.path(), "SourceBusy", "building in " + own.path(), false))
         : Optional.empty();
   }
 

@@ -30,7 +30,9 @@ class PendingReasonsTest {
           Job's QOS not permitted to use this partition (p allows a not b) | QOSNotAllowed  | true
           """)
   void aReasonIsOneWordAndSaysWhetherPatienceWillDo(String reason, String word, boolean stalled) {
-    StatusSummary standing = PendingReasons.explain(reason, "7");
+    StatusSummary standing =
+        PendingReasons.explain(
+            reason, JobRecords.intent("Run", 1, "/w", "site", Inputs.NONE).id("7").build());
 
     assertThat(standing)
         .extracting(StatusSummary::phase, StatusSummary::reason, StatusSummary::stalled)

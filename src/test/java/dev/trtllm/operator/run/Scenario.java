@@ -184,7 +184,11 @@ public final class Scenario {
               secrets,
               name ->
                   Optional.ofNullable(peers.get(name))
-                      .map(peer -> new Facts.Peer(peer.resource().getSpec(), peer.status)),
+                      .map(Scenario::resource)
+                      .flatMap(
+                          peer ->
+                              Facts.Peer.of(
+                                  peer.getSpec(), peer.statusOrNew(), peer.isMarkedForDeletion())),
               turn);
       Inherited inherited = status.inherited() != null ? status.inherited() : settings;
       decision =
@@ -278,7 +282,8 @@ public final class Scenario {
       String id, Observation.Job job, LogReader.Progress progress, Outcome outcome) {
     observations.put(
         lastJob().directory(),
-        new Observation(id, job, null, progress, silentSince, Map.of(), null, outcome, null));
+        new Observation(
+            id, job, null, progress, silentSince, Map.of(), Map.of(), null, outcome, null));
     return reconcile();
   }
 

@@ -5,18 +5,18 @@ import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.simulation.ModelRun.Shape;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What must hold in every history, judged by the model's own truth. */
 final class Guarantees {
-  // Known faults of the product. Each is exempt only where it is named. The last two are rare.
+  // Known faults of the product. Each is exempt only where it is named. The last is rare.
   static final String SECRETS_STAY =
       "known fault: secrets stay after an abandon or a change of leader";
-  static final String SKIPPED_BY_DELETION =
-      "known fault: a child is skipped if it sees its parent being deleted";
   static final String LOCK_LOST_IN_RESTORE =
       "known fault: a run that is restored without status loses its lock";
 
@@ -25,6 +25,9 @@ final class Guarantees {
   private final ModelSlurm slurm;
   private final List<ModelRun> runs;
   private final Map<String, ModelOperator> endStoredBy = new HashMap<>();
+
+  /** Imports that were held or stalled, and so let another run import the same image. */
+  private final Set<String> stuckImports = new HashSet<>();
 
   Guarantees(World world, ModelFiles files, ModelSlurm slurm, List<ModelRun> runs) {
     this.world = world;
@@ -66,7 +69,9 @@ final class Guarantees {
           && lock(job).equals(lock(other))) {
         ModelRun rival = owner(other.script);
         // An abandoned run leaves its job running, as the manual says.
-        if (!run.abandoned && !rival.abandoned) {
+        boolean gaveWay =
+            stuckImports.contains(job.directory()) || stuckImports.contains(other.directory());
+        if (!run.abandoned && !rival.abandoned && !gaveWay) {
           world.check(run.restored || rival.restored, "shares its lock with " + other + ": " + job);
           world.reach(LOCK_LOST_IN_RESTORE);
         }
@@ -80,6 +85,15 @@ final class Guarantees {
         !before.hasFinished() || before.phase() == next.phase(),
         run.name + " changed its final phase");
 
+    next.currentJob()
+        .filter(job -> job.step().equals("Import"))
+        .filter(
+            job ->
+                next.needsPerson()
+                    || "Held".equals(next.reason())
+                    || stuckImports.contains(
+                        before.currentJob().map(JobStatus::directory).orElse("")))
+        .ifPresent(job -> stuckImports.add(job.directory()));
     world.check(!run.abandoned || next.hasFinished(), run.name + " goes on though abandoned");
     for (int i = 0; i < next.jobs().size(); i++) {
       JobStatus job = next.jobs().get(i);
@@ -159,9 +173,7 @@ final class Guarantees {
     if (status.phase() == Phase.SKIPPED) {
       world.check(
           run.parent.status.hasFinished() && !isMet(run), run.name + " was skipped for nothing");
-      if (run.parent.deleting) {
-        world.reach(SKIPPED_BY_DELETION);
-      }
+      world.check(!run.parent.deleting, run.name + " was skipped for its parent's deletion");
     }
     if (status.phase() == Phase.SUCCEEDED && run.shape == Shape.ARRAY) {
       world.check(

@@ -140,7 +140,8 @@ final class ModelOperator {
             world.secretExists
                 ? Map.of(ModelRun.SECRET, Map.of("value", ModelRun.SECRET_VALUE))
                 : Map.of(),
-            name -> find(name).map(peer -> new Facts.Peer(peer.spec(), peer.status)),
+            name ->
+                find(name).flatMap(peer -> Facts.Peer.of(peer.spec(), peer.status, peer.deleting)),
             locks.of(run.key()));
     Decision decision = Lifecycle.decide(spec, plan, run.status, facts, world.instant());
     if (decision.lock() == null || decision.desired() != null) {

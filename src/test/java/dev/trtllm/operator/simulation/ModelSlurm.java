@@ -244,10 +244,20 @@ final class ModelSlurm implements Slurm {
           }
           if (world.fault(0.1)) {
             return new Submission(
-                world.chance(0.8) ? Verdict.DEFERRED : Verdict.REJECTED, "not now");
+                world.chance(0.8)
+                    ? world.pick(List.of(Verdict.DEFERRED, Verdict.REFUSED))
+                    : Verdict.REJECTED,
+                "not now");
           }
           return new Submission(Verdict.ACCEPTED, create(batch.script(), batch.options(), true));
         });
+  }
+
+  @Override
+  public Submission test(Batch batch) throws IOException {
+    return world.once(
+        "test of " + batch.script(),
+        () -> new Submission(world.pick(List.of(Verdict.values())), "not now"));
   }
 
   @Override
@@ -281,7 +291,7 @@ final class ModelSlurm implements Slurm {
   }
 
   @Override
-  public void cancel(Collection<String> ids) throws IOException {
+  public Optional<String> cancel(Collection<String> ids) throws IOException {
     world.each(
         "scancel",
         List.copyOf(ids),
@@ -292,6 +302,7 @@ final class ModelSlurm implements Slurm {
               .forEach(job -> end(job, "CANCELLED", 0));
           return id;
         });
+    return Optional.empty();
   }
 
   @Override

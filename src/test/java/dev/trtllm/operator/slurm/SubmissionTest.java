@@ -67,6 +67,7 @@ class SubmissionTest {
         "Connection reset by peer",
         "Connection timed out reading",
         "Unspecified error",
+        "Requested nodes are busy",
         "Words of a release yet to come"
       })
   void aFailureAfterSendingMayHaveMadeAJob(String cause) {
@@ -80,8 +81,6 @@ class SubmissionTest {
         "Resource temporarily unavailable",
         "MaxJobCount limit reached",
         "Unable to create job record, try again",
-        "Requested nodes are busy",
-        "Required ports are in use",
         "System submissions disabled",
         "Slurm backup controller in standby mode",
         "Controller is in standby mode, try a different controller",
@@ -138,20 +137,22 @@ class SubmissionTest {
     assertThat(read(1, "", said).text()).startsWith(limit);
   }
 
-  @Test
-  void aSitesPluginRefusesInItsOwnWords() {
-    assertVerdict(
-        "sbatch: error: Name a project first\n" + FAILED + "Unspecified error", Verdict.REJECTED);
+  @ParameterizedTest
+  @ValueSource(
+      strings = {FAILED + "Unspecified error", FAILED + "Access/permission denied", POLICY})
+  void theWordsOfASitesPluginDoNotSayWhetherItsRefusalLasts(String lastLine) {
+    assertVerdict("sbatch: error: Not with two queued\n" + lastLine, Verdict.REFUSED);
   }
 
   @ParameterizedTest
   @CsvSource({
     "1, sbatch: error: Invalid --time specification, REJECTED",
     "255, sbatch: unrecognized option '--gpu-count', REJECTED",
-    "1, sbatch: error: cli_filter plugin terminated with error, REJECTED",
+    "1, sbatch: error: cli_filter plugin terminated with error, REFUSED",
     "255, sbatch: error: Invalid numeric value \"x\" for --cores-per-socket., REJECTED",
     "255, Idle connections close after 1 h. sbatch: unrecognized option '--timeout', REJECTED",
-    "1, Your project has expired, REJECTED",
+    "1, Your project has expired, REFUSED",
+    "1, --gpus-per-socket needs more. sbatch: error: Invalid generic resource (gres), REJECTED",
     "1, sbatch: fatal: Could not establish a configuration source, DEFERRED",
     "1, wrapper: connection to the portal was lost, UNKNOWN",
     "1, '', UNKNOWN",
