@@ -1278,7 +1278,8 @@ spec:
                       description: What the job reported.
                       type: object
                     refusal:
-                      description: Slurm's refusal of the last edit, if it refused.
+                      description: Slurm's refusals of edits. Each stays until its
+                        field is edited again.
                       type: string
                     request:
                       description: The size that Slurm was asked for, and why.

@@ -79,7 +79,12 @@ final class StatusMessages {
               + " replaced.");
     }
     if (goal == DesiredAttempt.Goal.CANCEL) {
-      return new StatusSummary(phase, "Cancelling", "Waiting for Slurm to end the job.", false);
+      return new StatusSummary(phase, "Cancelling", "Waiting for Slurm to end the job.", false)
+          .adding(
+              Input.REJECTED_FOR
+                  .find(job)
+                  .map(why -> "It would never start (" + why + ").")
+                  .orElse(null));
     }
     boolean aboutToBeReleased =
         shown != null

@@ -24,6 +24,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -48,6 +50,13 @@ final class Submitter {
   private int batchSize = 1;
   private int liveBefore;
 
+  /**
+   * Lets a few attempts ask for themselves, in case a deferral was only about the job that got it.
+   */
+  private final RateLimiter pastDeferrals;
+
+  private final Set<Attempt> deferred = Collections.newSetFromMap(new WeakHashMap<>());
+
   private record Deferral(Backoff backoff, String why) {}
 
   Submitter(Attempts attempts, QueueSchedule queue, InstantSource clock) {
@@ -55,6 +64,7 @@ final class Submitter {
     this.queue = queue;
     this.clock = clock;
     this.failed = new FailedSubmissions(clock);
+    this.pastDeferrals = new RateLimiter(BURST, 6, clock);
     this.tests = new SubmitTests(attempts);
     this.rateLimit = new RateLimiter(BURST, submitsPerMinute, clock);
   }
@@ -127,7 +137,9 @@ final class Submitter {
           int room = failed.has(attempt) ? 1 : batchSize;
           if (live + batch.size() >= limits.maxJobs()) {
             attempt.blocked(Obstacle.Kind.JOB_LIMIT, Integer.toString(limits.maxJobs()));
-          } else if (deferral != null && !deferral.backoff().allows(now)) {
+          } else if (deferral != null
+              && !deferral.backoff().allows(now)
+              && (deferred.contains(attempt) || !pastDeferrals.untilNext().isZero())) {
             attempt.blocked(Obstacle.Kind.SUBMIT_DEFERRED, deferral.why());
             dueTimes.add(deferral.backoff().until());
           } else if (due.isAfter(now)) {
@@ -229,7 +241,12 @@ final class Submitter {
             earlier == null
                 ? new Backoff(Duration.ofSeconds(5), Duration.ofMinutes(2))
                 : earlier.backoff();
-        backoff.fail(now);
+        if (backoff.allows(now)) {
+          backoff.fail(now);
+        } else {
+          pastDeferrals.take(1);
+        }
+        deferred.add(attempt);
         failed.remove(attempt);
         deferrals.put(limitGroup(desired), new Deferral(backoff, answer.text()));
         attempt.blocked(Obstacle.Kind.SUBMIT_DEFERRED, answer.text());

@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each kind of {@code after} edge, against each state of the run that it names. */
 class DependenciesTest {
@@ -70,6 +71,28 @@ class DependenciesTest {
 
     assertThat(named("c", "a", "b").beside(failed).reconcile().status().phase())
         .isEqualTo(Phase.SKIPPED);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Succeeded", "Finished"})
+  void aParentThatIsBeingDeletedCountsAsGone(String when) {
+    Scenario parent = named("a").edit("metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}");
+    Scenario child = Scenario.job("{command: [a], after: [{name: a, when: %s}]}".formatted(when));
+    assertThat(parent.reconcile().status().phase()).isEqualTo(Phase.CANCELLED);
+
+    assertThat(child.beside(parent).reconcile().status().message()).contains("a exists and");
+    child.beside(named("a").reconcile().completes(Map.of())).reconcile();
+    assertThat(child.status().reason()).isEqualTo("Submitting");
+  }
+
+  @Test
+  void aCycleEndsWhenOneOfItsRunsIsAppliedAgainWithoutItsEdge() {
+    Scenario a = named("a", "b").beside(named("b", "a")).reconcile();
+    assertThat(a.status().reason()).isEqualTo("DependencyCycle");
+
+    a.beside(named("b").reconcile().completes(Map.of())).reconcile();
+
+    assertThat(a.status().reason()).isEqualTo("Submitting");
   }
 
   @Test

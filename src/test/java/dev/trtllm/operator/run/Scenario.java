@@ -51,6 +51,9 @@ public final class Scenario {
   private Instant now = Instant.parse("2026-01-01T00:00:00Z");
   private Instant silentSince;
   private boolean down;
+  private String rejection;
+  private final Map<String, String> amended = new HashMap<>();
+  private final Map<String, String> refusals = new HashMap<>();
   private UnaryOperator<Plan> replanning = plan -> plan;
   private Decision decision;
 
@@ -153,6 +156,30 @@ public final class Scenario {
     return this;
   }
 
+  /** A test of the current job shows that sbatch would have refused it, but for the hold. */
+  public Scenario unacceptable(String words) {
+    rejection = words;
+    return this;
+  }
+
+  /**
+   * Slurm answers the amendments that are owed: with this refusal, or if it is null by agreeing.
+   */
+  public Scenario amendmentsAnswered(String refusal) {
+    Map<String, String> owed = reconcile().decision.desired().amendments();
+    amended.putAll(owed);
+    owed.keySet().forEach(field -> refusals.compute(field, (same, earlier) -> refusal));
+    return this;
+  }
+
+  /** A new process knows only what the status says. */
+  public Scenario restarted() {
+    observations.clear();
+    amended.clear();
+    refusals.clear();
+    return this;
+  }
+
   public Scenario later(Duration time) {
     now = now.plus(time);
     return this;
@@ -212,6 +239,12 @@ public final class Scenario {
   /** Slurm keeps the current job waiting, for this reason. */
   public Scenario pending(String reason) {
     return show("PENDING", reason, LogReader.Progress.NONE, null);
+  }
+
+  /** The current job ends without having started. */
+  public Scenario cancelledWhilePending() {
+    return observe(
+        lastJob().id(), null, LogReader.Progress.NONE, Outcome.withoutJob("CANCELLED", ""));
   }
 
   public Scenario running() {
@@ -283,7 +316,16 @@ public final class Scenario {
     observations.put(
         lastJob().directory(),
         new Observation(
-            id, job, null, progress, silentSince, Map.of(), Map.of(), null, outcome, null));
+            id,
+            job,
+            null,
+            progress,
+            silentSince,
+            Map.copyOf(amended),
+            Map.copyOf(refusals),
+            rejection,
+            outcome,
+            null));
     return reconcile();
   }
 
