@@ -33,6 +33,11 @@ public record Observation(
       new Observation(
           null, null, null, LogReader.Progress.NONE, null, Map.of(), Map.of(), null, null, null);
 
+  public Observation withUsage(Usage used) {
+    return new Observation(
+        id, job, obstacle, progress, silentSince, amended, refusals, rejection, outcome, used);
+  }
+
   /**
    * The job as Slurm shows it. Times are by the cluster's clock.
    *
@@ -77,6 +82,7 @@ public record Observation(
       RELEASE_REFUSED,
       CANCEL_REFUSED,
       CANNOT_WRITE,
+      CANNOT_READ,
       OTHER_CLUSTER,
       AWAITING_EVIDENCE
     }

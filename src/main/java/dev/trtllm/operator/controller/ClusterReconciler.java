@@ -161,8 +161,12 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
   }
 
   private List<Run<?>> startedRuns(Sites.Key key) {
+    // The removal of a finished run's secrets is worth a wait only while it can be done.
+    boolean watching =
+        shared.sites().find(key).filter(site -> site.health().watching()).isPresent();
     return shared.runs().on(key).stream()
         .filter(run -> !run.statusOrNew().jobs().isEmpty())
+        .filter(run -> watching || !run.statusOrNew().hasFinished())
         .toList();
   }
 }

@@ -2,6 +2,7 @@ package dev.trtllm.operator.controller;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.site.Sites;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** Finds runs of both kinds in the informers' caches, and wakes their reconcilers. */
 final class RunIndex {
@@ -26,7 +28,7 @@ final class RunIndex {
   <P extends Run<?>> void register(
       RunKind kind, IndexerResourceCache<P> cache, Consumer<ResourceID> wake) {
     cache.addIndexer(
-        BY_CLUSTER, run -> isOpen(run) ? List.of(ClusterKeys.of(run).toString()) : List.of());
+        BY_CLUSTER, run -> needsCluster(run) ? List.of(ClusterKeys.of(run).toString()) : List.of());
     cache.addIndexer(
         BY_PARENT,
         run ->
@@ -45,14 +47,14 @@ final class RunIndex {
     return source(key).cache().get(key.resourceId()).map(run -> run);
   }
 
-  /** The unfinished runs on a cluster. */
+  /** The runs on a cluster that are unfinished, or whose secrets have yet to be removed. */
   List<Run<?>> on(Sites.Key cluster) {
-    return lookUp(BY_CLUSTER, cluster.toString());
+    return lookUp(BY_CLUSTER, cluster.toString(), RunIndex::needsCluster);
   }
 
   /** The unfinished runs that come after this one. */
   List<Run<?>> after(RunKey parent) {
-    return lookUp(BY_PARENT, parent.toString());
+    return lookUp(BY_PARENT, parent.toString(), RunIndex::isOpen);
   }
 
   List<Run<?>> unfinished() {
@@ -71,11 +73,11 @@ final class RunIndex {
   }
 
   /** An index lags behind our own writes, which a look-up by name does not. */
-  private List<Run<?>> lookUp(String index, String value) {
+  private List<Run<?>> lookUp(String index, String value, Predicate<Run<?>> which) {
     return sources.values().stream()
         .<Run<?>>flatMap(source -> source.cache().byIndex(index, value).stream())
         .flatMap(run -> find(RunKey.of(run)).stream())
-        .filter(RunIndex::isOpen)
+        .filter(which)
         .toList();
   }
 
@@ -85,5 +87,9 @@ final class RunIndex {
 
   private static boolean isOpen(Run<?> run) {
     return !run.statusOrNew().hasFinished();
+  }
+
+  private static boolean needsCluster(Run<?> run) {
+    return isOpen(run) || run.hasFinalizer(Api.FINALIZER);
   }
 }

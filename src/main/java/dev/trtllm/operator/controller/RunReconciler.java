@@ -21,6 +21,7 @@ import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.site.Site;
 import dev.trtllm.operator.site.Sites;
 import dev.trtllm.operator.tracker.JobTracker;
+import dev.trtllm.operator.tracker.SecretsRemoval;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
@@ -139,6 +140,23 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     tracker.ifPresent(
         jobs ->
             DecisionApplier.give(decision, jobs, key.toString(), () -> shared.runs().wake(key)));
+    boolean hasFinalizer = run.hasFinalizer(Api.FINALIZER);
+    SecretsRemoval removal =
+        tracker
+            .map(
+                jobs ->
+                    CleanUp.request(
+                        decision.status(),
+                        plan,
+                        hasFinalizer,
+                        jobs,
+                        Instant.now(),
+                        () -> shared.runs().wake(key)))
+            .orElseGet(
+                () ->
+                    CleanUp.mayHaveSecrets(decision.status(), plan)
+                        ? SecretsRemoval.PENDING
+                        : SecretsRemoval.DONE);
     if (!decision.status().hasFinished()) {
       engaged.put(
           key,
@@ -153,7 +171,9 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
       tracker.ifPresent(
           jobs -> decision.status().lastJob().map(plan::leftovers).ifPresent(jobs::discard));
     }
-    run = ResourceWrites.metadata(run, false, Map.of(), context);
+    if (!CleanUp.keepsFinalizer(decision.status(), removal, run.isMarkedForDeletion(), cluster)) {
+      run = ResourceWrites.metadata(run, false, Map.of(), context);
+    }
     if (decision.expired() && !run.isMarkedForDeletion() && shared.runs().after(key).isEmpty()) {
       ResourceWrites.delete(run, context);
     }

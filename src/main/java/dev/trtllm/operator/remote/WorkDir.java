@@ -10,7 +10,11 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The attempts' directories on shared storage. Each method is one round trip. */
+/**
+ * The attempts' directories on shared storage. A method costs a few round trips at most, however
+ * long its list. An {@link Answer} is about one run's files, and an exception about the whole
+ * cluster.
+ */
 public interface WorkDir {
   /** The batch script in an attempt's directory. Its path is the job's identity in Slurm. */
   String SCRIPT = "/job.sh";
@@ -21,7 +25,14 @@ public interface WorkDir {
   /** Whether a directory could be one of our attempts. */
   boolean contains(String directory);
 
-  List<SubmitRecord> read(List<String> directories) throws IOException;
+  /** Never late, and never older than the call. */
+  List<Answer<SubmitRecord>> read(List<String> directories) throws IOException;
+
+  /** The values in each attempt's secrets file. */
+  List<Answer<List<String>>> secrets(List<String> directories) throws IOException;
+
+  /** Whether each directory can be entered. */
+  List<Answer<Boolean>> enter(List<String> directories) throws IOException;
 
   /** Writes each attempt's files unless they are there. Gives the error, if any, for each. */
   List<Optional<String>> prepare(List<DesiredAttempt> requested) throws IOException;
@@ -32,21 +43,23 @@ public interface WorkDir {
   /** Creates or removes the record of a release. */
   void recordRelease(List<String> directories, boolean released) throws IOException;
 
-  List<ExitRecords> exitRecords(List<String> directories) throws IOException;
+  List<Answer<ExitRecords>> exitRecords(List<String> directories) throws IOException;
 
-  List<Optional<Chunk>> readLogs(List<Span> spans) throws IOException;
+  /** A log that does not exist is empty. */
+  List<Answer<Optional<Chunk>>> readLogs(List<Span> spans) throws IOException;
 
   /**
    * Takes the markers that jobs have dropped since the last call, as {@link #marker} names them.
    */
   Set<String> takeMarkers() throws IOException;
 
-  void remove(List<String> files) throws IOException;
+  /** Says of each file whether it is gone. */
+  List<Answer<Boolean>> remove(List<String> files) throws IOException;
 
-  /** Makes those that it can. */
-  void makeDirectories(List<String> directories) throws IOException;
+  /** Says of each group, which must not be empty, whether all of it was made. */
+  List<Answer<Boolean>> makeDirectories(List<List<String>> groups) throws IOException;
 
-  List<FileCheck.Findings> fileCheck(List<FileCheck> fileChecks) throws IOException;
+  List<Answer<FileCheck.Findings>> fileCheck(List<FileCheck> fileChecks) throws IOException;
 
   /** The name of the marker that a job drops at {@code start} or {@code end}. */
   static String marker(String directory, String event) {
@@ -59,7 +72,7 @@ public interface WorkDir {
    * @param prepared whether the script exists, so that sbatch may have been run on it
    */
   record SubmitRecord(
-      @Nullable Receipt receipt, boolean prepared, boolean released, List<String> secrets) {}
+      @Nullable Receipt receipt, boolean prepared, boolean released, boolean hasSecrets) {}
 
   /** A receipt for the attempt in this directory. */
   record Offer(String directory, Receipt receipt) {}

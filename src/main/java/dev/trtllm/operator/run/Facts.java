@@ -62,6 +62,9 @@ public record Facts(
     if (found == null) {
       throw PlanStopped.toCheck(fileCheck);
     }
+    if (found.problem() != null) {
+      throw PlanStopped.toCheckAgain(fileCheck, StatusMessages.unreadable(found.problem()));
+    }
     return found;
   }
 

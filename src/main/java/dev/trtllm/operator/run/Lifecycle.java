@@ -272,7 +272,7 @@ public final class Lifecycle {
       return over(draft.end(summary));
     }
     if (summary != null) {
-      return waiting(draft.idle(summary)).build();
+      return waiting(draft.idle(summary)).fileCheck(stopped.fileCheck()).build();
     }
     // A file check takes a moment, which is not worth a write; nor must a run lose its place for
     // it.

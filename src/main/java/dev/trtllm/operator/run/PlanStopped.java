@@ -28,6 +28,10 @@ public final class PlanStopped extends Exception {
     return new PlanStopped(fileCheck, null, null);
   }
 
+  static PlanStopped toCheckAgain(FileCheck fileCheck, StatusSummary meanwhile) {
+    return new PlanStopped(fileCheck, meanwhile, null);
+  }
+
   /** To wait, or with a final phase to end without a failure. */
   public static PlanStopped at(StatusSummary summary) {
     return new PlanStopped(null, summary, null);

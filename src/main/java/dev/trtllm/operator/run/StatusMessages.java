@@ -108,7 +108,7 @@ final class StatusMessages {
     if (goal == DesiredAttempt.Goal.HOLD) {
       return HELD;
     }
-    if (stopped != null && stopped.fileCheck() != null) {
+    if (stopped != null && stopped.fileCheck() != null && stopped.summary() == null) {
       return sameJob ? SUBMITTING.unlessKnown(before) : SUBMITTING;
     }
     if (stopped != null) {
@@ -203,6 +203,7 @@ final class StatusMessages {
                   + " ("
                   + detail
                   + "). Free space or quota there, and the run goes on.");
+      case CANNOT_READ -> unreadable(detail);
       case OTHER_CLUSTER -> otherCluster(job, detail);
       case AWAITING_EVIDENCE ->
           StatusSummary.waiting(
@@ -214,6 +215,14 @@ final class StatusMessages {
                       ? "Waiting for shared storage or accounting to show how it ended."
                       : "Accounting, which knows how it ended, does not answer (" + detail + ")."));
     };
+  }
+
+  static StatusSummary unreadable(String problem) {
+    return StatusSummary.stuck(
+        "FileUnreadable",
+        "The login node cannot read a file of this run ("
+            + problem
+            + "). Fix the file or its mount, and the run goes on. Or cancel the run.");
   }
 
   static StatusSummary otherCluster(JobStatus job, String found) {

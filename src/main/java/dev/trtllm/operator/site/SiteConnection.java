@@ -3,6 +3,7 @@ package dev.trtllm.operator.site;
 import static java.util.Objects.requireNonNull;
 
 import dev.trtllm.operator.remote.RemoteWorkDir;
+import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.slurm.ClusterInventory;
 import dev.trtllm.operator.slurm.SlurmCommands;
 import dev.trtllm.operator.slurm.SlurmConfig;
@@ -14,6 +15,7 @@ import dev.trtllm.operator.tracker.ClusterClient;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +25,8 @@ final class SiteConnection implements Closeable {
   private final SiteSettings settings;
   private final SiteListener listener;
   private final Duration slurmTimeout;
+  private final WorkDir watchedFiles;
+  private final WorkDir submittedFiles;
   private volatile @Nullable SlurmConfig config;
 
   /** What a probe found. Without a config, nothing can be asked over this link. */
@@ -34,6 +38,13 @@ final class SiteConnection implements Closeable {
     this.settings = settings;
     this.listener = listener;
     this.slurmTimeout = slurmTimeout;
+    this.watchedFiles = files(connection.firstShell(), settings, slurmTimeout);
+    this.submittedFiles = files(connection.secondShell(), settings, slurmTimeout);
+  }
+
+  private static WorkDir files(Shell shell, SiteSettings settings, Duration timeout) {
+    return new RemoteWorkDir(
+        shell, settings.workDir(), settings.markers(), timeout, InstantSource.system());
   }
 
   boolean serves(SiteSettings wanted) {
@@ -46,11 +57,11 @@ final class SiteConnection implements Closeable {
 
   /** Empty until this very connection has said which cluster it leads to. */
   Optional<ClusterClient> forWatching() {
-    return cluster(connection.firstShell());
+    return cluster(connection.firstShell(), watchedFiles);
   }
 
   Optional<ClusterClient> forSubmitting() {
-    return cluster(connection.secondShell());
+    return cluster(connection.secondShell(), submittedFiles);
   }
 
   /** Empty also where the connection was lost before it could tell. */
@@ -115,7 +126,7 @@ final class SiteConnection implements Closeable {
             true));
   }
 
-  private Optional<ClusterClient> cluster(Shell shell) {
+  private Optional<ClusterClient> cluster(Shell shell, WorkDir files) {
     return Optional.ofNullable(config)
         .filter(known -> isAlive())
         .map(
@@ -124,7 +135,7 @@ final class SiteConnection implements Closeable {
                     known.clusterName(),
                     known.accounting(),
                     slurm(shell, known.clusterName()),
-                    new RemoteWorkDir(shell, settings.workDir(), settings.markers())));
+                    files));
   }
 
   private SlurmCommands slurm(Shell shell, String cluster) {

@@ -20,7 +20,11 @@ public final class FramedShell {
 
   private static final Script ENTER = Script.load(FramedShell.class, "enter.sh");
   private static final Script LOGIN = Script.load(FramedShell.class, "login.sh");
-  private static final Script SERVE = Script.load(FramedShell.class, "serve.sh");
+  private static final String SERVE =
+      Script.load(FramedShell.class, "serve.sh")
+          .bind()
+          .include(Script.load(FramedShell.class, "background.sh"))
+          .text();
 
   /**
    * Characters sent before any reply is read. Beyond sshd's window of 2 MiB, each side could wait
@@ -40,7 +44,7 @@ public final class FramedShell {
 
   /** Loads the profile and runs {@code setup}. Whatever they print goes to the error stream. */
   public void start(String setup) throws IOException {
-    String login = LOGIN.bind().set("trtllm_setup", setup).set("trtllm_serve", SERVE.text()).text();
+    String login = LOGIN.bind().set("trtllm_setup", setup).set("trtllm_serve", SERVE).text();
     send(ENTER.text() + login + '\0' + mark + '\0');
     frames.next();
   }
@@ -55,6 +59,9 @@ public final class FramedShell {
     while (replies.size() < commands.size()) {
       StringBuilder requests = new StringBuilder();
       int sent = replies.size();
+      if (sent == 0 && commands.stream().anyMatch(command -> command.background() != null)) {
+        append(requests, "define", List.of("trtllm_late=0"));
+      }
       while (sent < commands.size() && requests.length() < SENT_AHEAD) {
         append(requests, commands.get(sent++));
       }
@@ -85,7 +92,23 @@ public final class FramedShell {
       defined.put(command.script(), function);
       append(requests, "define", List.of(function + "() {\n" + command.script().text() + "\n}"));
     }
-    append(requests, function, command.arguments());
+    Background background = command.background();
+    if (background == null) {
+      append(requests, function, command.arguments());
+      return;
+    }
+    String id = Long.toString(background.id());
+    switch (background.action()) {
+      case START, START_AND_WAIT -> {
+        String wait = background.action() == Background.Action.START ? "0" : "0.25";
+        append(
+            requests,
+            "trtllm_start",
+            Stream.concat(Stream.of(id, wait, function), command.arguments().stream()).toList());
+      }
+      case POLL -> append(requests, "trtllm_poll", List.of(id));
+      case KILL -> append(requests, "trtllm_kill", List.of(id));
+    }
   }
 
   private static void append(StringBuilder requests, String name, List<String> arguments) {

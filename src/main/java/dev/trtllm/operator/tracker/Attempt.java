@@ -31,6 +31,7 @@ final class Attempt {
   final TaskStates tasks;
   final LogState logs;
   final EndState end = new EndState();
+  final AttemptFiles files = new AttemptFiles();
 
   /** Delays the next submission or write after one has failed. */
   final Backoff retry = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(2));
@@ -149,7 +150,7 @@ final class Attempt {
   }
 
   void recordRead(WorkDir.SubmitRecord record) {
-    secrets.addAll(record.secrets());
+
     mayHaveDuplicate = record.prepared();
     String knownId = desired.knownId();
     Receipt found = record.receipt();
@@ -185,13 +186,25 @@ final class Attempt {
   /** Whether the directory now has the record of a release. */
   void releaseRecorded(boolean recorded) {
     released = recorded;
+    if (recorded) {
+      files.directories.reset();
+    }
     advance();
   }
 
   void seenInQueue(List<JobRow> rows, Instant now) {
     tasks.update(rows);
+    if (!tasks.any(JobRow::isHeldByUser)) {
+      files.record.reset();
+    }
+    if (!tasks.hasLeftQueue() && tasks.all(JobRow::isWaiting)) {
+      files.logs.reset();
+    } else {
+      files.directories.reset();
+    }
     if (tasks.hasLeftQueue() != (state == AttemptState.LEFT_QUEUE)) {
       end.restart(tasks.hasLeftQueue() ? now : null);
+      files.exitRecords.reset();
       obstacle = null;
     }
     advance();
@@ -237,14 +250,19 @@ final class Attempt {
             id == null
                 ? null
                 : tasks.describe(id, desired.watch().logs(), state == AttemptState.HELD),
-            obstacle,
+            // A cancel waits for no file.
+            outcome != null
+                    || wants(DesiredAttempt.Goal.CANCEL)
+                    || isBlockedBy(Obstacle.Kind.OTHER_CLUSTER)
+                ? obstacle
+                : files.obstacle().orElse(obstacle),
             logs.progress,
             logs.silentSince,
             Map.copyOf(amended),
             Map.copyOf(refusals),
             rejection,
             outcome,
-            end.usage);
+            null);
     if (!now.equals(published)) {
       toTell.add(onChange);
     }

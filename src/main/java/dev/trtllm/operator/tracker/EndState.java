@@ -1,11 +1,10 @@
 package dev.trtllm.operator.tracker;
 
-import dev.trtllm.operator.attempt.Observation;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** The search for how a job ended and what it used. Only the watching thread changes it. */
+/** The search for how a job ended . Only the watching thread changes it. */
 final class EndState {
   private final Backoff backoff = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(30));
   private @Nullable Instant leftQueueAt;
@@ -14,8 +13,8 @@ final class EndState {
   /** The job has dropped its end marker, so the queue is about to change. */
   boolean expected;
 
-  Observation.@Nullable Usage usage;
-  int usageQueries;
+  /** When the exit records that are awaited were first asked for. They may be as old as that. */
+  @Nullable Instant askedAt;
 
   /** Null means that the job is back in the queue. */
   void restart(@Nullable Instant leftQueueAt) {
@@ -23,8 +22,8 @@ final class EndState {
     backoff.reset();
   }
 
-  void examined(Instant now) {
-    examinedAt = now;
+  void examined(Instant asOf, Instant now) {
+    examinedAt = asOf;
     backoff.fail(now);
   }
 

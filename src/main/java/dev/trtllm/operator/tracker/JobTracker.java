@@ -1,6 +1,7 @@
 package dev.trtllm.operator.tracker;
 
 import dev.trtllm.operator.attempt.DesiredAttempt;
+import dev.trtllm.operator.attempt.EndedAttempt;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.attempt.Observation;
 import java.io.IOException;
@@ -41,7 +42,9 @@ public final class JobTracker {
 
   public Observation observe(String directory) {
     Attempt attempt = attempts.find(directory);
-    return attempt == null ? Observation.NOTHING : attempts.locked(attempt::observation);
+    Observation seen =
+        attempt == null ? Observation.NOTHING : attempts.locked(attempt::observation);
+    return watcher.postJobTasks.usage(directory).map(seen::withUsage).orElse(seen);
   }
 
   /** The attempt's end is on record, or nobody cares for it any more. */
@@ -52,13 +55,26 @@ public final class JobTracker {
     }
   }
 
+  /**
+   * Calls {@code onChange} when the removal of the secrets gets on, or the usage can be observed.
+   */
+  public SecretsRemoval cleanUp(EndedAttempt ended, Runnable onChange) {
+    if (watcher.postJobTasks.add(ended, onChange)) {
+      onWork.run();
+    }
+    return watcher.postJobTasks.secrets(ended.directory());
+  }
+
   /** Cancels the attempt and then forgets it, for an owner that is gone. */
   public void disown(String directory) {
     Attempt attempt = attempts.find(directory);
     Runnable forgetOnceOver =
         () -> {
-          if (observe(directory).outcome() != null) {
+          Observation seen = observe(directory);
+          if (attempt != null && seen.outcome() != null) {
             forget(directory);
+            String cluster = attempts.locked(() -> attempt.desired().cluster());
+            cleanUp(new EndedAttempt(directory, cluster, seen.id(), true, false), () -> {});
           }
         };
     if (attempt != null && !attempts.locked(attempt::isForgotten)) {
@@ -89,6 +105,7 @@ public final class JobTracker {
   /** Whether there is nothing to ask the cluster, so that a lost connection can stay lost. */
   public boolean isIdle(Limits limits) {
     return watcher.fileChecks.isIdle()
+        && watcher.postJobTasks.isIdle()
         && attempts.where(attempt -> !attempt.isOver()).isEmpty()
         && queue.due(false, limits.queuePoll()).equals(Instant.MAX);
   }
@@ -110,6 +127,7 @@ public final class JobTracker {
 
   /** Takes the desired state, and says whether it asks for anything new. */
   private boolean register(DesiredAttempt desired, Runnable onChange) {
+    watcher.postJobTasks.drop(desired.directory());
     Attempt attempt = attempts.find(desired.directory());
     if (attempt == null) {
       attempts.add(new Attempt(desired, onChange));
@@ -123,6 +141,9 @@ public final class JobTracker {
             || !before.amendments().entrySet().containsAll(desired.amendments().entrySet());
     if (changed) {
       attempt.retry.reset();
+      if (desired.goal() == DesiredAttempt.Goal.CANCEL) {
+        attempt.files.record.reset();
+      }
       if (attempt.isLive()) {
         queue.urgent();
       }

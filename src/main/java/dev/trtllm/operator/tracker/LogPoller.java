@@ -1,11 +1,13 @@
 package dev.trtllm.operator.tracker;
 
+import dev.trtllm.operator.remote.Answer;
 import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.slurm.JobRow;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -42,8 +44,14 @@ final class LogPoller {
       attempts.update(due, attempt -> open(attempt, 0, TaskResult.of(attempt.tasks.live().get(0))));
       Set<Attempt> behind = catchUp(cluster, due);
       Duration interval = Collections.min(List.of(INTERVAL, limits.queuePoll()));
-      attempts.update(due, a -> a.logs.polled(now, behind.contains(a) ? now : now.plus(interval)));
-      nextRound = behind.isEmpty() ? now.plus(SPACING) : now;
+      attempts.update(
+          due,
+          a ->
+              a.logs.polled(
+                  now,
+                  Collections.max(
+                      List.of(a.files.logs.due(), behind.contains(a) ? now : now.plus(interval)))));
+      nextRound = behind.stream().anyMatch(a -> a.files.logs.isDue(now)) ? now : now.plus(SPACING);
       followed = followed(cluster);
     }
     return followed.isEmpty()
@@ -53,7 +61,7 @@ final class LogPoller {
 
   /** Names the logs of this task as the ones to read, unless some are being read already. */
   void open(Attempt attempt, int task, TaskResult result) {
-    if (attempt.logs.tails.isEmpty()) {
+    if (attempt.logs.tails.isEmpty() && !attempt.files.secretsUnknown) {
       for (String pattern : attempt.desired().watch().logs()) {
         String file = attempt.tasks.logOf(pattern, attempt.id(), task, result);
         attempt.logs.tails.add(new LogTail(file, attempt.logs.reader, attempt.secrets));
@@ -61,29 +69,51 @@ final class LogPoller {
     }
   }
 
-  /** Reads one more piece of some of these attempts' logs, and gives those with more to read. */
+  /**
+   * Reads one more piece of some of these attempts' logs, and gives those with more to read, be it
+   * that a log gave no answer.
+   */
   Set<Attempt> catchUp(ClusterClient cluster, List<Attempt> all) throws IOException {
     List<Attempt> some = all.subList(0, Math.min(AT_ONCE, all.size()));
+    attempts.update(some, LogPoller::beginPass);
     List<WorkDir.Span> spans =
-        some.stream().flatMap(a -> a.logs.tails.stream()).map(LogTail::next).toList();
-    Iterator<Optional<WorkDir.Chunk>> chunks = cluster.files().readLogs(spans).iterator();
+        some.stream().flatMap(a -> a.logs.unread.stream()).map(LogTail::next).toList();
+    Iterator<Answer<Optional<WorkDir.Chunk>>> chunks = cluster.files().readLogs(spans).iterator();
     Set<Attempt> behind = new HashSet<>(all.subList(some.size(), all.size()));
     // Outside the lock, as only this thread touches logs, and a megabyte takes a while.
+    List<Answer<?>> worst = new ArrayList<>();
     for (Attempt attempt : some) {
-      for (LogTail log : attempt.logs.tails) {
-        if (log.accept(chunks.next())) {
+      Answer<?> soFar = Answer.of(true);
+      for (LogTail log : List.copyOf(attempt.logs.unread)) {
+        Answer<Optional<WorkDir.Chunk>> answer = chunks.next();
+        if (answer.value() == null) {
+          soFar = soFar.problem() == null ? answer : soFar;
+        } else if (log.accept(answer.value())) {
           attempt.logs.grewAt = clock.instant();
         }
-        if (log.isBehind()) {
-          behind.add(attempt);
+        if (answer.value() != null && !log.isBehind()) {
+          attempt.logs.unread.remove(log);
         }
       }
+      if (!attempt.logs.unread.isEmpty()
+          || (attempt.logs.passBeganEarly && attempts.locked(attempt.tasks::hasLeftQueue))) {
+        behind.add(attempt);
+      }
+      worst.add(soFar);
     }
+    attempts.update(some, worst, (a, answer) -> a.files.logs.take(answer, clock.instant()));
     // Progress from the middle of a backlog is old, and after a restart would run backwards.
     attempts.update(
         some.stream().filter(a -> !behind.contains(a)).toList(),
         a -> a.logs.progress = a.logs.reader.progress());
     return behind;
+  }
+
+  private static void beginPass(Attempt attempt) {
+    if (attempt.logs.unread.isEmpty()) {
+      attempt.logs.unread.addAll(attempt.logs.tails);
+      attempt.logs.passBeganEarly = !attempt.tasks.hasLeftQueue();
+    }
   }
 
   private List<Attempt> followed(ClusterClient cluster) {

@@ -16,6 +16,13 @@ final class LogState {
 
   final LogReader reader;
   final List<LogTail> tails = new ArrayList<>();
+
+  /** The logs that the pass under way has yet to read to their end. */
+  final List<LogTail> unread = new ArrayList<>();
+
+  /** Whether that pass began while the job could still write. A slow read can outlast the job. */
+  boolean passBeganEarly;
+
   Instant due = Instant.MIN;
   @Nullable Instant grewAt;
   @Nullable Instant silentSince;

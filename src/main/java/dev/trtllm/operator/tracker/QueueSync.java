@@ -5,6 +5,7 @@ import static dev.trtllm.operator.tracker.AttemptState.HELD;
 import dev.trtllm.operator.attempt.DesiredAttempt.Goal;
 import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.attempt.Observation.Obstacle;
+import dev.trtllm.operator.remote.Answer;
 import dev.trtllm.operator.remote.Receipt;
 import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.slurm.JobRow;
@@ -57,10 +58,11 @@ record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
     cancelDuplicates(cluster, byDirectory);
     amend(cluster, attempts.among(queued, a -> !a.wants(Goal.CANCEL)));
     hold(cluster, wanting(Goal.HOLD, queued, a -> a.tasks.any(QueueSync::couldStart)));
-    rereadRelease(cluster, wanting(Goal.RUN, queued, a -> a.tasks.any(JobRow::isHeldByUser)));
-    List<Attempt> held = wanting(Goal.RUN, queued, a -> a.state() == HELD);
+    List<Attempt> unread =
+        rereadRelease(cluster, wanting(Goal.RUN, queued, a -> a.tasks.any(JobRow::isHeldByUser)));
+    List<Attempt> held = wanting(Goal.RUN, queued, a -> a.state() == HELD && !unread.contains(a));
     recordRelease(cluster, attempts.among(held, a -> !a.tasks.any(JobRow::isHeldByUser)));
-    if (release(cluster, attempts, attempts.among(held, a -> a.state() == HELD))) {
+    if (release(cluster, attempts, clock, attempts.among(held, a -> a.state() == HELD))) {
       queue.hint(Duration.ofSeconds(1));
     } else if (!attempts.among(queued, this::isAboutToChange).isEmpty()) {
       queue.followUp(limits.queuePoll());
@@ -68,14 +70,13 @@ record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
   }
 
   /** Releases jobs that the caller has just seen to be ours and held by us; says if it did. */
-  static boolean release(ClusterClient cluster, Attempts attempts, List<Attempt> held)
+  static boolean release(
+      ClusterClient cluster, Attempts attempts, InstantSource clock, List<Attempt> ours)
       throws IOException {
+    List<Attempt> held = new UserDirectories(cluster, attempts, clock).withLogDirectories(ours);
     if (held.isEmpty()) {
       return false;
     }
-    // Slurm 22.05 silently kills a job whose log it cannot open. The name may need the job's id.
-    Stream<String> parents = held.stream().flatMap(QueueSync::logDirectories).distinct();
-    cluster.files().makeDirectories(attempts.locked(parents::toList));
     List<String> records =
         held.stream().map(attempt -> attempt.directory + WorkDir.RELEASED).toList();
     Optional<String> refusal = cluster.slurm().release(attempts.ids(held), records);
@@ -90,15 +91,6 @@ record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
           }
         });
     return refusal.isEmpty();
-  }
-
-  /** The directories that the job's logs need, as far as they are known before it starts. */
-  private static Stream<String> logDirectories(Attempt attempt) {
-    return attempt.desired().watch().logs().stream()
-        .map(log -> log.substring(0, log.lastIndexOf('/')))
-        .filter(parent -> !parent.isEmpty() && !parent.equals(attempt.directory))
-        .flatMap(parent -> attempt.tasks.expand(parent, attempt.id()))
-        .filter(parent -> !parent.matches(".*%\\d*[jJN].*"));
   }
 
   /** An sbatch whose answer was lost may have left a held job, which is as good as a new one. */
@@ -147,9 +139,10 @@ record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
             receipt -> receipts.put(directory, receipt), () -> untracked.add(directory));
       }
     }
-    List<WorkDir.SubmitRecord> records = cluster.files().read(untracked);
+    List<Answer<WorkDir.SubmitRecord>> records = cluster.files().read(untracked);
     for (int i = 0; i < records.size(); i++) {
-      Receipt receipt = records.get(i).receipt();
+      WorkDir.SubmitRecord record = records.get(i).value();
+      Receipt receipt = record == null ? null : record.receipt();
       if (receipt != null) {
         receipts.put(untracked.get(i), receipt);
       }
@@ -197,13 +190,25 @@ record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
     }
   }
 
-  /** Whose hold it is goes by the record, not by memory: a reply may have been lost since. */
-  private void rereadRelease(ClusterClient cluster, List<Attempt> held) throws IOException {
+  /**
+   * Whose hold it is goes by the record, not by memory: a reply may have been lost since. Gives
+   * those whose record cannot be read.
+   */
+  private List<Attempt> rereadRelease(ClusterClient cluster, List<Attempt> held)
+      throws IOException {
+    List<Attempt> unread = new ArrayList<>();
     attempts.update(
         held,
         cluster.files().read(Attempts.directories(held)),
-        (a, record) ->
-            a.releaseRecorded(record.receipt() == null ? a.state() != HELD : record.released()));
+        (a, answer) -> {
+          WorkDir.SubmitRecord record = a.files.record.take(answer, clock.instant());
+          if (record == null) {
+            unread.add(a);
+          } else {
+            a.releaseRecorded(record.receipt() == null ? a.state() != HELD : record.released());
+          }
+        });
+    return unread;
   }
 
   /** The job is free though no release is on record, so any hold from now on is a person's. */

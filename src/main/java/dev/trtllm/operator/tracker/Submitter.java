@@ -84,7 +84,11 @@ final class Submitter {
     List<Attempt> batch = List.copyOf(chosen.keySet());
     queue.submitting();
     try {
-      submit(cluster, batch, chosen);
+      submit(
+          cluster,
+          new UserDirectories(cluster, attempts, clock)
+              .whoseWorkingDirAnswers(batch, a -> request(requireNonNull(chosen.get(a)))),
+          chosen);
     } catch (IOException | RuntimeException e) {
       attempts.update(batch, attempt -> attempt.duplicateSuspected(true));
       queue.expectDuplicate();
@@ -147,7 +151,6 @@ final class Submitter {
             dueTimes.add(failed.explain(attempt, live > 0));
           } else if (batch.size() < room && rateLimit.take(1) == 1) {
             attempt.submissionBegan();
-            // Noted first, since the file may be written though the reply is lost.
             attempt.secrets.addAll(request(attempt.desired()).secrets().values());
             batch.put(attempt, attempt.desired());
           } else if (batch.isEmpty()) {
@@ -168,11 +171,14 @@ final class Submitter {
   private void submit(
       ClusterClient cluster, List<Attempt> batch, Map<Attempt, DesiredAttempt> chosen)
       throws IOException {
+    if (batch.isEmpty()) {
+      return;
+    }
     Function<Attempt, DesiredAttempt> desired = attempt -> requireNonNull(chosen.get(attempt));
     List<Attempt> prepared = new ArrayList<>();
     attempts.update(
         batch,
-        cluster.files().prepare(List.copyOf(chosen.values())),
+        cluster.files().prepare(batch.stream().map(desired).toList()),
         (attempt, error) ->
             error.ifPresentOrElse(
                 why -> attempt.failed(Obstacle.Kind.CANNOT_WRITE, why, clock.instant()),
@@ -206,7 +212,7 @@ final class Submitter {
             toRelease.add(attempt);
           }
         });
-    QueueSync.release(cluster, attempts, toRelease);
+    QueueSync.release(cluster, attempts, clock, toRelease);
   }
 
   /** Submits, and makes a refusal final if it proves to be of the job's size. */

@@ -20,14 +20,14 @@ import java.util.function.Predicate;
 final class Watcher {
   private static final Duration MARKERS_WHILE_RUNNING = Duration.ofMillis(500);
   private static final Duration MARKERS_WHILE_WAITING = Duration.ofSeconds(1);
-  private static final int AT_ONCE = 250;
 
-  final FileChecks fileChecks = new FileChecks();
+  final FileChecks fileChecks;
   final PostJobTasks postJobTasks;
   private final Attempts attempts;
   private final QueueSchedule queue;
   private final InstantSource clock;
   private final QueueSync queueSync;
+  private final RecordReader records;
   private final LogPoller logs;
   private final OutcomeResolver outcomes;
   private Instant markersDue = Instant.MIN;
@@ -37,6 +37,8 @@ final class Watcher {
     this.queue = queue;
     this.clock = clock;
     this.queueSync = new QueueSync(attempts, queue, clock);
+    this.fileChecks = new FileChecks(clock);
+    this.records = new RecordReader(attempts, queue, clock);
     this.logs = new LogPoller(attempts, clock);
     this.outcomes = new OutcomeResolver(attempts, logs, clock);
     this.postJobTasks = new PostJobTasks(attempts, clock);
@@ -48,7 +50,7 @@ final class Watcher {
       // There is nothing to ask about them, but the caller must notice if the connection dies.
       due.add(clock.instant().plus(limits.queuePoll()));
     }
-    due.add(readRecords(cluster));
+    due.add(records.step(cluster));
     due.add(withdraw(cluster));
     due.add(takeMarkers(cluster));
     if (!clock.instant().isBefore(queueDue(cluster, limits))) {
@@ -61,11 +63,11 @@ final class Watcher {
       }
     }
     due.add(outcomes.step(cluster, limits));
-    fileChecks.answer(cluster);
+    due.add(fileChecks.answer(cluster));
     due.add(logs.step(cluster, limits));
     due.add(postJobTasks.step(cluster));
     due.add(queueDue(cluster, limits));
-    return fileChecks.isIdle() ? Collections.min(due) : clock.instant();
+    return Collections.min(due);
   }
 
   private Instant queueDue(ClusterClient cluster, Limits limits) {
@@ -82,25 +84,6 @@ final class Watcher {
         attempts.where(elsewhere.and(marked.negate())),
         attempt -> attempt.blocked(Obstacle.Kind.OTHER_CLUSTER, cluster.name()));
     return !attempts.where(elsewhere.and(attempt -> !attempt.isOver())).isEmpty();
-  }
-
-  /** Every attempt begins here, new or not, so a restart needs no recovery code of its own. */
-  private Instant readRecords(ClusterClient cluster) throws IOException {
-    List<Attempt> unread = attempts.on(cluster, attempt -> attempt.is(AttemptState.UNREAD));
-    List<Attempt> some = unread.subList(0, Math.min(AT_ONCE, unread.size()));
-    attempts.update(
-        some,
-        cluster.files().read(Attempts.directories(some)),
-        (attempt, record) -> {
-          attempt.recordRead(record);
-          if (attempt.mayHaveDuplicate() && attempt.desired().knownId() == null) {
-            // Whoever prepared it may still be inside sbatch.
-            queue.expectDuplicate();
-          } else if (attempt.isLive()) {
-            queue.hint(Duration.ZERO);
-          }
-        });
-    return some.size() < unread.size() ? clock.instant() : Instant.MAX;
   }
 
   /** A cancel competes with the submission for the receipt, and whichever wins is final. */

@@ -3,9 +3,14 @@
 
 # Sets size. Opening the file, unlike stat, refreshes NFS's view of it.
 measure() {
+  # Such as /dev/null, which holds nothing and never will.
+  [[ ! -c $1 ]] || { size=0 && return; }
   if [[ ! -f $1 ]]; then
-    [[ $(LC_ALL=C ls -d -- "$1" 2>&1) == *'Permission denied' ]] || exit 3
-    echo 'permission denied' >&2
+    local error
+    error=$(LC_ALL=C ls -dL -- "$1" 2>&1) && error='not a regular file'
+    [[ $error != *': No such file or directory' && $error != *': Not a directory' ]] || exit 3
+    [[ $error != *': Permission denied' ]] || error='permission denied'
+    echo "${error##*: }" >&2
     exit 1
   fi
   [[ -r $1 ]] || { echo 'permission denied' >&2 && exit 1; }
@@ -23,6 +28,7 @@ read_chunk() {
 tail_offset() {
   local bytes
   measure "$1"
+  ((size > 0)) || { echo 0 && return; }
   bytes=$(tail -n "$2" -- "$1" | wc -c)
   # If it grew meanwhile, count again in the part that was measured, although that reads it all.
   (($(wc -c <"$1") == size)) || bytes=$(head -c "$((size))" -- "$1" | tail -n "$2" | wc -c)

@@ -2,22 +2,35 @@
 # Reads and writes attempts' directories. The first argument picks the operation.
 staging=/.partial.$HOSTNAME.$$
 
-# With the storage away, a missing file would pass for one that was never written.
-require_root() {
-  [[ -d $1 ]] || { echo "$1 is not there" >&2 && return 1; }
+# With the storage away or a directory closed to us, a file would pass for one that was never
+# written. Arguments: workDir, an attempt's directory. Status 76 says that all of workDir is away.
+require_access() {
+  local nearest=$2
+  [[ -d $1 ]] || { echo "$1 is not there" >&2 && return 76; }
+  until [[ -e ${nearest:-/} ]]; do nearest=${nearest%/*}; done
+  [[ ! -d $nearest || -x $nearest ]] || { echo "$nearest: Permission denied" >&2 && return 1; }
 }
 
-# The receipt, then the marks of preparation and release, then any secrets; each ended by NUL.
+# The receipt, then the marks of preparation, release and secrets; each ended by NUL. Opens no file.
 read_ledger() {
-  local directory=$2 receipt=''
-  require_root "$1" || return
-  [[ ! -L $directory/receipt ]] || receipt=$(readlink -- "$directory/receipt") || return
+  local directory=$2 receipt='' name
+  require_access "$1" "$2" || return
+  [[ ! -L $directory/receipt && ! -e $directory/receipt ]] ||
+    receipt=$(readlink -- "$directory/receipt") ||
+    { echo "$directory/receipt is not a link that can be read" >&2 && return 1; }
   printf '%s\0' "$receipt"
-  [[ ! -e $directory/job.sh ]] || printf prepared
-  printf '\0'
-  [[ ! -e $directory/released ]] || printf released
-  printf '\0'
-  [[ ! -e $directory/secrets ]] || cat -- "$directory/secrets"
+  for name in job.sh released secrets; do
+    [[ ! -e $directory/$name ]] || printf yes
+    printf '\0'
+  done
+}
+
+read_secrets() {
+  exec cat -- "$1"
+}
+
+enter() {
+  cd -- "$1" || return
 }
 
 # stage and unstage go around any number of prepares, as starting programs is most of what a
@@ -53,7 +66,10 @@ prepare() {
   # Apart, because mv goes on after one file has failed.
   local others=$((${#files[@]} - 1))
   ((others == 0)) || mv -f -- "${files[@]:0:others}" "$directory" || return
-  exec mv -f -- "$partial/job.sh" "$directory"
+  mv -f -- "$partial/job.sh" "$directory" || return
+  # The attempt may have been withdrawn, and its secrets removed, while this was on its way.
+  [[ ! -L $directory/receipt || $(readlink -- "$directory/receipt") != cancelled ]] ||
+    rm -f -- "$directory/secrets"
 }
 
 # The mark of release, a NUL, and the receipt that stands.
@@ -75,15 +91,18 @@ record_release() {
 
 traces() {
   local file ending
+  require_access "$1" "$2/starts" || return
+  [[ ! -d $2/starts || -r $2/starts ]] || { echo "$2/starts: Permission denied" >&2 && return 1; }
   for file in "$2"/starts/*; do
     [[ -f $file ]] || continue
+    [[ -r $file ]] || { echo "$file: Permission denied" >&2 && return 1; }
     read -r ending <"$file" || ending=''
     echo "start.${file##*/}=${ending:-running}"
   done
   echo ---
   # Opened whatever its size: NFS can go on reporting the 0 that it was created with.
-  [[ ! -f $2/outputs ]] || head -c 65536 -- "$2/outputs"
-  require_root "$1"
+  [[ ! -f $2/outputs ]] || head -c 65536 -- "$2/outputs" || return
+  require_access "$1" "$2"
 }
 
 take_markers() {
@@ -98,7 +117,9 @@ make_directories() {
 }
 
 # Along with any copy that an interrupted prepare left, as that may hold secrets.
+# Arguments: the file, workDir.
 remove() {
+  require_access "$2" "${1%/*}" || return
   exec rm -f -- "$1" "${1%/*}"/.partial.*/"${1##*/}"
 }
 

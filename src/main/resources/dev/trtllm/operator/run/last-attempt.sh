@@ -1,11 +1,15 @@
 #!/bin/bash
 # Prints the record of the latest attempt in a run's directory.
 latest='' highest=-1
+for directory in "${1%/*/*}" "${1%/*}" "$1" "$1"/*; do
+  [[ ! -d $directory || -x $directory && ($directory != "$1" || -r $1) ]] ||
+    { echo "$directory: Permission denied" >&2 && exit 75; }
+done
 for record in "$1"/*/attempt; do
   [[ -f $record ]] || continue
-  sequence=$(sed -n 's/^input\.sequence=\([0-9]*\)$/\1/p' "$record")
+  sequence=$(sed -n 's/^input\.sequence=\([0-9]*\)$/\1/p' "$record") || exit 75
   if ((${sequence:-0} > highest)); then
     latest=$record highest=${sequence:-0}
   fi
 done
-[[ -z $latest ]] || cat -- "$latest"
+[[ -z $latest ]] || cat -- "$latest" || exit 75

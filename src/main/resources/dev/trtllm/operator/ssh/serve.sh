@@ -20,6 +20,12 @@ trtllm_next() {
   done
 }
 
+trtllm_run() {
+  local errors
+  errors=$({ "$@" >&4; } 2>&1 7<&-)
+  printf '%s%s %s' "$trtllm_mark" "$?" "$errors"
+}
+
 IFS= read -r -d '' trtllm_mark <&7 || exit
 printf %s "$trtllm_mark"
 while trtllm_next; do
@@ -28,6 +34,9 @@ while trtllm_next; do
     continue
   fi
   printf %s "$trtllm_mark"
-  trtllm_errors=$({ "${trtllm_words[@]}" >&4; } 2>&1 7<&-)
-  printf '%s%s %s%s' "$trtllm_mark" "$?" "$trtllm_errors" "$trtllm_mark"
+  case ${trtllm_words[0]} in
+  trtllm_start | trtllm_poll | trtllm_kill) "${trtllm_words[@]}" ;;
+  *) trtllm_run "${trtllm_words[@]}" ;;
+  esac
+  printf %s "$trtllm_mark"
 done

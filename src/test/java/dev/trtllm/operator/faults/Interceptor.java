@@ -12,7 +12,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /** Wrappers around the login node's commands, which let a test delay, fail or rewrite a call. */
 final class Interceptor implements AutoCloseable {
   private static final List<String> COMMANDS =
-      List.of("sbatch", "squeue", "sacct", "scontrol", "scancel", "mkdir", "mv", "ln");
+      List.of("sbatch", "squeue", "sacct", "scontrol", "scancel", "mkdir", "mv", "ln", "rm");
 
   private final Path home = Sandbox.SHARED.resolve("tests").resolve(Sandbox.unique("intercept"));
   private final List<Rule> rules = new CopyOnWriteArrayList<>();

@@ -4,19 +4,15 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.simulation.ModelRun.Shape;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What must hold in every history, judged by the model's own truth. */
 final class Guarantees {
-  // Known faults of the product. Each is exempt only where it is named. The last is rare.
-  static final String SECRETS_STAY =
-      "known fault: secrets stay after an abandon or a change of leader";
+  // A rare known fault of the product, which is exempt only where it is named.
   static final String LOCK_LOST_IN_RESTORE =
       "known fault: a run that is restored without status loses its lock";
 
@@ -24,7 +20,6 @@ final class Guarantees {
   private final ModelFiles files;
   private final ModelSlurm slurm;
   private final List<ModelRun> runs;
-  private final Map<String, ModelOperator> endStoredBy = new HashMap<>();
 
   /** Imports that were held or stalled, and so let another run import the same image. */
   private final Set<String> stuckImports = new HashSet<>();
@@ -79,7 +74,7 @@ final class Guarantees {
     }
   }
 
-  void statusStored(ModelRun run, RunStatus before, ModelOperator by) {
+  void statusStored(ModelRun run, RunStatus before) {
     RunStatus next = run.status;
     world.check(
         !before.hasFinished() || before.phase() == next.phase(),
@@ -98,7 +93,7 @@ final class Guarantees {
     for (int i = 0; i < next.jobs().size(); i++) {
       JobStatus job = next.jobs().get(i);
       if (job.hasEnded() && (i >= before.jobs().size() || !before.jobs().get(i).hasEnded())) {
-        endStoredBy.put(job.directory(), by);
+
         attemptEnded(run, job);
       }
     }
@@ -113,7 +108,7 @@ final class Guarantees {
     }
   }
 
-  void allSettled(ModelOperator leader) {
+  void allSettled() {
     for (ModelRun run : runs) {
       world.check(run.gone == run.deleting, run.name + " was deleted, and is still there");
       world.check(
@@ -121,16 +116,29 @@ final class Guarantees {
           run.name + " shows a secret");
     }
     files.forEach(
-        (path, directory) -> {
-          if (directory.hasSecrets) {
+        (path, directory) ->
             world.check(
-                owner(path).abandoned
-                    || endStoredBy.get(path) != leader
-                    || !directory.secretsKnownTo.contains(leader),
-                "secrets stay in " + path);
-            world.reach(SECRETS_STAY);
-          }
-        });
+                !directory.hasSecrets || owner(path).leftSecretsItCouldNotRemove,
+                "secrets stay in " + path));
+    for (ModelRun run : runs) {
+      world.check(!run.hasFinalizer, run.name + " keeps its finalizer");
+    }
+  }
+
+  /** With one run's file still broken, all else has had its time. */
+  void onlyItsOwnRunWaits(ModelFiles.Broken file) {
+    ModelRun run = file.run();
+    if (!run.status.hasFinished()) {
+      world.check(
+          run.status.message().contains(file.kind().toString()),
+          run.name + " does not name its file");
+      world.reach("a run is stalled by its " + file.kind());
+      if (runs.stream().anyMatch(other -> other.status.phase() == Phase.SUCCEEDED)) {
+        world.reach("a run succeeds beside a stalled one");
+      }
+    } else if (run.status.phase() == Phase.CANCELLED) {
+      world.reach("a run with a broken file is cancelled");
+    }
   }
 
   private void childBegan(ModelRun run) {

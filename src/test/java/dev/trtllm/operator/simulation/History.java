@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** One seed's story: faults for a while, then calm, with the guarantees checked throughout. */
 final class History {
@@ -63,6 +64,7 @@ final class History {
     world.faulty = false;
     deposed = null;
     createSecret();
+    outlastBrokenFile();
     for (int i = 0; i < MOST_CALM_STEPS && !isSettled(); i++) {
       calmStep(i);
     }
@@ -72,11 +74,63 @@ final class History {
             + runs.stream().map(run -> run.status.phase() + " " + run.status.message()).toList()
             + " "
             + slurm.live());
-    // One more round to apply the last status, and one to tidy up.
-    calmStep(0);
-    calmStep(0);
-    guarantees.allSettled(leader);
+    // More rounds to apply the last status, to tidy up, and to let go of the finalizer.
+    for (int i = 0; i < 3; i++) {
+      calmStep(0);
+    }
+    guarantees.allSettled();
     return runs.stream().map(run -> run.status).toList();
+  }
+
+  /** Each run ends though a file stays broken, but for its own and those that wait their turn. */
+  private void outlastBrokenFile() {
+    if (files.broken.isEmpty()) {
+      return;
+    }
+    ModelFiles.Broken file = files.broken.get(0);
+    for (int i = 0; i < MOST_CALM_STEPS && !onlyWaitsFor(file); i++) {
+      calmStep(i);
+    }
+    world.check(
+        onlyWaitsFor(file),
+        "held up by "
+            + file.kind()
+            + " of "
+            + file.run().name
+            + ": "
+            + runs.stream().map(run -> run.status.reason()).toList());
+    guarantees.onlyItsOwnRunWaits(file);
+    if (world.chance(0.3)
+        && !file.run().status.hasFinished()
+        && file.run().status.jobId() != null) {
+      world.note(file.run().name + " is cancelled while stalled");
+      file.run().cancel = true;
+      leader.reconcile(file.run());
+      for (int i = 0; i < MOST_CALM_STEPS && !file.run().status.hasFinished(); i++) {
+        calmStep(i);
+      }
+      world.check(
+          file.run().status.hasFinished(), "cannot be cancelled: " + file.run().status.message());
+    }
+    world.note("the file is fixed");
+    files.broken.clear();
+  }
+
+  private boolean onlyWaitsFor(ModelFiles.Broken file) {
+    // A child checks its parent's wheel, so that is a file of its own too.
+    Predicate<ModelRun> stalled =
+        run ->
+            (run == file.run() || run.parent == file.run())
+                && run.status.needsPerson()
+                && "FileUnreadable".equals(run.status.reason());
+    Set<String> inLine = Set.of("WaitingForDependency", "SourceBusy", "ImageImporting");
+    return runs.stream()
+        .allMatch(
+            run ->
+                run.status.hasFinished()
+                    || stalled.test(run)
+                    || (runs.stream().anyMatch(stalled)
+                        && inLine.contains(run.status.reason() + "")));
   }
 
   Set<String> reached() {
@@ -125,6 +179,8 @@ final class History {
       leader.reconcile(run);
     } else if (world.chance(0.02)) {
       createSecret();
+    } else if (world.chance(0.008)) {
+      breakOrFixFile(run);
     } else if (world.chance(0.004)) {
       world.note(run.name + " is deleted");
       run.deleting = true;
@@ -148,6 +204,19 @@ final class History {
                       && !job.held
                       && files.at(job.directory()).released)
           .forEach(this::holdByHand);
+    }
+  }
+
+  private void breakOrFixFile(ModelRun run) {
+    if (files.broken.isEmpty()) {
+      ModelFiles.Kind kind = world.pick(List.of(ModelFiles.Kind.values()));
+      world.note("the " + kind + " of " + run.name + " breaks");
+      files.broken.add(
+          new ModelFiles.Broken(
+              run, kind, world.instant().plusSeconds(world.chance(0.5) ? 30 : 0)));
+    } else {
+      world.note("the file is fixed");
+      files.broken.clear();
     }
   }
 
@@ -246,6 +315,6 @@ final class History {
           run.name + " is " + next.phase() + " " + next.reason() + " with job " + next.jobId());
     }
     world.reach(next.phase() + " " + next.reason());
-    guarantees.statusStored(run, before, leader);
+    guarantees.statusStored(run, before);
   }
 }

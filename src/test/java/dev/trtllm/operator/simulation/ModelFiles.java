@@ -3,11 +3,14 @@ package dev.trtllm.operator.simulation;
 import dev.trtllm.operator.attempt.DesiredAttempt;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.remote.Answer;
 import dev.trtllm.operator.remote.Receipt;
 import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.remote.WorkDir.Start;
 import dev.trtllm.operator.text.KeyValues;
 import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -30,17 +33,26 @@ final class ModelFiles implements WorkDir {
   private final Map<String, Directory> directories = new HashMap<>();
   private final Set<String> markers = new HashSet<>();
 
+  /** The files of one run that can be hung or unreadable. */
+  enum Kind {
+    RECEIPT,
+    SECRETS,
+    EXIT_RECORDS,
+    LOG,
+    CHECKED
+  }
+
+  /** Lasts until it is fixed. A hung file gives no answer at first, and is called hung later. */
+  record Broken(ModelRun run, Kind kind, Instant reportedFrom) {}
+
+  final List<Broken> broken = new ArrayList<>();
+
   static final class Directory {
     boolean prepared;
     boolean released;
     boolean hasSecrets;
     Receipt receipt;
     String record = "";
-    final Set<ModelOperator> readBy = new HashSet<>();
-
-    /** Those that wrote the secrets, or found them when they first read the directory. */
-    final Set<ModelOperator> secretsKnownTo = new HashSet<>();
-
     final Map<Integer, Start> starts = new HashMap<>();
     final Map<String, String> outputs = new HashMap<>();
   }
@@ -73,19 +85,44 @@ final class ModelFiles implements WorkDir {
   }
 
   @Override
-  public List<SubmitRecord> read(List<String> some) throws IOException {
+  public List<Answer<SubmitRecord>> read(List<String> some) throws IOException {
     return world.each(
         "read",
         some,
         false,
         name -> {
           Directory found = at(name);
-          if (found.readBy.add(world.caller) && found.hasSecrets) {
-            found.secretsKnownTo.add(world.caller);
-          }
-          List<String> secrets = found.hasSecrets ? List.of(ModelRun.SECRET_VALUE) : List.of();
-          return new SubmitRecord(found.receipt, found.prepared, found.released, secrets);
+          return brokenAt(Kind.RECEIPT, name).isPresent() && found.receipt != null
+              ? Answer.unreadable(name + ": " + Kind.RECEIPT)
+              : Answer.of(
+                  new SubmitRecord(
+                      found.receipt, found.prepared, found.released, found.hasSecrets));
         });
+  }
+
+  @Override
+  public List<Answer<List<String>>> secrets(List<String> some) throws IOException {
+    return world.each(
+        "secrets", some, false, name -> answer(Kind.SECRETS, name, List.of(ModelRun.SECRET_VALUE)));
+  }
+
+  @Override
+  public List<Answer<Boolean>> enter(List<String> some) {
+    return some.stream().map(name -> Answer.of(true)).toList();
+  }
+
+  private Optional<Broken> brokenAt(Kind kind, String path) {
+    return broken.stream().filter(file -> file.kind() == kind && file.run().owns(path)).findFirst();
+  }
+
+  private <T> Answer<T> answer(Kind kind, String path, T value) {
+    Broken file = brokenAt(kind, path).orElse(null);
+    if (file == null) {
+      return world.fault(0.05) ? Answer.late() : Answer.of(value);
+    }
+    return world.instant().isBefore(file.reportedFrom())
+        ? Answer.late()
+        : Answer.unreadable(path + ": " + kind);
   }
 
   @Override
@@ -105,8 +142,7 @@ final class ModelFiles implements WorkDir {
                 Stream.concat(request.options().stream(), request.files().values().stream())
                     .noneMatch(text -> text.contains(ModelRun.SECRET_VALUE)),
                 "a secret is in a script or an option of " + desired.directory());
-            directory.hasSecrets = true;
-            directory.secretsKnownTo.add(world.caller);
+            directory.hasSecrets = !Receipt.WITHDRAWN.equals(directory.receipt);
           }
           if (!directory.prepared) {
             directory.record = request.files().get("attempt");
@@ -140,24 +176,31 @@ final class ModelFiles implements WorkDir {
   }
 
   @Override
-  public List<ExitRecords> exitRecords(List<String> some) throws IOException {
+  public List<Answer<ExitRecords>> exitRecords(List<String> some) throws IOException {
     return world.each(
         "exit records",
         some,
         false,
-        name -> new ExitRecords(Map.copyOf(at(name).starts), Map.copyOf(at(name).outputs)));
+        name ->
+            answer(
+                Kind.EXIT_RECORDS,
+                name,
+                new ExitRecords(Map.copyOf(at(name).starts), Map.copyOf(at(name).outputs))));
   }
 
   @Override
-  public List<Optional<Chunk>> readLogs(List<Span> spans) throws IOException {
+  public List<Answer<Optional<Chunk>>> readLogs(List<Span> spans) throws IOException {
     return world.each(
         "logs",
         spans,
         false,
         span ->
-            at(span.file().substring(0, span.file().lastIndexOf('/'))).starts.isEmpty()
-                ? Optional.empty()
-                : Optional.of(new Chunk("", 0)));
+            answer(
+                Kind.LOG,
+                span.file(),
+                at(span.file().substring(0, span.file().lastIndexOf('/'))).starts.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(new Chunk("", 0))));
   }
 
   @Override
@@ -170,27 +213,40 @@ final class ModelFiles implements WorkDir {
   }
 
   @Override
-  public void remove(List<String> files) {
+  public List<Answer<Boolean>> remove(List<String> files) throws IOException {
+    return world.each("remove", files, false, this::remove);
+  }
+
+  private Answer<Boolean> remove(String file) {
     String name = "/" + JobRequest.SECRETS;
-    for (String file : files) {
-      if (file.endsWith(name)) {
-        Directory directory = at(file.substring(0, file.length() - name.length()));
-        if (directory.hasSecrets) {
-          world.reach("secrets are removed");
-        }
-        directory.hasSecrets = false;
-        directory.secretsKnownTo.clear();
+    Answer<Boolean> answer = answer(Kind.SECRETS, file, true);
+    if (file.endsWith(name) && answer.value() != null) {
+      Directory directory = at(file.substring(0, file.length() - name.length()));
+      if (directory.hasSecrets) {
+        world.reach("secrets are removed");
       }
+      directory.hasSecrets = false;
     }
+    return answer;
   }
 
   @Override
-  public void makeDirectories(List<String> some) {}
+  public List<Answer<Boolean>> makeDirectories(List<List<String>> groups) {
+    return groups.stream().map(group -> Answer.of(true)).toList();
+  }
 
   @Override
-  public List<FileCheck.Findings> fileCheck(List<FileCheck> fileChecks) throws IOException {
+  public List<Answer<FileCheck.Findings>> fileCheck(List<FileCheck> fileChecks) throws IOException {
+    // A checkout of a run's own ends with its name, and its directory has an id after that.
     return world.each(
-        "check", fileChecks, false, check -> FileCheck.Findings.of(output(check.arguments())));
+        "check",
+        fileChecks,
+        false,
+        check ->
+            answer(
+                Kind.CHECKED,
+                String.join("-", check.arguments()) + "-",
+                FileCheck.Findings.of(output(check.arguments()))));
   }
 
   /** Knows the image and a run's last attempt. Any other check prints nothing: "cannot tell". */

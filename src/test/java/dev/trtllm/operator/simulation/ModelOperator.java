@@ -9,6 +9,7 @@ import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.attempt.DesiredAttempt;
 import dev.trtllm.operator.attempt.Observation;
+import dev.trtllm.operator.controller.CleanUp;
 import dev.trtllm.operator.controller.DecisionApplier;
 import dev.trtllm.operator.controller.RunKey;
 import dev.trtllm.operator.controller.RunLocksAccess;
@@ -22,6 +23,7 @@ import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.tracker.ClusterClient;
 import dev.trtllm.operator.tracker.JobTracker;
 import dev.trtllm.operator.tracker.Limits;
+import dev.trtllm.operator.tracker.SecretsRemoval;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
 import java.time.Duration;
@@ -118,7 +120,21 @@ final class ModelOperator {
     }
     locks.apply(run.key(), decision);
     DecisionApplier.give(decision, tracker, run.name, () -> woken.add(run));
-    run.gone = run.deleting && run.status.hasFinished();
+    run.hasFinalizer |= !run.status.hasFinished();
+    SecretsRemoval removal =
+        CleanUp.request(
+            run.status,
+            plan(run),
+            run.hasFinalizer,
+            tracker,
+            world.instant(),
+            () -> woken.add(run));
+    if (run.status.hasFinished()
+        && !CleanUp.keepsFinalizer(run.status, removal, run.deleting, READY)) {
+      run.hasFinalizer = false;
+      run.gone = run.deleting;
+      run.leftSecretsItCouldNotRemove |= run.gone && removal == SecretsRemoval.FAILING;
+    }
   }
 
   private Decision decide(ModelRun run) {

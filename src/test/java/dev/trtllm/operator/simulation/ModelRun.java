@@ -58,6 +58,13 @@ final class ModelRun {
   boolean deleting;
   boolean abandoned;
   boolean gone;
+  boolean hasFinalizer = true;
+
+  /**
+   * It was deleted while its secrets file could not be removed, which a deletion does not await.
+   */
+  boolean leftSecretsItCouldNotRemove;
+
   RunStatus status = RunStatus.NEW;
 
   ModelRun(String name, Shape shape) {

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.fail;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
 import dev.trtllm.operator.api.RunStatus;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,10 +14,17 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.slf4j.LoggerFactory;
 
 /** The guarantees under random faults. Replay one history with {@code -Dseed=N}. */
 class SimulationTest {
   private static final long HISTORIES = Long.getLong("histories", 2000);
+
+  static {
+    // It would warn of each secrets file that a history breaks.
+    ((Logger) LoggerFactory.getLogger("dev.trtllm.operator.tracker.PostJobTasks"))
+        .setLevel(Level.ERROR);
+  }
 
   @Test
   void theGuaranteesHoldAndEveryRunEndsOnceFaultsStop() {
@@ -71,11 +80,15 @@ class SimulationTest {
               "a child begins after Started",
               "a child gets its parent's wheel",
               "secrets are removed",
+              "a run is stalled by its RECEIPT",
+              "a run is stalled by its SECRETS",
+              "a run is stalled by its EXIT_RECORDS",
+              "a run is stalled by its LOG",
+              "a run is stalled by its CHECKED",
+              "a run succeeds beside a stalled one",
+              "a run with a broken file is cancelled",
               "a deletion cancels a running job",
               "an abandoned run leaves its job");
-      assertThat(reached)
-          .as("a known fault: once it is fixed, take its exemption out of Guarantees")
-          .contains(Guarantees.SECRETS_STAY);
     }
   }
 

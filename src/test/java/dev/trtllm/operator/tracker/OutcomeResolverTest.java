@@ -7,6 +7,7 @@ import dev.trtllm.operator.attempt.Indices;
 import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
+import dev.trtllm.operator.remote.Answer;
 import dev.trtllm.operator.remote.Receipt;
 import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.slurm.JobRow;
@@ -120,7 +121,7 @@ class OutcomeResolverTest {
         new Attempt(
             new DesiredAttempt("/a", goal, "here", "7", now, null, watch, Map.of()), () -> {});
     attempts.add(attempt);
-    attempt.recordRead(new WorkDir.SubmitRecord(new Receipt("7"), true, true, List.of()));
+    attempt.recordRead(new WorkDir.SubmitRecord(new Receipt("7"), true, true, false));
     attempt.seenInQueue(rows(squeue, "/a/job.sh", array != null), now);
     return attempt;
   }
@@ -149,9 +150,10 @@ class OutcomeResolverTest {
     Map<String, Callable<Object>> files =
         Map.of(
             "exitRecords",
-            () -> List.of(new WorkDir.ExitRecords(starts(exit), Map.of())),
+            () -> List.of(Answer.of(new WorkDir.ExitRecords(starts(exit), Map.of()))),
             "readLogs",
-            () -> List.of(log ? Optional.of(new WorkDir.Chunk("", 0)) : Optional.empty()));
+            () ->
+                List.of(Answer.of(log ? Optional.of(new WorkDir.Chunk("", 0)) : Optional.empty())));
     return new ClusterClient(
         "here",
         !"off".equals(sacct),

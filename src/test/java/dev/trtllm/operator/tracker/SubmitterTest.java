@@ -2,8 +2,10 @@ package dev.trtllm.operator.tracker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.trtllm.operator.attempt.DesiredAttempt;
+import dev.trtllm.operator.attempt.EndedAttempt;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.WatchSpec;
 import dev.trtllm.operator.remote.Receipt;
@@ -96,7 +98,7 @@ class SubmitterTest {
 
     files.remove(List.of(secrets.toString()));
 
-    assertThat(List.of(secrets, copy)).noneMatch(Files::exists);
+    await().untilAsserted(() -> assertThat(List.of(secrets, copy)).noneMatch(Files::exists));
   }
 
   @Test
@@ -109,9 +111,11 @@ class SubmitterTest {
     Attempt attempt = attempts.find(root + "/attempt");
     attempts.claim(cluster, Map.of(attempt, Receipt.WITHDRAWN), () -> NOW, (same, won) -> {});
     attempt.forget(NOW);
-    new PostJobTasks(attempts, () -> NOW).step(cluster);
+    PostJobTasks tasks = new PostJobTasks(attempts, () -> NOW);
+    tasks.add(new EndedAttempt(attempt.directory, "here", null, true, false), () -> {});
+    tasks.step(cluster);
 
-    assertThat(root.resolve("attempt/secrets")).doesNotExist();
+    await().until(() -> !Files.exists(root.resolve("attempt/secrets")));
   }
 
   private Instant nextLookInABacklog() {
@@ -153,7 +157,7 @@ class SubmitterTest {
                 watch,
                 Map.of()),
             () -> {});
-    attempt.recordRead(new WorkDir.SubmitRecord(null, false, false, List.of()));
+    attempt.recordRead(new WorkDir.SubmitRecord(null, false, false, false));
     attempts.add(attempt);
     queue.querying();
 

@@ -20,6 +20,7 @@ import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.core.TextFormat;
 import dev.trtllm.operator.kube.Planner;
+import dev.trtllm.operator.remote.Answer;
 import dev.trtllm.operator.remote.RemoteWorkDir;
 import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.run.ClusterFacts;
@@ -46,6 +47,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -246,7 +248,15 @@ final class DryRun {
         if (fileCheck == null) {
           throw stopped;
         }
-        findings.put(fileCheck, workDir.fileCheck(List.of(fileCheck)).get(0));
+        Answer<FileCheck.Findings> answer = workDir.fileCheck(List.of(fileCheck)).get(0);
+        if (answer.problem() != null) {
+          throw new IOException("a file cannot be read (" + answer.problem() + ")", stopped);
+        }
+        if (answer.value() == null) {
+          LockSupport.parkNanos(Answer.ASK_AGAIN.toNanos());
+        } else {
+          findings.put(fileCheck, answer.value());
+        }
       }
     }
   }
