@@ -32,7 +32,9 @@ public final class Apptainer implements ContainerRuntime {
                     .set("trtllm_uri", "docker://" + name(image))
                     .set(
                         "trtllm_login_key",
-                        image.isOnDockerHub() ? ImageReference.DOCKER_HUB_LOGIN : image.registry())
+                        image.isOnDockerHub()
+                            ? ImageReference.DOCKER_HUB_LOGIN
+                            : image.forDocker().registry())
                     .include(Registry.PRIVATE_FILE)
                     .set(
                         "trtllm_architecture",
@@ -43,6 +45,6 @@ public final class Apptainer implements ContainerRuntime {
   private static String name(ImageReference image) {
     return image.isOnDockerHub()
         ? "docker.io/" + image.apiRepository() + image.version()
-        : image.toString();
+        : image.forDocker().toString();
   }
 }

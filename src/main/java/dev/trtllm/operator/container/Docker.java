@@ -17,11 +17,11 @@ public final class Docker implements ContainerRuntime {
             List.of(
                 "bash", container.directory() + "/docker.sh", "--workdir", container.workDir()));
     container.mounts().forEach(mount -> prefix.addAll(List.of("--volume", mount.toString())));
-    String registry =
-        ImageReference.parse(container.image()).map(ImageReference::dockerLoginKey).orElse("");
+    String image = ImageReference.dockerName(container.image());
+    String registry = ImageReference.parse(image).map(ImageReference::dockerLoginKey).orElse("");
     String script =
         RUN.bind()
-            .set("image", container.image())
+            .set("image", image)
             .set("registry", registry)
             .set("pull", container.pull())
             .set("directory", container.directory())

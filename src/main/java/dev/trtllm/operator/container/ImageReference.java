@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * An image in a registry.
@@ -40,6 +41,11 @@ public record ImageReference(String registry, String repository, String version)
   public Optional<ImageReference> at(String mirror) {
     String host = mirror.replaceFirst("\\Ahttps?://", "").replaceFirst("/+\\z", "");
     return parse((host + "/").replaceFirst("/", "#") + repository + version);
+  }
+
+  /** A stored image name as Docker takes it. */
+  public static String dockerName(String image) {
+    return parse(image).map(reference -> reference.forDocker().toString()).orElse(image);
   }
 
   public String tagOrDigest() {
@@ -77,9 +83,26 @@ public record ImageReference(String registry, String repository, String version)
     return registry.replaceFirst(":\\d+\\z", "");
   }
 
-  /** Docker's form. A bare name stays bare, as it may be an image that exists only on a node. */
+  /**
+   * The same image for Docker and Apptainer, which take a host with neither a dot nor a port for a
+   * user of Docker Hub.
+   */
+  ImageReference forDocker() {
+    return toString().contains("#")
+        ? new ImageReference(host() + ":443", repository, version)
+        : this;
+  }
+
+  /**
+   * The shortest form that is read back as this image: Docker's, or else enroot's. A bare name
+   * stays bare, as it may be an image that exists only on a node.
+   */
   @Override
   public String toString() {
-    return (registry.equals(DOCKER_HUB) ? "" : registry + "/") + repository + version;
+    String name = repository + version;
+    return Stream.of(name, registry + "/" + name)
+        .filter(text -> parse(text).equals(Optional.of(this)))
+        .findFirst()
+        .orElse(registry + "#" + name);
   }
 }

@@ -6,6 +6,7 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
+import dev.trtllm.operator.container.ImageReference;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.run.Inputs;
@@ -64,7 +65,9 @@ record PrepareStep(Build build) implements Step {
             .onNode(ON_NODE, files)
             .set("trtllm_jobs", "")
             .set("trtllm_cpu", Input.PREPARED_CPU.find(job).orElse(null))
-            .set("trtllm_pulled_image", pulls ? Input.IMAGE.get(job) : null);
+            .set(
+                "trtllm_pulled_image",
+                pulls ? ImageReference.dockerName(Input.IMAGE.get(job)) : null);
     if (scratchDir != null && VARIES_BY_JOB.matcher(scratchDir).find()) {
       onNode.set("trtllm_scratch_dir", "");
     }

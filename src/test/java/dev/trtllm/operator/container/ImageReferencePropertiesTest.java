@@ -58,6 +58,10 @@ class ImageReferencePropertiesTest {
   void anyTextIsRefusedOrSafeInAShell(@ForAll("references") String text) {
     Acceptance.count("ImageReference", ImageReference.parse(text).isPresent());
     ImageReference.parse(text)
-        .ifPresent(image -> assertThat(image.toString()).matches("\\w[\\w.:@/-]*"));
+        .ifPresent(
+            image -> {
+              assertThat(image.toString()).matches("\\w[\\w.:@#/-]*");
+              assertThat(ImageReference.parse(image.toString())).contains(image);
+            });
   }
 }
