@@ -16,7 +16,6 @@ import dev.trtllm.operator.text.Printable;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -35,9 +34,6 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
   public static final String TRANSFER = "the SlurmCluster's transfer";
 
   private static final Duration NETWORK_DELAY = Duration.ofSeconds(30);
-  private static final int TERMINATED = 128 + 15;
-  private static final Pattern ORDER_TO_END =
-      Pattern.compile("CANCELLED AT \\S+ DUE TO (NODE FAILURE|JOB REQUEUE|PREEMPTION)");
 
   public Verdict of(JobStatus job, Outcome outcome, Facts facts) {
     Optional<LogReader.Clue> clue = outcome.clues().stream().findFirst();
@@ -51,7 +47,7 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
     }
     String name = "Job " + job.id();
     String excerpt = clue.map(LogReader.Clue::excerpt).orElse(outcome.tail());
-    String state = state(outcome);
+    String state = LateKill.state(outcome);
     Failure failure =
         switch (state) {
           case Outcome.REJECTED -> rejection(outcome.detail(), facts.cluster().offers());
@@ -88,24 +84,6 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
         };
     return new Verdict.Fail(
         failure.hinting(failure.hint().replace("%s", block)), remedy(job, failure));
-  }
-
-  /**
-   * When a failed node returns quickly, the order to end the job's lost start can hit its next one.
-   * Slurm then records an ordinary failure, with whatever code the interrupted program chose.
-   * Without a SIGTERM, the order in the log was for an earlier start.
-   */
-  private static String state(Outcome outcome) {
-    boolean terminated = outcome.terminated() || Objects.equals(outcome.exitCode(), TERMINATED);
-    if (!outcome.state().equals("FAILED") || !terminated) {
-      return outcome.state();
-    }
-    return ORDER_TO_END
-        .matcher(requireNonNullElse(outcome.tail(), ""))
-        .results()
-        .reduce((earlier, later) -> later)
-        .map(order -> order.group(1).equals("PREEMPTION") ? "PREEMPTED" : "NODE_FAIL")
-        .orElse(outcome.state());
   }
 
   private static Failure lostNode(String name, JobStatus job, Outcome outcome) {

@@ -11,6 +11,8 @@ if [[ $(readlink -- "$trtllm_directory/receipt") != "$trtllm_id" ]]; then
   exit 1
 fi
 
+# Parts what Slurm said of an earlier start from what it says of this one.
+[[ ${SLURM_RESTART_COUNT:-0} == 0 ]] || echo "trtllm-operator: restart $SLURM_RESTART_COUNT of this job begins" >&2
 : >"$trtllm_start"
 { : >"$trtllm_started"; } 2>/dev/null
 trtllm_supervise "$BASH" "$trtllm_directory/step.sh"
