@@ -14,13 +14,14 @@ fail() {
 }
 
 pull_image() (
+  user='' password=''
   while IFS= read -r -d '' key && IFS= read -r -d '' value; do
     case $key in
       TRTLLM_REGISTRY_USER) user=$value ;;
       TRTLLM_REGISTRY_PASSWORD) password=$value ;;
     esac
   done < <(cat -- "$directory/secrets" 2>/dev/null)
-  if [[ -n ${password-} ]]; then
+  if [[ -n $password ]]; then
     export DOCKER_CONFIG=$directory/.$name
     trap 'rm -rf -- "$DOCKER_CONFIG"' EXIT
     trtllm_open_docker_login "$registry" "$user" "$password" &&

@@ -2,20 +2,27 @@
 # One task of a command, in its container if it has one.
 # shellcheck disable=SC2154
 export NODE_RANK=$SLURM_NODEID
-trtllm_export "${trtllm_env[@]}"
-unset TRTLLM_REGISTRY_USER TRTLLM_REGISTRY_PASSWORD
-# torchrun reads its options from these. They follow env, where that has its own say.
-if ((SLURM_JOB_NUM_NODES > 1)); then
-  export PET_NNODES=${PET_NNODES:-$SLURM_JOB_NUM_NODES} PET_NODE_RANK=${PET_NODE_RANK:-$NODE_RANK}
-  export PET_MASTER_ADDR=${PET_MASTER_ADDR:-$MASTER_ADDR} PET_MASTER_PORT=${PET_MASTER_PORT:-$MASTER_PORT}
-fi
-[[ -z ${SLURM_GPUS_ON_NODE-} ]] || export PET_NPROC_PER_NODE=${PET_NPROC_PER_NODE:-$SLURM_GPUS_ON_NODE}
-[[ -n $trtllm_staged ]] || exec "${trtllm_command[@]}"
+
+# Becomes the command. The user's variables go no further, so they cannot steer the copy back.
+trtllm_become_command() {
+  trtllm_export "${trtllm_env[@]}"
+  unset TRTLLM_REGISTRY_USER TRTLLM_REGISTRY_PASSWORD
+  # torchrun reads its options from these. They follow env, where that has its own say.
+  if ((SLURM_JOB_NUM_NODES > 1)); then
+    export PET_NNODES=${PET_NNODES:-$SLURM_JOB_NUM_NODES} PET_NODE_RANK=${PET_NODE_RANK:-$NODE_RANK}
+    export PET_MASTER_ADDR=${PET_MASTER_ADDR:-$MASTER_ADDR} PET_MASTER_PORT=${PET_MASTER_PORT:-$MASTER_PORT}
+  fi
+  [[ -z ${SLURM_GPUS_ON_NODE-} ]] || export PET_NPROC_PER_NODE=${PET_NPROC_PER_NODE:-$SLURM_GPUS_ON_NODE}
+  trtllm_export_withheld
+  exec -- "${trtllm_command[@]}"
+}
+
+[[ -n $trtllm_staged ]] || trtllm_become_command
 
 # The task copies back, because at the time limit no further step can start.
 trtllm_origin=$PWD trtllm_copy=$TRTLLM_SCRATCH/$SLURMD_NODENAME
 cd -- "$trtllm_copy" || exit
-trtllm_supervise "${trtllm_command[@]}"
+trtllm_supervise trtllm_become_command
 
 trtllm_copy_back() {
   local IFS=

@@ -7,7 +7,7 @@ trtllm_say() {
 }
 
 trtllm_report() {
-  printf '%s=%s\n' "$1" "$2" >>"$trtllm_directory/outputs"
+  printf '%s=%s\n' "$1" "${2//$'\n'/ }" >>"$trtllm_directory/outputs"
 }
 
 # Ends the job with a failure reason and a sentence on what is wrong.
@@ -18,14 +18,44 @@ trtllm_fail() {
   exit 1
 }
 
-# Exports the NAME=value arguments, then the secrets. No value is ever read as code.
+# Exports the NAME=value arguments, then the secrets. No value is ever read as code. Variables that
+# would steer this shell, its idea of the job or the programs that it parses are withheld.
 trtllm_export() {
-  local trtllm_name trtllm_value
-  (($# == 0)) || export "${@?}"
-  [[ -e $trtllm_directory/secrets ]] || return 0
-  while IFS= read -r -d '' trtllm_name && IFS= read -r -d '' trtllm_value; do
-    export "$trtllm_name=$trtllm_value"
-  done <"$trtllm_directory/secrets"
+  local trtllm_name trtllm_value trtllm_own_path=$PATH
+  trtllm_withheld=()
+  if [[ -e $trtllm_directory/secrets ]]; then
+    while IFS= read -r -d '' trtllm_name && IFS= read -r -d '' trtllm_value; do
+      set -- "$@" "$trtllm_name=$trtllm_value"
+    done <"$trtllm_directory/secrets"
+  fi
+  for trtllm_value; do
+    case ${trtllm_value%%=*} in
+      # It may name a better git or python3, but need not have mkdir.
+      PATH) PATH=${trtllm_value#*=} && export PATH=${PATH:+$PATH:}$trtllm_own_path ;;
+      IFS | PWD | CDPATH | GLOBIGNORE | GLOBSORT | EXECIGNORE | FUNCNEST | TMOUT | POSIXLY_CORRECT | BASH*) ;;
+      SLURM_* | SLURMD_* | SQUEUE_* | SCONTROL_* | GREP_OPTIONS | QUOTING_STYLE) ;;
+      GIT_DIR | GIT_WORK_TREE | GIT_COMMON_DIR | GIT_INDEX_FILE | GIT_OBJECT_DIRECTORY | GIT_NAMESPACE) ;;
+      *) export "${trtllm_value?}"; continue ;;
+    esac
+    trtllm_withheld+=("$trtllm_value")
+  done
+}
+
+# Exports the rest, for the user's own program. Only that program's exec may follow.
+trtllm_export_withheld() {
+  ((${#trtllm_withheld[@]} == 0)) || export "${trtllm_withheld[@]}"
+}
+
+# Ends an array's task that is in none of these ranges, if any are given. Such a task only fills a
+# gap in --array, and is cancelled before it can start unless the site refuses that.
+trtllm_require_task() {
+  local trtllm_range
+  (($#)) || return 0
+  for trtllm_range; do
+    ((SLURM_ARRAY_TASK_ID < ${trtllm_range%-*} || SLURM_ARRAY_TASK_ID > ${trtllm_range#*-})) || return 0
+  done
+  trtllm_say "task $SLURM_ARRAY_TASK_ID is not part of this attempt" >&2
+  exit 1
 }
 
 # Ends an array's task unless its counterpart in each of these attempts' directories succeeded.

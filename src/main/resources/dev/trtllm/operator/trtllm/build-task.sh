@@ -34,7 +34,7 @@ trtllm_set_up() {
   trtllm_export "${trtllm_env[@]}"
   unset TRTLLM_REGISTRY_USER TRTLLM_REGISTRY_PASSWORD
   if [[ -n $trtllm_ccache ]]; then
-    if type -P ccache >/dev/null; then
+    if (trtllm_export_withheld; type -P ccache >/dev/null); then
       trtllm_arguments+=(--use_ccache)
     else
       trtllm_say "there is no ccache here, so this build does without"
@@ -58,7 +58,11 @@ trtllm_set_up() {
 trtllm_build_wheel() {
   trtllm_arguments+=("$@" -j "$TRTLLM_COMPILE_JOBS" --dist_dir "$trtllm_directory/dist")
   trtllm_say "python3 scripts/build_wheel.py ${trtllm_arguments[*]}"
-  PATH=${trtllm_cmake%/*}:$PATH python3 scripts/build_wheel.py "${trtllm_arguments[@]}" </dev/null
+  (
+    trtllm_export_withheld
+    PATH=${trtllm_cmake%/*}:$PATH
+    exec python3 scripts/build_wheel.py "${trtllm_arguments[@]}"
+  ) </dev/null
   trtllm_status=$?
 }
 

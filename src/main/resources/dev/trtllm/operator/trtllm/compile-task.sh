@@ -26,8 +26,8 @@ trtllm_build_wheel
 trtllm_restore_generated
 
 if [[ -s ${CCACHE_STATSLOG-} ]]; then
-  trtllm_report ccacheHits "$(grep -cxE '(direct|preprocessed)_cache_hit' "$CCACHE_STATSLOG")"
-  trtllm_report ccacheMisses "$(grep -cx cache_miss "$CCACHE_STATSLOG")"
+  trtllm_report ccacheHits "$(grep -cxE '(direct|preprocessed)_cache_hit' -- "$CCACHE_STATSLOG")"
+  trtllm_report ccacheMisses "$(grep -cx cache_miss -- "$CCACHE_STATSLOG")"
 fi
 ((trtllm_status == 0)) || exit "$trtllm_status"
 [[ -e $TRTLLM_SCRATCH/tmp/checked ]] || trtllm_check_architectures "$trtllm_build_directory"

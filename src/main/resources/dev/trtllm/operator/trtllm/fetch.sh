@@ -16,11 +16,11 @@ if [[ -n ${TRTLLM_GIT_TOKEN-}${TRTLLM_GIT_PASSWORD-} && $trtllm_url =~ ^(https?:
 fi
 from_secret=''
 if [[ -n ${TRTLLM_GIT_KEY-} ]]; then
-  (umask 077 && echo "$TRTLLM_GIT_KEY" >"$TRTLLM_SCRATCH/key")
+  (umask 077 && printf '%s\n' "$TRTLLM_GIT_KEY" >"$TRTLLM_SCRATCH/key")
   from_secret+=" -o IdentitiesOnly=yes -i $TRTLLM_SCRATCH/key"
 fi
 if [[ -n ${TRTLLM_GIT_KNOWN_HOSTS-} ]]; then
-  echo "$TRTLLM_GIT_KNOWN_HOSTS" >"$TRTLLM_SCRATCH/known_hosts"
+  printf '%s\n' "$TRTLLM_GIT_KNOWN_HOSTS" >"$TRTLLM_SCRATCH/known_hosts"
   from_secret+=" -o StrictHostKeyChecking=yes -o UserKnownHostsFile=$TRTLLM_SCRATCH/known_hosts"
 fi
 if [[ -n $from_secret && ${GIT_SSH_COMMAND-} =~ ^(([A-Za-z0-9_./-]*/)?ssh)(\ .*)$ ]]; then
@@ -71,8 +71,8 @@ fetch() {
 # Checks out the last fetched commit of a URL, complete and with no ties to the mirror.
 check_out() {
   local url=$1 directory=$2 key path module_url module_commit
-  git init --quiet "$directory" && git -C "$directory" remote add origin "$url" &&
-    git -C "$directory" fetch --quiet --depth 1 "file://$mirror" "refs/fetched/$commit" &&
+  git init --quiet "$directory" && git -C "$directory" remote add -- origin "$url" &&
+    GIT_ALLOW_PROTOCOL='file' git -C "$directory" fetch --quiet --depth 1 "file://$mirror" "refs/fetched/$commit" &&
     git -C "$directory" checkout --quiet --detach "$commit" || exit
 
   if git -C "$directory" grep --quiet -e filter=lfs "$commit" -- '.gitattributes' '*/.gitattributes'; then
