@@ -68,6 +68,44 @@ public final class Indices {
     return bits.get(index);
   }
 
+  public Indices and(Indices others) {
+    BitSet both = (BitSet) bits.clone();
+    both.or(others.bits);
+    return new Indices(both);
+  }
+
+  public Indices without(Indices others) {
+    BitSet rest = (BitSet) bits.clone();
+    rest.andNot(others.bits);
+    return new Indices(rest);
+  }
+
+  /** Slurm's notation with steps, such as {@code 0-2000:2}. */
+  public String withSteps() {
+    int[] all = stream().toArray();
+    List<String> ranges = new ArrayList<>();
+    for (int first = 0; first < all.length; ) {
+      int step = first + 1 < all.length ? all[first + 1] - all[first] : 1;
+      int last = first;
+      while (last + 1 < all.length && all[last + 1] - all[last] == step) {
+        last++;
+      }
+      if (step > 1 && last - first < 2) {
+        last = first;
+      }
+      ranges.add(range(all[first], all[last], step));
+      first = last + 1;
+    }
+    return String.join(",", ranges);
+  }
+
+  /** One range in Slurm's notation. */
+  public static String range(int first, int last, int step) {
+    return first == last
+        ? Integer.toString(first)
+        : first + "-" + last + (step > 1 ? ":" + step : "");
+  }
+
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof Indices indices && bits.equals(indices.bits);
@@ -78,12 +116,13 @@ public final class Indices {
     return bits.hashCode();
   }
 
+  /** Ranges without steps, as the status shows them. */
   @Override
   public String toString() {
     List<String> ranges = new ArrayList<>();
     for (int first = bits.nextSetBit(0); first >= 0; ) {
       int last = bits.nextClearBit(first) - 1;
-      ranges.add(first == last ? Integer.toString(first) : first + "-" + last);
+      ranges.add(range(first, last, 1));
       first = bits.nextSetBit(last + 1);
     }
     return String.join(",", ranges);

@@ -3,6 +3,7 @@ package dev.trtllm.operator.attempt;
 import dev.trtllm.operator.text.Script;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +33,14 @@ public record JobRequest(
     return options.stream()
         .filter(option -> option.matches("--(partition|account|qos|array)=.*"))
         .collect(Collectors.joining(" "));
+  }
+
+  /** The tasks that Slurm is asked for; empty for a single job. */
+  public Optional<Indices> tasks() {
+    return options.stream()
+        .filter(option -> option.startsWith("--array="))
+        .findFirst()
+        .flatMap(option -> Indices.parse(option.substring("--array=".length())));
   }
 
   @Override

@@ -11,7 +11,8 @@ import java.util.function.Function;
  * A typed key of {@code status.jobs[].inputs}. Every key is listed here. They are stored, so none
  * may be renamed.
  */
-public record Input<T>(String key, Function<String, Optional<T>> parser) {
+public record Input<T>(
+    String key, Function<String, Optional<T>> parser, Function<T, String> printer) {
   // Attempts: how many came before this one, how many of those failed, and what they led to.
   static final Input<Integer> SEQUENCE = number("sequence");
   static final Input<Integer> RETRIES = number("retries");
@@ -96,6 +97,13 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
   public static final Input<Indices> EARLIER_FAILED = indices("earlierFailed");
   public static final Input<Integer> EARLIER_SUCCEEDED = number("earlierSucceeded");
 
+  /** This attempt's failed tasks, where they are too many for {@code failedIndices} to list. */
+  public static final Input<Indices> FAILED = indices("failed");
+
+  private Input(String key, Function<String, Optional<T>> parser) {
+    this(key, parser, String::valueOf);
+  }
+
   public Optional<T> find(JobStatus job) {
     return Inputs.of(job).find(this);
   }
@@ -117,6 +125,6 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
   }
 
   private static Input<Indices> indices(String key) {
-    return new Input<>(key, Indices::parse);
+    return new Input<>(key, StoredIndices::read, StoredIndices::write);
   }
 }

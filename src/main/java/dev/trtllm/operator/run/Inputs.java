@@ -4,7 +4,6 @@ import dev.trtllm.operator.api.JobStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +37,7 @@ public record Inputs(Map<String, String> stored) {
   /** A null or empty value removes the input. */
   public <T> Inputs with(Input<T> input, @Nullable T value) {
     Map<String, String> changed = new TreeMap<>(stored);
-    changed.put(input.key(), Objects.toString(value, ""));
+    changed.put(input.key(), value == null ? "" : input.printer().apply(value));
     changed.remove(input.key(), "");
     return new Inputs(changed);
   }

@@ -115,6 +115,9 @@ public final class JobRecords {
           .logPath(now.logs().get(0))
           .errorLogPath(now.logs().size() > 1 ? now.logs().get(1) : null)
           .tasks(now.tasks() == null ? null : TaskTally.of(now.tasks(), job.tasks()));
+      if (now.tasks() != null) {
+        next.inputs(TaskTally.keepingFailed(job, now.tasks()).stored());
+      }
     }
     return next.build();
   }

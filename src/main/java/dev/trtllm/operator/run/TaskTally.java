@@ -16,10 +16,7 @@ public final class TaskTally {
 
   /** Keeps the earlier counts while a new process has yet to learn of tasks that were purged. */
   static TaskCounts of(Observation.Tasks tasks, @Nullable TaskCounts before) {
-    boolean whole =
-        tasks.pending() + tasks.running() + tasks.succeeded() + tasks.failed().size()
-            == tasks.total();
-    return whole || before == null
+    return isWhole(tasks) || before == null
         ? counts(tasks.total(), tasks.pending(), tasks.running(), tasks.succeeded(), tasks.failed())
         : before;
   }
@@ -35,15 +32,36 @@ public final class TaskTally {
     if (succeeded == 0 && earlier.isEmpty()) {
       return own;
     }
-    Indices failed =
-        Indices.of(IntStream.concat(earlier.stream(), indices(own.failedIndices()).stream()));
     return new TaskCounts(
         own.total() + succeeded + earlier.size(),
         own.pending(),
         own.running(),
         own.succeeded() + succeeded,
         own.failed() + earlier.size(),
-        text(failed));
+        text(failed(job)));
+  }
+
+  /** The tasks that have failed in this attempt, or for good in an earlier one. */
+  public static Indices failed(JobStatus job) {
+    TaskCounts own = job.tasks();
+    return Input.FAILED
+        .find(job)
+        .orElseGet(() -> indices(own == null ? null : own.failedIndices()))
+        .and(Input.EARLIER_FAILED.find(job).orElse(indices(null)));
+  }
+
+  /** The job's inputs, with all the failed indices if its counts have to cut them short. */
+  static Inputs keepingFailed(JobStatus job, Observation.Tasks tasks) {
+    if (!isWhole(tasks) && job.tasks() != null) {
+      return Inputs.of(job);
+    }
+    boolean cut = tasks.failed().toString().length() > TaskCounts.MAX_INDICES_BYTES;
+    return Inputs.of(job).with(Input.FAILED, cut ? tasks.failed() : null);
+  }
+
+  private static boolean isWhole(Observation.Tasks tasks) {
+    return tasks.pending() + tasks.running() + tasks.succeeded() + tasks.failed().size()
+        == tasks.total();
   }
 
   /** The indices in a status field, less any that its limit cut off. */

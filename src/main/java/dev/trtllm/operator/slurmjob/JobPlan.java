@@ -17,12 +17,14 @@ import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.sizing.JobSizer;
 import dev.trtllm.operator.sizing.Workload;
+import dev.trtllm.operator.step.ExecLimits;
 import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.step.ImportStep;
 import dev.trtllm.operator.step.SbatchOptions;
 import dev.trtllm.operator.step.StepContext;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -78,6 +80,12 @@ public final class JobPlan implements Plan {
       throw PlanStopped.invalid("Set exactly one of script, scriptPath and command.");
     }
     images.validate(spec.container());
+    context.environment().validate();
+    ExecLimits.checkArguments("command", spec.command());
+    ExecLimits.checkArguments("args", spec.args());
+    ExecLimits.checkSum(
+        Stream.of(spec.command(), spec.args(), context.environment().plain()).flatMap(List::stream),
+        Map.of());
     Optional<String> unsafe =
         Optional.ofNullable(spec.workingDir())
             .filter(dir -> images.usesContainer())

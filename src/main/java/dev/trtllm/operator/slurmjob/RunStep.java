@@ -20,6 +20,7 @@ import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.step.ClueFinder;
 import dev.trtllm.operator.step.CommonRules;
 import dev.trtllm.operator.step.Diagnosis;
+import dev.trtllm.operator.step.ExecLimits;
 import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.step.Launcher;
 import dev.trtllm.operator.step.Rule;
@@ -82,9 +83,13 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
     String path = spec.scriptPath();
     String name =
         path == null ? context.run().name().name() : path.substring(path.lastIndexOf('/') + 1);
-    return context
-        .options(script.isPresent() ? script.get().directives() : SbatchOptions.NONE, 1)
-        .over(SbatchOptions.NONE.with("job-name", name));
+    SbatchOptions options =
+        context
+            .options(script.isPresent() ? script.get().directives() : SbatchOptions.NONE, 1)
+            .over(SbatchOptions.NONE.with("job-name", name));
+    // The array's indices are written anew, within Slurm's own limit.
+    ExecLimits.checkOptions(options.only(option -> !option.equals("array")).words());
+    return options;
   }
 
   @Override
@@ -99,9 +104,13 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
         Stream.concat(ParentBuild.variables(job), context.environment().plain().stream()).toList();
     Map<String, String> secrets = context.environment().secrets(facts);
     secrets.putAll(images.secretsForStart(job, facts));
+    ExecLimits.checkSum(Stream.of(spec.command(), spec.args(), env).flatMap(List::stream), secrets);
+    List<String> tasks = Tasks.allowed(options, job);
     return new JobRequest(
         options.words(),
-        script.isPresent() ? scriptFiles(script.get(), job, env) : commandFiles(job, env),
+        script.isPresent()
+            ? scriptFiles(script.get(), job, env, tasks)
+            : commandFiles(job, env, tasks),
         secrets,
         spec.workingDir());
   }
@@ -118,7 +127,8 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
         : options;
   }
 
-  private Map<String, String> scriptFiles(BatchScript script, JobStatus job, List<String> env) {
+  private Map<String, String> scriptFiles(
+      BatchScript script, JobStatus job, List<String> env, List<String> tasks) {
     List<String> command = new ArrayList<>(script.interpreter());
     command.add(job.directory() + "/script");
     command.addAll(spec.args());
@@ -130,11 +140,12 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
             .script(SCRIPT, job)
             .set("trtllm_command", command)
             .set("trtllm_follows", Tasks.followed(job))
+            .set("trtllm_tasks", tasks)
             .set("trtllm_env", env)
             .text());
   }
 
-  private Map<String, String> commandFiles(JobStatus job, List<String> env) {
+  private Map<String, String> commandFiles(JobStatus job, List<String> env, List<String> tasks) {
     String workingDir = Inherited.normal(requireNonNullElse(spec.workingDir(), job.directory()));
     SlurmJobSpec.Stage stage = spec.stage();
     List<Mount> mounts =
@@ -164,6 +175,7 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
         onNode
             .set("trtllm_staged", stage != null)
             .set("trtllm_follows", Tasks.followed(job))
+            .set("trtllm_tasks", tasks)
             .text());
     return files;
   }

@@ -44,8 +44,7 @@ final class Tasks {
 
   /** The indices that the spec or the script asks for; empty for a single job. */
   static Optional<Indices> declared(SlurmJobSpec spec, SbatchOptions options) throws PlanStopped {
-    Optional<String> text =
-        Optional.ofNullable(spec.array()).map(ArrayOptions::indices).or(() -> options.get("array"));
+    Optional<String> text = notation(spec, options);
     if (text.isEmpty()) {
       if (spec.array() != null
           || spec.after().stream().anyMatch(after -> after.condition() == After.When.SAME_INDEX)) {
@@ -55,7 +54,7 @@ final class Tasks {
       return Optional.empty();
     }
     Indices indices =
-        Indices.parse(text.get().replaceAll("[\\[\\]]", ""))
+        Indices.parse(text.get())
             .orElseThrow(
                 () ->
                     PlanStopped.invalid(
@@ -68,7 +67,37 @@ final class Tasks {
               + MAX_TASKS
               + " tasks. Give each task more to do, or use several SlurmJobs.");
     }
+    argument(indices, spec, options);
     return Optional.of(indices);
+  }
+
+  private static Optional<String> notation(SlurmJobSpec spec, SbatchOptions options) {
+    return Optional.ofNullable(spec.array())
+        .map(ArrayOptions::indices)
+        .or(() -> options.get("array"))
+        .map(text -> text.replaceAll("[\\[\\]]", "").replaceFirst("%\\d+\\z", ""));
+  }
+
+  private static ArrayArgument argument(Indices wanted, SlurmJobSpec spec, SbatchOptions options)
+      throws PlanStopped {
+    ArrayArgument argument = ArrayArgument.of(wanted, notation(spec, options).orElse(""));
+    if (argument.tasks().size() > MAX_TASKS) {
+      throw PlanStopped.invalid(
+          ("The array's indices are too scattered for the %d characters that Slurm takes, and an"
+                  + " array that includes them all would have over %d tasks. Number the tasks"
+                  + " closer together, or use several SlurmJobs.")
+              .formatted(ArrayArgument.SLURM_LIMIT, MAX_TASKS));
+    }
+    return argument;
+  }
+
+  /** The ranges of the tasks that may run, if Slurm is given others too; else none. */
+  static List<String> allowed(SbatchOptions submitted, JobStatus job) {
+    Indices wanted = of(job);
+    return wanted == null
+            || submitted.get("array").flatMap(Indices::parse).equals(Optional.of(wanted))
+        ? List.of()
+        : List.of(wanted.toString().split(",", -1));
   }
 
   /**
@@ -94,21 +123,23 @@ final class Tasks {
                             StatusSummary.waiting(
                                 "WaitingForDependency",
                                 "Waiting until " + after.parent() + " exists.")));
-        TaskCounts tasks =
+        JobStatus array =
             parent
                 .status()
                 .lastJob()
-                .map(TaskTally::overall)
+                .filter(job -> job.tasks() != null)
                 .orElseThrow(
                     () ->
                         PlanStopped.invalid(
                             "after: SameIndex needs " + after.parent() + " to be an array."));
-        Indices lost = TaskTally.indices(tasks.failedIndices());
+        TaskCounts tasks = requireNonNull(TaskTally.overall(array));
+        Indices lost = TaskTally.failed(array);
         if (lost.size() < tasks.failed()
             || (parent.status().hasFinished() && tasks.succeeded() == 0)) {
           throw skipped(after.parent() + " failed in too many tasks");
         }
-        lost.stream().forEach(failed::set);
+        // A task that the parent left out has not succeeded either.
+        Input.LEFT_OUT.find(array).map(lost::and).orElse(lost).stream().forEach(failed::set);
         Dependencies.bindableJob(spec, parent).map(JobStatus::directory).ifPresent(follows::add);
       }
     }
@@ -131,8 +162,8 @@ final class Tasks {
     return Input.FOLLOWS.find(job).stream().flatMap(all -> Stream.of(all.split(":", -1))).toList();
   }
 
-  static SbatchOptions applyTo(
-      SbatchOptions options, SlurmJobSpec spec, JobStatus job, Facts facts) {
+  static SbatchOptions applyTo(SbatchOptions options, SlurmJobSpec spec, JobStatus job, Facts facts)
+      throws PlanStopped {
     Indices indices = of(job);
     if (indices == null) {
       return options.only(name -> !name.equals("array"));
@@ -161,7 +192,7 @@ final class Tasks {
             .filter(parent -> followed(job).contains(parent.directory()))
             .flatMap(parent -> Stream.ofNullable(parent.id()))
             .collect(Collectors.joining(":"));
-    SbatchOptions array = options.with("array", indices + limit);
+    SbatchOptions array = options.with("array", argument(indices, spec, options).text() + limit);
     return follows.isEmpty()
         ? array
         : array.adding("dependency", "aftercorr:" + follows).with("kill-on-invalid-dep", "yes");
@@ -216,6 +247,7 @@ final class Tasks {
         Inputs.of(job)
             .with(Input.INDICES, tasks.interrupted())
             .with(Input.FOLLOWS, null)
+            .with(Input.FAILED, null)
             .with(Input.EARLIER_FAILED, forGood)
             .with(Input.EARLIER_SUCCEEDED, all.succeeded()),
         "for the tasks that were interrupted ("

@@ -21,6 +21,12 @@ public record Environment(List<EnvVar> variables) {
         .toList();
   }
 
+  /** Refuses plain variables with which no program could start. */
+  public void validate() throws PlanStopped {
+    ExecLimits.checkVariables(plain());
+    ExecLimits.checkSum(plain().stream(), Map.of());
+  }
+
   public Stream<String> secretNames() {
     return variables.stream()
         .flatMap(variable -> Stream.ofNullable(variable.valueFrom()))
@@ -44,6 +50,7 @@ public record Environment(List<EnvVar> variables) {
         throw PlanStopped.forSecret("Secret " + ref.name() + " has no key " + ref.key() + ".");
       }
     }
+    ExecLimits.checkSum(plain().stream(), values);
     return values;
   }
 

@@ -33,11 +33,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gets a run from the image that it names to one that its runtime can start. */
 public record ImageResolver(StepContext context, ContainerOptions options) {
+
+  /**
+   * The attempt's directory, the source, the caches and the scratch directory, each named twice.
+   */
+  private static final int OWN_MOUNTS_BYTES = 12 << 10;
 
   static final Script CHECKS = Script.load(ImageResolver.class, "checks.sh");
   private static final Script CHECK =
@@ -79,6 +85,13 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
   /** Checks the run's own {@code container} block, which these options include. */
   public void validate(@Nullable ContainerOptions own) throws PlanStopped {
     String image = options.image();
+    if (runtime().startsInSrun()) {
+      ExecLimits.check(
+          "srun's list of container.mounts, with room for the job's own,",
+          mounts().stream().map(Mount::toString).collect(Collectors.joining(","))
+              + " ".repeat(OWN_MOUNTS_BYTES),
+          "Mount a directory that holds several of them.");
+    }
     if (!usesContainer()) {
       if (own != null && own.image() != null) {
         throw PlanStopped.invalid(

@@ -77,6 +77,10 @@ record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
     if (held.isEmpty()) {
       return false;
     }
+    // A filler that survives this ends as soon as it starts, so a refusal stops nothing.
+    Stream<String> fillers =
+        held.stream().flatMap(a -> a.tasks.fillers(a.id(), a.desired().request()).stream());
+    cluster.slurm().cancel(attempts.locked(fillers::toList));
     List<String> records =
         held.stream().map(attempt -> attempt.directory + WorkDir.RELEASED).toList();
     Optional<String> refusal = cluster.slurm().release(attempts.ids(held), records);

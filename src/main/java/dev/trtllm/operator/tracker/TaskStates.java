@@ -3,11 +3,13 @@ package dev.trtllm.operator.tracker;
 import static java.util.Objects.requireNonNull;
 
 import dev.trtllm.operator.attempt.Indices;
+import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.LogName;
 import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.slurm.JobRow;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 /** Where each task of one job stands. A job that is no array is the single task 0. */
 final class TaskStates {
   private static final Indices SINGLE = Indices.of(IntStream.of(0));
+
+  /** Keeps each argument of scancel short. */
+  private static final int TASKS_PER_ID = 1000;
 
   private final @Nullable Indices array;
   private final TreeMap<Integer, TaskResult> results = new TreeMap<>();
@@ -39,7 +44,7 @@ final class TaskStates {
     for (JobRow row : rows) {
       if (row.hasEnded()) {
         TaskResult result = TaskResult.of(row);
-        tasks(row).forEach(task -> results.put(task, result));
+        tasks(row).filter(this::isWanted).forEach(task -> results.put(task, result));
       }
     }
     // A requeue brings an ended task back.
@@ -81,6 +86,27 @@ final class TaskStates {
         .filter(task -> !queued.contains(task) && !results.containsKey(task))
         .boxed()
         .toList();
+  }
+
+  /**
+   * The tasks that only fill gaps in {@code --array}, as scancel names them.
+   *
+   * @param request what was submitted, for a job that the queue has yet to show
+   */
+  List<String> fillers(String id, @Nullable JobRequest request) {
+    IntStream submitted =
+        seen || request == null
+            ? live().stream().flatMapToInt(TaskStates::tasks)
+            : request.tasks().stream().flatMapToInt(Indices::stream);
+    int[] all = submitted.filter(task -> !isWanted(task)).toArray();
+    return IntStream.iterate(0, from -> from < all.length, from -> from + TASKS_PER_ID)
+        .mapToObj(from -> Arrays.stream(all, from, Math.min(all.length, from + TASKS_PER_ID)))
+        .map(some -> id + "_[" + Indices.of(some) + "]")
+        .toList();
+  }
+
+  private boolean isWanted(int task) {
+    return array == null || array.contains(task);
   }
 
   void explain(int task, TaskResult result) {
@@ -155,7 +181,12 @@ final class TaskStates {
   }
 
   private int count(Predicate<JobRow> which) {
-    return (int) live().stream().filter(which).flatMapToInt(TaskStates::tasks).count();
+    return (int)
+        live().stream()
+            .filter(which)
+            .flatMapToInt(TaskStates::tasks)
+            .filter(this::isWanted)
+            .count();
   }
 
   private Indices ended(Predicate<TaskResult> how) {

@@ -88,6 +88,7 @@ public final class BuildPlan implements Plan {
       throw PlanStopped.invalid(
           "build.reuse needs source.git, since only a fetched revision is known to be unchanged.");
     }
+    build.context().environment().validate();
     SbatchOptions options = build.compileOptions();
     if (options.has("array")) {
       throw PlanStopped.invalid(

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Starts the command on every task, after telling the tasks where to meet.
 # shellcheck disable=SC2154
+trtllm_require_task "${trtllm_tasks[@]}"
 trtllm_follow "${trtllm_follows[@]}"
 if [[ -z ${MASTER_ADDR-} ]]; then
   export MASTER_ADDR=$SLURMD_NODENAME

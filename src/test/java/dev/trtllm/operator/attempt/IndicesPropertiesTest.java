@@ -27,9 +27,10 @@ class IndicesPropertiesTest {
   @Property(seed = "1", tries = 200)
   void anySetIsReadBackAsWritten(
       @ForAll @Size(min = 1, max = 60) Set<@IntRange(max = 80) Integer> set) {
-    String written = Indices.of(set.stream().mapToInt(i -> i)).toString();
+    Indices indices = Indices.of(set.stream().mapToInt(i -> i));
 
-    assertThat(Indices.parse(written + "%5").orElseThrow().stream()).hasSameElementsAs(set);
+    assertThat(Indices.parse(indices + "%5").orElseThrow().stream()).hasSameElementsAs(set);
+    assertThat(Indices.parse(indices.withSteps())).contains(indices);
   }
 
   @Property(seed = "1", tries = 200)

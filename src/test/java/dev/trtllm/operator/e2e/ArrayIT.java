@@ -1,5 +1,6 @@
 package dev.trtllm.operator.e2e;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.Condition;
@@ -7,7 +8,9 @@ import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.TaskCounts;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -95,6 +98,31 @@ class ArrayIT {
     assertThat(cancelled.progress().tasks().failedIndices()).isEqualTo("1-10000");
     assertThat(Stream.of(running, cancelled))
         .allSatisfy(status -> assertThat(Yaml.json(status).length()).isLessThan(4096));
+  }
+
+  @Test
+  void indicesTooLongToListAreSubmittedWithStepsOrWithinASimplerArray() {
+    int[] scattered = new Random(1).ints(0, 20_000).distinct().limit(2000).sorted().toArray();
+    String list = Arrays.stream(scattered).mapToObj(Integer::toString).collect(joining(","));
+    String script = "echo $SLURM_ARRAY_TASK_ID >> " + space.ledgerFile() + "\n" + waitForGate();
+    RunHandle stepped =
+        tenant.job(
+            "script: " + Yaml.json(waitForGate()), "array: {indices: '0-20000:2', maxRunning: 1}");
+    RunHandle filled = tenant.job("script: " + Yaml.json("#SBATCH -a " + list + "%3\n" + script));
+
+    stepped.until("running one", status -> counts(status).equals("10000 pending, 1 running"));
+    RunStatus running =
+        filled.until("running three", status -> counts(status).equals("1997 pending, 3 running"));
+    String id = running.jobs().get(0).id();
+    assertThat(
+            Program.output("squeue", "--noheader", "--array", "--format=%K", "--jobs=" + id)
+                .lines())
+        .containsExactlyInAnyOrder(list.split(","));
+    Stream.of(stepped, filled).forEach(job -> job.edit("cancel: true"));
+
+    assertThat(stepped.awaitPhase(Phase.CANCELLED).progress().tasks().failed()).isEqualTo(10_001);
+    assertThat(filled.awaitPhase(Phase.CANCELLED).progress().tasks().failed()).isEqualTo(2000);
+    assertThat(space.ledger()).isSubsetOf(list.split(","));
   }
 
   @Test

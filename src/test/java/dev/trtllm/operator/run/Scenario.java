@@ -13,10 +13,12 @@ import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.api.SlurmJob;
 import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.attempt.FileCheck;
+import dev.trtllm.operator.attempt.Indices;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.LogReader;
 import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.attempt.Outcome;
+import dev.trtllm.operator.attempt.WatchSpec;
 import dev.trtllm.operator.e2e.Yaml;
 import dev.trtllm.operator.kube.Planner;
 import dev.trtllm.operator.kube.UnknownValueHandler;
@@ -265,6 +267,29 @@ public final class Scenario {
         "",
         reader.progress(),
         new Outcome(state, exitCode, "", outputs, true, false, reader.clues(), reader.tail()));
+  }
+
+  /** All tasks of the current array end. Some fail, and some of those through a node's failure. */
+  public Scenario tasksEnd(Indices failed, Indices interrupted) {
+    WatchSpec watch = decision.desired().watch();
+    int total = watch.tasks().size();
+    String state = failed.isEmpty() ? "COMPLETED" : "FAILED";
+    return observe(
+        Integer.toString(100 + status.jobs().size()),
+        new Observation.Job(
+            state,
+            false,
+            "",
+            "node1",
+            0,
+            now,
+            now,
+            null,
+            now,
+            watch.logs(),
+            new Observation.Tasks(total, 0, 0, total - failed.size(), failed, interrupted)),
+        LogReader.Progress.NONE,
+        new Outcome(state, failed.isEmpty() ? 0 : 1, "", Map.of(), true, false, List.of(), ""));
   }
 
   /** sbatch refuses the current job in these words. */
