@@ -11,7 +11,8 @@ import java.util.function.Function;
  * A typed key of {@code status.jobs[].inputs}. Every key is listed here. They are stored, so none
  * may be renamed.
  */
-public record Input<T>(String key, Function<String, Optional<T>> parser) {
+public record Input<T>(
+    String key, Function<String, Optional<T>> parser, Function<T, String> printer) {
   // Attempts: how many came before this one, how many of those failed, and what they led to.
   static final Input<Integer> SEQUENCE = number("sequence");
   static final Input<Integer> RETRIES = number("retries");
@@ -31,6 +32,15 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
   /** Set on a pending job that is being cancelled to make way for a smaller one: Slurm's reason. */
   static final Input<String> REFUSED_FOR = text("refusedFor");
 
+  /** Set on a pending job that is being cancelled because it fits no node: Slurm's words. */
+  static final Input<String> REJECTED_FOR = text("rejectedFor");
+
+  /** Set on a job that is being cancelled to make way for one with newer settings: its reason. */
+  static final Input<String> REPLACED_FOR = text("replacedFor");
+
+  /** Those that say why the operator is cancelling a job, and hold for that job alone. */
+  static final List<Input<?>> OF_ONE_JOB = List.of(REFUSED_FOR, REJECTED_FOR, REPLACED_FOR);
+
   /** Those that are about one step's attempts, and are not handed to the next step. */
   static final List<Input<?>> OF_ONE_STEP =
       List.of(
@@ -41,7 +51,9 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
           MIN_MINUTES,
           MAX_MINUTES,
           REACHED_PERCENT,
-          REFUSED_FOR);
+          REFUSED_FOR,
+          REJECTED_FOR,
+          REPLACED_FOR);
 
   // The image: as named, and the file that it is imported to, whose stamp changes when it does.
   public static final Input<String> IMAGE = text("image");
@@ -85,6 +97,13 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
   public static final Input<Indices> EARLIER_FAILED = indices("earlierFailed");
   public static final Input<Integer> EARLIER_SUCCEEDED = number("earlierSucceeded");
 
+  /** This attempt's failed tasks, where they are too many for {@code failedIndices} to list. */
+  public static final Input<Indices> FAILED = indices("failed");
+
+  private Input(String key, Function<String, Optional<T>> parser) {
+    this(key, parser, String::valueOf);
+  }
+
   public Optional<T> find(JobStatus job) {
     return Inputs.of(job).find(this);
   }
@@ -106,6 +125,6 @@ public record Input<T>(String key, Function<String, Optional<T>> parser) {
   }
 
   private static Input<Indices> indices(String key) {
-    return new Input<>(key, Indices::parse);
+    return new Input<>(key, StoredIndices::read, StoredIndices::write);
   }
 }

@@ -13,10 +13,12 @@ import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.api.SlurmJob;
 import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.attempt.FileCheck;
+import dev.trtllm.operator.attempt.Indices;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.LogReader;
 import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.attempt.Outcome;
+import dev.trtllm.operator.attempt.WatchSpec;
 import dev.trtllm.operator.e2e.Yaml;
 import dev.trtllm.operator.kube.Planner;
 import dev.trtllm.operator.kube.UnknownValueHandler;
@@ -51,6 +53,9 @@ public final class Scenario {
   private Instant now = Instant.parse("2026-01-01T00:00:00Z");
   private Instant silentSince;
   private boolean down;
+  private String rejection;
+  private final Map<String, String> amended = new HashMap<>();
+  private final Map<String, String> refusals = new HashMap<>();
   private UnaryOperator<Plan> replanning = plan -> plan;
   private Decision decision;
 
@@ -153,6 +158,30 @@ public final class Scenario {
     return this;
   }
 
+  /** A test of the current job shows that sbatch would have refused it, but for the hold. */
+  public Scenario unacceptable(String words) {
+    rejection = words;
+    return this;
+  }
+
+  /**
+   * Slurm answers the amendments that are owed: with this refusal, or if it is null by agreeing.
+   */
+  public Scenario amendmentsAnswered(String refusal) {
+    Map<String, String> owed = reconcile().decision.desired().amendments();
+    amended.putAll(owed);
+    owed.keySet().forEach(field -> refusals.compute(field, (same, earlier) -> refusal));
+    return this;
+  }
+
+  /** A new process knows only what the status says. */
+  public Scenario restarted() {
+    observations.clear();
+    amended.clear();
+    refusals.clear();
+    return this;
+  }
+
   public Scenario later(Duration time) {
     now = now.plus(time);
     return this;
@@ -184,7 +213,11 @@ public final class Scenario {
               secrets,
               name ->
                   Optional.ofNullable(peers.get(name))
-                      .map(peer -> new Facts.Peer(peer.resource().getSpec(), peer.status)),
+                      .map(Scenario::resource)
+                      .flatMap(
+                          peer ->
+                              Facts.Peer.of(
+                                  peer.getSpec(), peer.statusOrNew(), peer.isMarkedForDeletion())),
               turn);
       Inherited inherited = status.inherited() != null ? status.inherited() : settings;
       decision =
@@ -210,6 +243,12 @@ public final class Scenario {
     return show("PENDING", reason, LogReader.Progress.NONE, null);
   }
 
+  /** The current job ends without having started. */
+  public Scenario cancelledWhilePending() {
+    return observe(
+        lastJob().id(), null, LogReader.Progress.NONE, Outcome.withoutJob("CANCELLED", ""));
+  }
+
   public Scenario running() {
     return show("RUNNING", "", LogReader.Progress.NONE, null);
   }
@@ -228,6 +267,29 @@ public final class Scenario {
         "",
         reader.progress(),
         new Outcome(state, exitCode, "", outputs, true, false, reader.clues(), reader.tail()));
+  }
+
+  /** All tasks of the current array end. Some fail, and some of those through a node's failure. */
+  public Scenario tasksEnd(Indices failed, Indices interrupted) {
+    WatchSpec watch = decision.desired().watch();
+    int total = watch.tasks().size();
+    String state = failed.isEmpty() ? "COMPLETED" : "FAILED";
+    return observe(
+        Integer.toString(100 + status.jobs().size()),
+        new Observation.Job(
+            state,
+            false,
+            "",
+            "node1",
+            0,
+            now,
+            now,
+            null,
+            now,
+            watch.logs(),
+            new Observation.Tasks(total, 0, 0, total - failed.size(), failed, interrupted)),
+        LogReader.Progress.NONE,
+        new Outcome(state, failed.isEmpty() ? 0 : 1, "", Map.of(), true, false, List.of(), ""));
   }
 
   /** sbatch refuses the current job in these words. */
@@ -278,7 +340,17 @@ public final class Scenario {
       String id, Observation.Job job, LogReader.Progress progress, Outcome outcome) {
     observations.put(
         lastJob().directory(),
-        new Observation(id, job, null, progress, silentSince, Map.of(), null, outcome, null));
+        new Observation(
+            id,
+            job,
+            null,
+            progress,
+            silentSince,
+            Map.copyOf(amended),
+            Map.copyOf(refusals),
+            rejection,
+            outcome,
+            null));
     return reconcile();
   }
 

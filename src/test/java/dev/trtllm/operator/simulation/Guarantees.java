@@ -4,19 +4,15 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.simulation.ModelRun.Shape;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What must hold in every history, judged by the model's own truth. */
 final class Guarantees {
-  // Known faults of the product. Each is exempt only where it is named. The last two are rare.
-  static final String SECRETS_STAY =
-      "known fault: secrets stay after an abandon or a change of leader";
-  static final String SKIPPED_BY_DELETION =
-      "known fault: a child is skipped if it sees its parent being deleted";
+  // A rare known fault of the product, which is exempt only where it is named.
   static final String LOCK_LOST_IN_RESTORE =
       "known fault: a run that is restored without status loses its lock";
 
@@ -24,7 +20,9 @@ final class Guarantees {
   private final ModelFiles files;
   private final ModelSlurm slurm;
   private final List<ModelRun> runs;
-  private final Map<String, ModelOperator> endStoredBy = new HashMap<>();
+
+  /** Imports that were held or stalled, and so let another run import the same image. */
+  private final Set<String> stuckImports = new HashSet<>();
 
   Guarantees(World world, ModelFiles files, ModelSlurm slurm, List<ModelRun> runs) {
     this.world = world;
@@ -66,7 +64,9 @@ final class Guarantees {
           && lock(job).equals(lock(other))) {
         ModelRun rival = owner(other.script);
         // An abandoned run leaves its job running, as the manual says.
-        if (!run.abandoned && !rival.abandoned) {
+        boolean gaveWay =
+            stuckImports.contains(job.directory()) || stuckImports.contains(other.directory());
+        if (!run.abandoned && !rival.abandoned && !gaveWay) {
           world.check(run.restored || rival.restored, "shares its lock with " + other + ": " + job);
           world.reach(LOCK_LOST_IN_RESTORE);
         }
@@ -74,17 +74,26 @@ final class Guarantees {
     }
   }
 
-  void statusStored(ModelRun run, RunStatus before, ModelOperator by) {
+  void statusStored(ModelRun run, RunStatus before) {
     RunStatus next = run.status;
     world.check(
         !before.hasFinished() || before.phase() == next.phase(),
         run.name + " changed its final phase");
 
+    next.currentJob()
+        .filter(job -> job.step().equals("Import"))
+        .filter(
+            job ->
+                next.needsPerson()
+                    || "Held".equals(next.reason())
+                    || stuckImports.contains(
+                        before.currentJob().map(JobStatus::directory).orElse("")))
+        .ifPresent(job -> stuckImports.add(job.directory()));
     world.check(!run.abandoned || next.hasFinished(), run.name + " goes on though abandoned");
     for (int i = 0; i < next.jobs().size(); i++) {
       JobStatus job = next.jobs().get(i);
       if (job.hasEnded() && (i >= before.jobs().size() || !before.jobs().get(i).hasEnded())) {
-        endStoredBy.put(job.directory(), by);
+
         attemptEnded(run, job);
       }
     }
@@ -99,7 +108,7 @@ final class Guarantees {
     }
   }
 
-  void allSettled(ModelOperator leader) {
+  void allSettled() {
     for (ModelRun run : runs) {
       world.check(run.gone == run.deleting, run.name + " was deleted, and is still there");
       world.check(
@@ -107,16 +116,29 @@ final class Guarantees {
           run.name + " shows a secret");
     }
     files.forEach(
-        (path, directory) -> {
-          if (directory.hasSecrets) {
+        (path, directory) ->
             world.check(
-                owner(path).abandoned
-                    || endStoredBy.get(path) != leader
-                    || !directory.secretsKnownTo.contains(leader),
-                "secrets stay in " + path);
-            world.reach(SECRETS_STAY);
-          }
-        });
+                !directory.hasSecrets || owner(path).leftSecretsItCouldNotRemove,
+                "secrets stay in " + path));
+    for (ModelRun run : runs) {
+      world.check(!run.hasFinalizer, run.name + " keeps its finalizer");
+    }
+  }
+
+  /** With one run's file still broken, all else has had its time. */
+  void onlyItsOwnRunWaits(ModelFiles.Broken file) {
+    ModelRun run = file.run();
+    if (!run.status.hasFinished()) {
+      world.check(
+          run.status.message().contains(file.kind().toString()),
+          run.name + " does not name its file");
+      world.reach("a run is stalled by its " + file.kind());
+      if (runs.stream().anyMatch(other -> other.status.phase() == Phase.SUCCEEDED)) {
+        world.reach("a run succeeds beside a stalled one");
+      }
+    } else if (run.status.phase() == Phase.CANCELLED) {
+      world.reach("a run with a broken file is cancelled");
+    }
   }
 
   private void childBegan(ModelRun run) {
@@ -159,9 +181,7 @@ final class Guarantees {
     if (status.phase() == Phase.SKIPPED) {
       world.check(
           run.parent.status.hasFinished() && !isMet(run), run.name + " was skipped for nothing");
-      if (run.parent.deleting) {
-        world.reach(SKIPPED_BY_DELETION);
-      }
+      world.check(!run.parent.deleting, run.name + " was skipped for its parent's deletion");
     }
     if (status.phase() == Phase.SUCCEEDED && run.shape == Shape.ARRAY) {
       world.check(
