@@ -21,6 +21,20 @@ groups:
             Its runs wait. The Ready condition has the cause and the fix:
             `kubectl -n {{ $labels.namespace }} describe slurmcluster {{ $labels.slurm_cluster }}`.
 
+      - alert: TrtllmWatchStale
+        # An idle cluster has a round every ten minutes, and one that does not answer has the alert above.
+        expr: |
+          time() - max by (namespace, slurm_cluster) (trtllm_slurm_last_watch_timestamp_seconds) > 15 * 60
+          unless
+          max by (namespace, slurm_cluster) (trtllm_slurm_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The operator has stopped watching the jobs on {{ $labels.namespace }}/{{ $labels.slurm_cluster }}.
+          description: >-
+            The statuses of its runs are out of date. Look for "Unexpected fault" in the operator's log, and
+            restart the operator, which affects no job.
+
       - alert: TrtllmCredentialsExpiring
         # Two hours, because some sites issue certificates for a day or less.
         expr: max by (namespace, slurm_cluster) (trtllm_slurm_credential_expiry_timestamp_seconds) - time() < 2 * 3600

@@ -28,6 +28,25 @@ tests:
               summary: SlurmCluster a/down does not answer.
               description: "Its runs wait. The Ready condition has the cause and the fix: `kubectl -n a describe slurmcluster down`."
 
+  - name: watching that has stopped, but not an idle cluster or one that is down
+    interval: 5m
+    input_series:
+      - *leader
+      - {series: 'trtllm_slurm_last_watch_timestamp_seconds{slurm_cluster="stuck"}', values: 0x6}
+      - {series: 'trtllm_slurm_up{slurm_cluster="stuck"}', values: 1x6}
+      - {series: 'trtllm_slurm_last_watch_timestamp_seconds{slurm_cluster="idle"}', values: 0 0 0 600 600 1200 1200}
+      - {series: 'trtllm_slurm_last_watch_timestamp_seconds{slurm_cluster="down"}', values: 0x6}
+      - {series: 'trtllm_slurm_up{slurm_cluster="down"}', values: 0x6}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20m
+        exp_samples: [{labels: '{alertname="TrtllmSlurmUnreachable", slurm_cluster="down"}', value: 1}]
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="TrtllmSlurmUnreachable", slurm_cluster="down"}', value: 1}
+          - {labels: '{alertname="TrtllmWatchStale", slurm_cluster="stuck"}', value: 1}
+
   - name: a certificate in its last two hours
     interval: 5m
     input_series:

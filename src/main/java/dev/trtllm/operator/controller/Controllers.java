@@ -34,6 +34,9 @@ public final class Controllers implements Closeable {
   /** Of those, the ones kept for cancels and SlurmClusters. */
   private static final int RESERVED_THREADS = 4;
 
+  /** A reply is held whole, in several copies, so one list of all runs would outgrow the cache. */
+  private static final long LIST_PAGE = 25;
+
   private final ReconcilerServices shared;
   private final Duration fileLag;
 
@@ -91,6 +94,7 @@ public final class Controllers implements Closeable {
               // Deletion goes through reconcile too, which unlike a Cleaner can write the status.
               .withTriggerReconcilerOnAllEvents(true)
               .withGenerationAware(false)
+              .withInformerListLimit(LIST_PAGE)
               .withOnUpdateFilter(Controllers::isUsersChange)
               .withRetry(
                   new GenericRetry()

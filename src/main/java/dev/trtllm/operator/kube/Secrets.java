@@ -21,13 +21,15 @@ import org.jspecify.annotations.Nullable;
  * every Secret of a namespace in our memory.
  */
 public final class Secrets {
-  /** Long enough that a thousand builds that start together read their Secret once. */
+  /**
+   * Long enough that a thousand builds that start together, or wait for a missing Secret, ask once.
+   */
   private static final Duration FRESH = Duration.ofSeconds(1);
 
   private final KubernetesClient client;
   private final Map<ResourceID, Reading> recent = new ConcurrentHashMap<>();
 
-  private record Reading(Map<String, String> data, Instant time) {}
+  private record Reading(Optional<Map<String, String>> data, Instant time) {}
 
   public Secrets(KubernetesClient client) {
     this.client = client;
@@ -40,10 +42,10 @@ public final class Secrets {
     ResourceID id = new ResourceID(name, namespace);
     Reading known = recent.get(id);
     if (known != null) {
-      return Optional.of(known.data());
+      return known.data();
     }
     Optional<Map<String, String>> data = fetch(namespace, name);
-    data.ifPresent(found -> recent.put(id, new Reading(found, now)));
+    recent.put(id, new Reading(data, now));
     return data;
   }
 

@@ -12,11 +12,19 @@ final class ClusterMeters implements SiteListener {
   private final Series series;
   private volatile boolean up;
   private volatile long expiry;
+
+  /** Begins at the present, so that a cluster whose first round never ends shows too. */
+  private volatile long watchedAt = Instant.now().getEpochSecond();
+
   private @Nullable Gauge upGauge;
   private @Nullable Gauge expiryGauge;
 
   ClusterMeters(Series series) {
     this.series = series;
+    series.gauge(
+        "trtllm.slurm.last.watch.timestamp.seconds",
+        "When a round of watching the cluster's jobs was last completed",
+        () -> watchedAt);
     for (boolean succeeded : List.of(true, false)) {
       logins(succeeded);
       COMMANDS.forEach(command -> commands(command, succeeded));
@@ -56,6 +64,11 @@ final class ClusterMeters implements SiteListener {
   @Override
   public void loggedIn(boolean succeeded) {
     logins(succeeded).increment();
+  }
+
+  @Override
+  public void watched() {
+    watchedAt = Instant.now().getEpochSecond();
   }
 
   private Counter commands(String command, boolean succeeded) {

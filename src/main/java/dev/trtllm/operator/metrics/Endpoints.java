@@ -8,8 +8,9 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -18,9 +19,22 @@ import java.util.function.BooleanSupplier;
 public final class Endpoints implements Closeable {
   private static final String PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
 
+  static {
+    // The JDK reads a request on one of our threads, and has no other way to bound that, in
+    // seconds.
+    System.getProperties().putIfAbsent("sun.net.httpserver.maxReqTime", "5");
+    System.getProperties().putIfAbsent("sun.net.httpserver.maxRspTime", "30");
+  }
+
   private final HttpServer server;
-  private final ExecutorService threads =
-      Executors.newFixedThreadPool(3, task -> new Thread(task, "http"));
+  private final ThreadPoolExecutor threads =
+      new ThreadPoolExecutor(
+          16,
+          16,
+          10,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(),
+          task -> new Thread(task, "http"));
 
   public Endpoints(
       InetSocketAddress address,
@@ -33,6 +47,7 @@ public final class Endpoints implements Closeable {
         "/metrics", exchange -> reply(exchange, 200, PROMETHEUS_TEXT, registry.scrape()));
     server.createContext("/healthz", exchange -> probe(exchange, live));
     server.createContext("/readyz", exchange -> probe(exchange, ready));
+    threads.allowCoreThreadTimeOut(true);
     server.setExecutor(threads);
     server.start();
   }

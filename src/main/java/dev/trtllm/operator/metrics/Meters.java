@@ -66,7 +66,7 @@ public final class Meters implements Listener {
   @Override
   public synchronized void clusterSeen(
       Sites.Key key, @Nullable Boolean up, @Nullable Instant credentialExpiry) {
-    runs(key, RunKind.TRTLLM_BUILD);
+
     cluster(key).seen(up, credentialExpiry);
   }
 
@@ -84,6 +84,7 @@ public final class Meters implements Listener {
         .computeIfAbsent(
             key,
             absent -> {
+              Stream.of(RunKind.values()).forEach(kind -> runs(key, kind).startCountersAtZero());
               Series series = new Series(registry, key);
               return new OfCluster(series, new ClusterMeters(series));
             })

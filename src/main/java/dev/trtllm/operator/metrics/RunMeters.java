@@ -57,15 +57,7 @@ final class RunMeters {
           () -> count(run -> run.phase() == phase),
           "phase",
           phase.toString());
-      if (phase.isFinal()) {
-        finished(phase);
-      }
     }
-    Stream.of(Phase.SUCCEEDED, Phase.FAILED, Phase.CANCELLED).forEach(this::duration);
-    Stream.of(FailureReason.values()).forEach(reason -> failures(reason.toString()));
-    queue();
-    retries();
-    gpuSeconds();
     series.gauge(plural(".stalled"), kind + "s that need a person", () -> count(Snapshot::stalled));
     series.gauge(
         singular(".longest.pending.seconds"),
@@ -75,6 +67,16 @@ final class RunMeters {
         singular(".last.success.timestamp.seconds"),
         "When a " + kind + " last succeeded, or 0",
         lastSuccess::doubleValue);
+  }
+
+  /** These are most of the series, and a misspelt clusterName needs none of them. */
+  void startCountersAtZero() {
+    Stream.of(Phase.values()).filter(Phase::isFinal).forEach(this::finished);
+    Stream.of(Phase.SUCCEEDED, Phase.FAILED, Phase.CANCELLED).forEach(this::duration);
+    Stream.of(FailureReason.values()).forEach(reason -> failures(reason.toString()));
+    queue();
+    retries();
+    gpuSeconds();
     if (kind == RunKind.TRTLLM_BUILD) {
       Stream.of("hit", "miss").forEach(this::ccache);
       reused();

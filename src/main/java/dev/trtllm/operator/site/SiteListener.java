@@ -5,4 +5,7 @@ import dev.trtllm.operator.slurm.CommandListener;
 /** Hears of the load that one site causes. */
 public interface SiteListener extends CommandListener {
   void loggedIn(boolean succeeded);
+
+  /** A round of watching has ended with all jobs up to date, or found nothing to ask. */
+  void watched();
 }

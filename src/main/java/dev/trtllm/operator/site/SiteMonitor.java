@@ -77,6 +77,14 @@ final class SiteMonitor {
 
   /** Does what is due, and says when to call again. */
   Instant step(SiteSettings settings) {
+    Instant due = round(settings);
+    if (health().watching()) {
+      listener.watched();
+    }
+    return due;
+  }
+
+  private Instant round(SiteSettings settings) {
     Instant loginDue = logIn(settings);
     SiteConnection current = link;
     if (current == null || !current.isAlive()) {

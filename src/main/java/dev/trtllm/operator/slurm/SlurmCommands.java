@@ -16,9 +16,12 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Slurm through its command line. */
 public final class SlurmCommands implements Slurm {
+  private static final Logger LOG = LoggerFactory.getLogger(SlurmCommands.class);
   private static final Script SLURM = Script.load(SlurmCommands.class, "slurm.sh");
   private static final Script VARIABLES = Script.load(SlurmCommands.class, "sbatch-variables.sh");
 
@@ -171,7 +174,7 @@ public final class SlurmCommands implements Slurm {
     List<String> words = new ArrayList<>(List.of("sbatch"));
     words.addAll(options);
     words.addAll(List.of("--test-only", "--wrap=true"));
-    return shell.run(command(words, workingDir, List.of()));
+    return run("sbatch", List.of(command(words, workingDir, List.of()))).get(0);
   }
 
   @Override
@@ -248,14 +251,28 @@ public final class SlurmCommands implements Slurm {
   }
 
   private List<Reply> run(String name, List<Command> commands) throws ShellException {
+    long began = System.nanoTime();
     try {
-      return shell.run(commands);
+      List<Reply> replies = shell.run(commands);
+      // Neither arguments nor output, which can hold anything.
+      replies.forEach(
+          reply ->
+              LOG.debug(
+                  "{} exited with {} ({})", name, reply.status(), took(began, replies.size())));
+      return replies;
     } catch (ShellException e) {
+      LOG.debug("{} gave no reply ({}): {}", name, took(began, commands.size()), e.getMessage());
       if (e.mayHaveRun()) {
         listener.ran(name, false);
       }
       throw e;
     }
+  }
+
+  private static String took(long began, int commands) {
+    return (System.nanoTime() - began) / 1_000_000
+        + " ms"
+        + (commands > 1 ? " for all " + commands : "");
   }
 
   private Command command(List<String> words, String directory, Collection<String> records) {

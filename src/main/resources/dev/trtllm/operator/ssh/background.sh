@@ -3,6 +3,8 @@
 # Each answers through a pipe, whose end shows that nothing of it is left. These functions print the
 # inside of a reply, with a status that Background.java names if the command has given none.
 # shellcheck disable=SC2154
+# Older versions of bash have no process substitution in POSIX mode, which a profile can export.
+set +o posix
 trtllm_pipes=() trtllm_groups=() trtllm_late=0
 
 # Arguments: an id, the seconds to wait, the command. Those that are worth a wait are put off once

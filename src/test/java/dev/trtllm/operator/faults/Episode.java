@@ -7,6 +7,8 @@ import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.e2e.Program;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Yaml;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -42,7 +44,10 @@ final class Episode implements Callable<List<Audit.Build>> {
     this.fault = fault;
     this.builds = builds;
     this.random = new Random(seed);
-    this.cluster = stage.clusters.get(random.nextInt(stage.clusters.size()));
+    this.cluster =
+        fault.isOfOneRun()
+            ? stage.troubled
+            : stage.clusters.get(random.nextInt(stage.clusters.size()));
   }
 
   @Override
@@ -142,9 +147,22 @@ final class Episode implements Callable<List<Audit.Build>> {
         return Audit.GONE;
       }
       case SECRET_DELETED -> withoutSecret(victim);
+      case SOURCE_HANGS -> ofOneRun(victim).sourceHangs();
+      case LOG_UNREADABLE -> ofOneRun(victim).logIsUnreadable();
+      case SBATCH_KEEPS_FAILING -> ofOneRun(victim).sbatchKeepsFailing();
     }
     victim.space().openGate();
     return Audit.SUCCEEDED;
+  }
+
+  private RunFault ofOneRun(Probe victim) {
+    return new RunFault(
+        stage,
+        victim,
+        build -> {
+          expected.put(build, Audit.SUCCEEDED);
+          create(build, ON_NODE1);
+        });
   }
 
   private void at(Interceptor.Rule trap, Probe victim, Runnable then) {
@@ -215,6 +233,9 @@ final class Episode implements Callable<List<Audit.Build>> {
     create(build, spec);
     started(build);
     stage.await("the job's id", () -> !isOver(build) && lastSeen.get(build).jobId() != null);
+    if (Files.exists(Path.of(lastSeen.get(build).jobs().get(0).directory(), "secrets"))) {
+      stage.sawSecretsFile = true;
+    }
     return lastSeen.get(build).jobId();
   }
 

@@ -28,12 +28,20 @@ enum Fault {
   REQUEUED(3),
   CANCELLED(3),
   DELETED(3),
-  SECRET_DELETED(2);
+  SECRET_DELETED(2),
+  SOURCE_HANGS(2),
+  LOG_UNREADABLE(2),
+  SBATCH_KEEPS_FAILING(2);
 
   private final int weight;
 
   Fault(int weight) {
     this.weight = weight;
+  }
+
+  /** Whether it lasts, and must be the trouble of one run only. */
+  boolean isOfOneRun() {
+    return this == SOURCE_HANGS || this == LOG_UNREADABLE || this == SBATCH_KEEPS_FAILING;
   }
 
   static Fault draw(Random random, boolean mayKill) {

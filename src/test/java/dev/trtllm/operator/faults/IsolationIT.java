@@ -9,6 +9,7 @@ import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -64,6 +65,7 @@ class IsolationIT {
         deleted.run().deleteAndWait();
         assertThat(deletedSecrets).doesNotExist();
 
+        double fixedAt = (double) Instant.now().getEpochSecond();
         Stream.of(secrets(fixed), version).forEach(IsolationIT::fix);
         fixed.finish();
         unchecked.run().awaitSuccess();
@@ -78,13 +80,17 @@ class IsolationIT {
                     ended.run().status().jobs().get(0).usage() != null
                         && ended.run().resource().require().getFinalizers().isEmpty());
         abandoned.endInSlurm();
-        assertThat(second.log()).doesNotContain("Lost the connection");
+        assertThat(second.log())
+            .containsPattern("squeue exited with 0 \\(\\d+ ms")
+            .doesNotContain("Lost the connection", "hush-hush");
+        assertThat(second.metric("trtllm_slurm_last_watch_timestamp_seconds", cluster.name()))
+            .isGreaterThanOrEqualTo(fixedAt);
       }
     }
   }
 
   private OperatorProcess start() {
-    return OperatorProcess.start(tenant, "--slurm-timeout-seconds=6");
+    return OperatorProcess.start(tenant, "--slurm-timeout-seconds=6", "--log-level=debug");
   }
 
   private static Path secrets(Probe build) {

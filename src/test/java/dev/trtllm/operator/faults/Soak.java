@@ -3,6 +3,7 @@ package dev.trtllm.operator.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.e2e.Sandbox;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -55,10 +56,12 @@ class Soak {
             footprints.get(round));
       }
       Audit audit = audit(builds, stage.tenant.namespace());
+      List<Path> secrets = secretsLeft(stage);
 
       System.out.printf(
-          "Seed %d: %d builds and %d faults in %d s%nFaults: %s%nOutcomes: %s%n"
-              + "%d run twice, %d orphaned, %d wrong, %d stuck%n",
+          "Seed %d: %d builds and %d faults in %d s%nFaults: %s%nOutcomes: %s%n%d run twice, %d"
+              + " orphaned, %d wrong, %d stuck, %d delayed by a neighbour, %d secrets left"
+              + " behind%n",
           SEED,
           builds.size(),
           FAULTS,
@@ -70,13 +73,29 @@ class Soak {
           audit.runTwice().size(),
           audit.orphaned().size(),
           audit.wrong().size(),
-          audit.stuck().size());
+          audit.stuck().size(),
+          stage.delayedByNeighbour.size(),
+          secrets.size());
       assertThat(audit).matches(Audit::isClean, "clean");
+      assertThat(stage.delayedByNeighbour).isEmpty();
+      assertThat(stage.sawSecretsFile).as("running jobs had secrets files").isTrue();
+      assertThat(secrets).isEmpty();
       // The second round warms up the process that the first one left.
       assertThat(footprints.get(ROUNDS - 1))
           .matches(last -> last.isFlatSince(footprints.get(1)), "flat since " + footprints.get(1));
     } finally {
       threads.shutdownNow();
+    }
+  }
+
+  /** The last builds have only just ended. */
+  private static List<Path> secretsLeft(Stage stage) {
+    try {
+      return Sandbox.eventually("no secrets file")
+          .atMost(Duration.ofSeconds(30))
+          .until(stage::secretsFiles, List::isEmpty);
+    } catch (ConditionTimeoutException e) {
+      return stage.secretsFiles();
     }
   }
 

@@ -1,10 +1,14 @@
 package dev.trtllm.operator.faults;
 
 import dev.trtllm.operator.e2e.OperatorProcess;
+import dev.trtllm.operator.e2e.Program;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Supplier;
@@ -15,11 +19,21 @@ final class Stage implements AutoCloseable {
   private static final Duration STUCK_AFTER = Duration.ofMinutes(5);
 
   final Tenant tenant = Tenant.create("soak", "");
-  final List<FaultyCluster> clusters =
-      Stream.generate(() -> FaultyCluster.create(tenant)).limit(4).toList();
+  final List<FaultyCluster> clusters = Stream.generate(this::cluster).limit(4).toList();
+
+  /** Gets the faults of single runs, and no others that are aimed at one cluster. */
+  final FaultyCluster troubled = cluster();
+
+  /** Shows how fast a build is without them, under the same outages. */
+  final FaultyCluster untroubled = cluster();
+
+  final List<String> delayedByNeighbour = new CopyOnWriteArrayList<>();
 
   /** Outages come one at a time, and keep the soak's own calls waiting instead of failing. */
   private final ReadWriteLock services = new ReentrantReadWriteLock(true);
+
+  /** Without this, finding no secrets file at the end would prove nothing. */
+  volatile boolean sawSecretsFile;
 
   private volatile OperatorProcess operator = startOperator();
 
@@ -75,7 +89,35 @@ final class Stage implements AutoCloseable {
   @Override
   public void close() {
     operator.close();
-    clusters.forEach(FaultyCluster::close);
+    all().forEach(FaultyCluster::close);
+  }
+
+  List<Path> secretsFiles() {
+    return all()
+        .flatMap(
+            cluster ->
+                Program.run("find", cluster.workDir().toString(), "-name", "secrets")
+                    .output()
+                    .lines())
+        .filter(line -> line.endsWith("/secrets"))
+        .map(Path::of)
+        .toList();
+  }
+
+  private Stream<FaultyCluster> all() {
+    return Stream.concat(clusters.stream(), Stream.of(troubled, untroubled));
+  }
+
+  /** Each job on it has a secrets file. */
+  private FaultyCluster cluster() {
+    tenant.secret("token", Map.of("value", "hush-hush"));
+    FaultyCluster cluster = FaultyCluster.create(tenant);
+    cluster
+        .handle()
+        .edit(
+            "defaults: {env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: token, key:"
+                + " value}}}]}");
+    return cluster;
   }
 
   private OperatorProcess startOperator() {
