@@ -119,7 +119,7 @@ public final class Lifecycle {
     return waiting(status)
         .desired(desired)
         .fileCheck(stopped == null ? null : stopped.fileCheck())
-        .lock(Turns.held(step, job, status).orElse(null))
+        .lock(StepLocks.held(step, job, status).orElse(null))
         .build();
   }
 
@@ -148,7 +148,7 @@ public final class Lifecycle {
     JobStatus job = JobRecords.observed(live, seen);
     Outcome outcome = LateRejection.outcome(job, requireNonNull(seen.outcome()));
     Step step = plan.step(job);
-    Optional<Step.Lock> lock = Turns.awaited(step, job, facts);
+    Optional<Step.Lock> lock = StepLocks.awaited(step, job, facts);
     if (Replacement.isMarked(job) && lock.isPresent() && !cancelling && !facts.abandoned()) {
       // One correction frees many runs at once, which must not all import the same image.
       return awaitTurn(job, lock.get());
@@ -248,7 +248,7 @@ public final class Lifecycle {
     Step step = plan.step(job);
     // Tried out now, so that a run never takes its turn only to wait for a Secret.
     step.request(job, facts);
-    Optional<Step.Lock> lock = Turns.awaited(step, job, facts);
+    Optional<Step.Lock> lock = StepLocks.awaited(step, job, facts);
     if (lock.isPresent()) {
       return awaitTurn(job, lock.get());
     }
@@ -258,7 +258,7 @@ public final class Lifecycle {
 
   private Decision awaitTurn(JobStatus job, Step.Lock lock) {
     return waiting(draft.idle(StatusMessages.awaitingTurn(lock)))
-        .lock(Turns.key(job, lock))
+        .lock(StepLocks.key(job, lock))
         .build();
   }
 
@@ -313,7 +313,7 @@ public final class Lifecycle {
 
   /** The lock that a run with this status holds, for a process that has just started. */
   public static Optional<String> heldLock(Plan plan, RunStatus status) {
-    return status.currentJob().flatMap(job -> Turns.held(plan.step(job), job, status));
+    return status.currentJob().flatMap(job -> StepLocks.held(plan.step(job), job, status));
   }
 
   private static DecisionBuilder waiting(RunStatus status) {

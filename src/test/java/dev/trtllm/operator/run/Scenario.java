@@ -52,7 +52,7 @@ public final class Scenario {
   private SlurmClusterStatus offers = SlurmClusterStatus.NEW;
   private Instant now = Instant.parse("2026-01-01T00:00:00Z");
   private Instant silentSince;
-  private boolean down;
+  private boolean down; private boolean lockBusy; private Observation.Obstacle obstacle;
   private String rejection;
   private final Map<String, String> amended = new HashMap<>();
   private final Map<String, String> refusals = new HashMap<>();
@@ -230,7 +230,7 @@ public final class Scenario {
       status = JSON.unmarshal(JSON.asJson(decision.status()), RunStatus.class);
       if (decision.fileCheck() != null) {
         findings.put(decision.fileCheck(), FileCheck.Findings.of(output(decision.fileCheck())));
-      } else if (decision.lock() != null && decision.desired() == null) {
+      } else if (decision.lock() != null && decision.desired() == null && !lockBusy) {
         turn = new Facts.Turn(decision.lock(), true);
       } else {
         return this;
@@ -249,7 +249,16 @@ public final class Scenario {
         lastJob().id(), null, LogReader.Progress.NONE, Outcome.withoutJob("CANCELLED", ""));
   }
 
-  public Scenario running() {
+  /** Another run has the lock that this one will ask for. */
+public Scenario lockBusy(boolean busy) { lockBusy = busy; return this; }
+
+/** The current attempt has no job, and this is why. */
+public Scenario blocked(Observation.Obstacle.Kind kind, String detail) { obstacle = new Observation.Obstacle(kind, detail); return observe(null, null, LogReader.Progress.NONE, null); }
+
+/** The current job runs, and has written this log. */
+public Scenario running(String log) { return show("RUNNING", "", read(log).progress(), null); }
+
+public Scenario running() {
     return show("RUNNING", "", LogReader.Progress.NONE, null);
   }
 
@@ -258,10 +267,9 @@ public final class Scenario {
   }
 
   /** The current job ends in this state, having reported these outputs and written this log. */
-  public Scenario ends(String state, Map<String, String> outputs, String log) {
-    LogReader reader = decision.desired().watch().reader().get();
-    log.lines().forEach(reader::read);
-    int exitCode = state.equals("COMPLETED") ? 0 : 1;
+  public Scenario ends(String state, Map<String, String> outputs, String log) { return ends(state, state.equals("COMPLETED") ? 0 : 1, outputs, log); }
+
+public Scenario ends(String state, int exitCode, Map<String, String> outputs, String log) { LogReader reader = read(log);
     return show(
         state,
         "",
@@ -316,7 +324,9 @@ public final class Scenario {
     return decision.desired().request();
   }
 
-  private Scenario show(String state, String reason, LogReader.Progress progress, Outcome outcome) {
+  private LogReader read(String log) { LogReader reader = decision.desired().watch().reader().get(); log.lines().forEach(reader::read); return reader; }
+
+private Scenario show(String state, String reason, LogReader.Progress progress, Outcome outcome) {
     boolean waiting = state.equals("PENDING");
     return observe(
         Integer.toString(100 + status.jobs().size()),
@@ -341,10 +351,7 @@ public final class Scenario {
     observations.put(
         lastJob().directory(),
         new Observation(
-            id,
-            job,
-            null,
-            progress,
+            id, job, obstacle, progress,
             silentSince,
             Map.copyOf(amended),
             Map.copyOf(refusals),

@@ -6,8 +6,8 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** Which lock a run holds. */
-final class Turns {
-  private Turns() {}
+final class StepLocks {
+  private StepLocks() {}
 
   /** A job that waits for a person keeps no other run waiting, unless two at once would do harm. */
   static Optional<String> held(Step step, JobStatus job, RunStatus status) {
