@@ -242,9 +242,9 @@ public final class Lifecycle {
     if (last != null && !last.cluster().equals(cluster)) {
       throw PlanStopped.at(StatusMessages.otherCluster(last, cluster));
     }
-    JobStatus job =
-        JobRecords.first(
-            plan.next(last, draft.hasResult(), facts, now), runDirectory(), cluster, last);
+    Optional<Plan.Launch> next = plan.next(last, draft.result(), facts, now);
+ if (next.isEmpty()) { return over(draft.succeed("Every step has succeeded.")); }
+ JobStatus job = JobRecords.first(next.get(), runDirectory(), cluster, last);
     Step step = plan.step(job);
     // Tried out now, so that a run never takes its turn only to wait for a Secret.
     step.request(job, facts);

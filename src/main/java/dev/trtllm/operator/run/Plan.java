@@ -1,5 +1,6 @@
 package dev.trtllm.operator.run;
 
+import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.StepName;
 import java.time.Instant;
@@ -19,7 +20,7 @@ public interface Plan {
   /** The Secrets that its steps' requests read. */
   Set<String> secretNames();
 
-  /** In order. One is the main step, and the last always needs a job. */
+  /** In order. One is the main step, which always needs a job. Steps may follow it. */
   List<Entry> steps();
 
   /** Single files to remove when the run is over. */
@@ -62,19 +63,20 @@ public interface Plan {
     return steps.subList(done + 1, steps.size());
   }
 
-  /** The first step after {@code last} that needs a job, or the very first if that is null. */
-  default Launch next(@Nullable JobStatus last, boolean hasResult, Facts facts, Instant now)
-      throws PlanStopped {
-    Inputs inputs =
-        last == null ? Inputs.NONE : step(last).handOver(last).without(Input.OF_ONE_STEP);
-    for (Entry entry : last == null ? steps() : after(last, hasResult)) {
+  /**
+ * The first step after {@code last} that needs a job, or the very first if that is null. Empty once the run is done.
+ *
+ * @param result what the run has made so far, whose wheel later steps find in {@link Input#WHEEL}
+ */
+ default Optional<Launch> next(@Nullable JobStatus last, RunStatus.@Nullable Result result, Facts facts, Instant now) throws PlanStopped { Inputs inputs = last == null ? Inputs.NONE : step(last).handOver(last).without(Input.OF_ONE_STEP);
+    inputs = result == null ? inputs : inputs.with(Input.WHEEL, result.wheel()); for (Entry entry : last == null ? steps() : after(last, result != null)) {
       Planned planned = entry.planning().plan(inputs, facts, now);
       inputs = planned.inputs();
       if (planned.needsJob()) {
-        return entry.launch(inputs, facts);
+        return Optional.of(entry.launch(inputs, facts));
       }
     }
-    throw new IllegalStateException("the last step of a plan must need a job");
+    return Optional.empty();
   }
 
   /** One step: how it is planned, how its job is run, and how large that job is. */

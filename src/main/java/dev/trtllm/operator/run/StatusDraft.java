@@ -57,9 +57,7 @@ final class StatusDraft {
     result = made != null ? made : result;
   }
 
-  boolean hasResult() {
-    return result != null;
-  }
+  RunStatus.@Nullable Result result() { return result; }
 
   /** Updates the last job, or adds a new one. */
   void record(JobStatus job) {

@@ -98,6 +98,10 @@ class SizingTest {
           {memoryPerCpu: 8G}                          | gres=gpu:4 cpus-per-task=112 mem-per-cpu=8G time=02:00:00
           {partition: cpu, memoryPerCpu: 3G}          | gres=none cpus-per-task=20 mem-per-cpu=3G time=03:00:00
           {extraArgs: [--exclusive]}                  | gres=gpu:4 time=02:00:00
+          {partition: hidden, extraArgs: [--exclusive]} | gres=gpu:4 time=04:00:00
+          {memoryPerCpu: 3G}                          | gres=gpu:4 cpus-per-task=112 mem-per-cpu=3G time=02:00:00
+          {gpusPerNode: 0, memoryPerCpu: 3G}          | gres=none cpus-per-task=64 mem-per-cpu=3G time=02:00:00
+          {partition: mixed, memory: 600G}            | gres=gpu:4 cpus-per-task=100 mem=600G time=02:00:00
           {extraArgs: [--exclusive=user]}             | gres=gpu:4 cpus-per-task=112 mem=672G time=02:00:00
           {extraArgs: [--cpus-per-gpu=6]}             | gres=gpu:4 cpus-per-gpu=6 mem=144G time=02:00:00
           {extraArgs: [--mem-per-gpu=30G]}            | gres=gpu:4 cpus-per-task=20 mem-per-gpu=30G time=02:00:00
@@ -132,8 +136,12 @@ class SizingTest {
     assertThat(size(build.reconcile())).containsExactlyInAnyOrder(expected.split(" "));
   }
 
-  @Test
-  void compileJobsSetsTheSize() {
+  @Test void theLoginsGpusAreNotSpentOnAnImport() {
+ Scenario build = build("container: {runtime: Enroot, image: 'example.org/a:1'}").clusterStatus(SITE + "sbatchVariables: {SBATCH_GRES: 'gpu:8'}");
+
+ assertThat(size(build.reconcile())).contains("gres=none"); }
+
+ @Test void compileJobsSetsTheSize() {
     assertThat(size(build("build: {compileJobs: 20}").reconcile()))
         .contains("cpus-per-task=20", "mem=120G");
   }
@@ -249,10 +257,7 @@ class SizingTest {
   @Test
   void theNoteSaysWhy() {
     assertThat(build("slurm: {partition: gpu4}").reconcile().lastJob().request().note())
-        .isEqualTo(
-            "The GPUs are the default, though a compile needs none. On a node of gpu4, with 32 CPUs"
-                + " and 62G, there is room for 10 compilers of 6 GiB. The work may not fit in the"
-                + " default of 2 hours.");
+        .isEqualTo("The GPUs are the default, though a compile needs none. On a node of gpu4, with 32 CPUs and 62G, there is room for 10 compilers of 6 GiB. The time limit is above the default of 2 hours, so that the work fits.");
     assertThat(build("slurm: {qos: few-cpus}").reconcile().lastJob().request().note())
         .contains("the account and QoS allow 6 compilers", "No longer time");
   }

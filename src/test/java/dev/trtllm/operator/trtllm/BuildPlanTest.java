@@ -165,18 +165,27 @@ class BuildPlanTest {
 
   @Test
   void aStepAfterCompileAlsoFollowsAReusedWheelAndItsFailureKeepsTheResult() {
-    Scenario build = finishStep(finishStep(reusing().replanned(WithOneMoreStep::new).reconcile()));
+    Scenario build = finishStep(finishStep(reusing().replanned(plan -> new WithOneMoreStep(plan, true)).reconcile()));
 
     assertThat(build.status().jobs())
         .extracting(JobStatus::step)
         .containsExactly("Fetch", "Reuse", "Run");
-    assertThat(build.status().hasFinished()).isFalse();
+    assertThat(build.lastJob().inputs().get("wheel")).contains("/reuse-1/");
     assertThat(build.ends("FAILED", Map.of(), "").status().phase()).isEqualTo(Phase.FAILED);
     assertThat(build.status().result().wheel()).contains("/reuse-1/");
   }
 
-  /** Runs the first step's job once more at the end. */
-  private record WithOneMoreStep(Plan plan) implements Plan {
+  @ParameterizedTest @CsvSource({"true, 3", "false, 2"})
+ void aRunSucceedsOnceNoStepIsLeftThatNeedsAJob(boolean needed, int jobs) {
+ Scenario build = reusing().replanned(plan -> new WithOneMoreStep(plan, needed)).reconcile();
+ while (!build.status().hasFinished()) { finishStep(build); }
+
+ assertThat(build.status().phase()).isEqualTo(Phase.SUCCEEDED);
+ assertThat(build.status().jobs()).hasSize(jobs);
+ assertThat(build.status().result().wheel()).contains("/reuse-1/"); }
+
+ /** Runs the first step's job once more at the end. */
+  private record WithOneMoreStep(Plan plan, boolean needed) implements Plan {
     @Override
     public void validate() {}
 
@@ -193,7 +202,7 @@ class BuildPlanTest {
               Stream.of(
                   new Entry(
                       StepName.RUN,
-                      (inputs, facts, now) -> new Planned(inputs, true),
+                      (inputs, facts, now) -> new Planned(inputs, needed),
                       first.step(),
                       first.sizer())))
           .toList();

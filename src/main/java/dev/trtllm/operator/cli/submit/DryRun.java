@@ -138,7 +138,7 @@ final class DryRun {
 
   private Exit show() throws PlanStopped, IOException {
     plan.validate();
-    Trial first = trial(checked(() -> plan.next(null, false, facts, Instant.now())));
+    Trial first = trial(checked(() -> plan.next(null, null, facts, Instant.now()).orElseThrow()));
     List<Trial> trials = new ArrayList<>(List.of(first));
     if (!first.job().doesMainStep()) {
       // Its scripts depend on what the first step finds, but its options do not.
@@ -146,7 +146,7 @@ final class DryRun {
           trial(
               run instanceof TrtllmBuild
                   ? plan.main().launch(Inputs.NONE.with(Input.SOURCE, inherited.workDir()), facts)
-                  : checked(() -> plan.next(first.job(), false, facts, Instant.now()))));
+                  : checked(() -> plan.next(first.job(), null, facts, Instant.now()).orElseThrow())));
     }
     summarize(trials);
     print(
