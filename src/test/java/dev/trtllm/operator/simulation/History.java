@@ -122,7 +122,8 @@ final class History {
         run ->
             (run == file.run() || run.parent == file.run())
                 && run.status.needsPerson()
-                && "FileUnreadable".equals(run.status.reason());
+                && "FileUnreadable".equals(run.status.reason())
+                && run.status.message().contains(file.kind().toString());
     Set<String> inLine = Set.of("WaitingForDependency", "SourceBusy", "ImageImporting");
     return runs.stream()
         .allMatch(
