@@ -6,12 +6,12 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.api.schema.Formatted;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.fabric8.generator.annotation.Required;
 import org.jspecify.annotations.Nullable;
 
 /** An edge from another run in the same namespace. */
-@Part
+@ResourcePart
 public record After(
     @JsonPropertyDescription("The other run's kind. Defaults to SlurmJob.") @Nullable RunKind kind,
     @JsonPropertyDescription("Its name. It need not exist yet.")

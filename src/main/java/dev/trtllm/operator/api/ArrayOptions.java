@@ -4,13 +4,13 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.Editable;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.api.schema.Formatted;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code array} block. */
-@Part
+@ResourcePart
 public record ArrayOptions(
     @JsonPropertyDescription(
             "The tasks' indices, such as 0-99, 1,5,9 or 0-90:10. Unset, the script's own --array"

@@ -3,7 +3,7 @@ package dev.trtllm.operator.api;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.api.schema.Formatted;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Size;
@@ -12,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code build} block. */
-@Part
+@ResourcePart
 public record BuildOptions(
     @JsonPropertyDescription(
             "GPU architectures to compile for, such as [100-real], [90] or [\"90;100-real\"]."

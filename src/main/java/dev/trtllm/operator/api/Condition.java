@@ -1,7 +1,7 @@
 package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.fabric8.generator.annotation.Required;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -10,7 +10,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A condition, as in any Kubernetes status. */
-@Part
+@ResourcePart
 public record Condition(
     @JsonPropertyDescription("Which condition this is.") @Required String type,
     @JsonPropertyDescription("True, False or Unknown.") @Required String status,

@@ -6,13 +6,13 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.api.schema.Formatted;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.fabric8.generator.annotation.Size;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code container} block. */
-@Part
+@ResourcePart
 public record ContainerOptions(
     @JsonPropertyDescription(
             "An image file on the cluster, or a registry reference, which is imported once. Unset,"

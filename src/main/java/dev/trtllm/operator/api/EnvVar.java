@@ -3,7 +3,7 @@ package dev.trtllm.operator.api;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.api.schema.Formatted;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
@@ -13,7 +13,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** An environment variable, as in a Pod. */
-@Part
+@ResourcePart
 @ValidationRule(
     value = "!(has(self.value) && has(self.valueFrom))",
     message = "set value or valueFrom, not both")
@@ -26,7 +26,7 @@ public record EnvVar(
         @Nullable String value,
     @JsonPropertyDescription("Where to read the value instead.") @Nullable ValueFrom valueFrom) {
   /** A value from elsewhere. */
-  @Part
+  @ResourcePart
   public record ValueFrom(
       @JsonPropertyDescription(
               "A key of a Secret in this namespace. Its value is blanked out of excerpts in the"
@@ -35,7 +35,7 @@ public record EnvVar(
           SecretKey secretKeyRef) {}
 
   /** One key of a Secret. */
-  @Part
+  @ResourcePart
   public record SecretKey(
       @JsonPropertyDescription("The Secret's name.") @Required @Formatted(FieldFormat.RESOURCE_NAME)
           String name,

@@ -1,7 +1,7 @@
 package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
@@ -10,7 +10,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt at one step. It is written before anything is submitted. */
-@Part
+@ResourcePart
 @RecordBuilder
 public record JobStatus(
     @JsonPropertyDescription(
@@ -60,7 +60,7 @@ public record JobStatus(
   public static final String CANCELLED = "Cancelled";
 
   /** The size of a job. What is unset was left to Slurm. */
-  @Part
+  @ResourcePart
   public record Request(
       @JsonPropertyDescription("CPUs for each task.") @Nullable Integer cpus,
       @JsonPropertyDescription("Memory on each node.") @Nullable String memory,
@@ -82,7 +82,7 @@ public record JobStatus(
   }
 
   /** What a job used. */
-  @Part
+  @ResourcePart
   public record Usage(
       @JsonPropertyDescription("The most memory that any one task held.")
           @Nullable Long peakMemoryBytes,

@@ -1,7 +1,7 @@
 package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The status of both kinds of run. */
-@Part
+@ResourcePart
 @RecordBuilder
 public record RunStatus(
     @JsonPropertyDescription(
@@ -40,7 +40,7 @@ public record RunStatus(
     @JsonPropertyDescription("What explains a failure.") @Nullable Failure failure,
     @JsonPropertyDescription("What a build made.") @Nullable Result result,
     @JsonPropertyDescription("The SlurmCluster's settings as they were when the run started.")
-        @Nullable Inherited inherited) {
+        @Nullable InheritedSettings inherited) {
   public static final String SUCCEEDED = "Succeeded";
   public static final String FINISHED = "Finished";
   public static final String STALLED = "Stalled";
@@ -48,7 +48,7 @@ public record RunStatus(
   public static final RunStatus NEW = RunStatusBuilder.builder().build();
 
   /** How far a run has come. */
-  @Part
+  @ResourcePart
   public record Progress(
       @JsonPropertyDescription("The stage, such as Fetching, Configuring, Compiling or Packaging.")
           @Nullable String stage,
@@ -63,20 +63,20 @@ public record RunStatus(
           @Nullable TaskCounts tasks) {}
 
   /** An image, and how it was arrived at. */
-  @Part
+  @ResourcePart
   public record Image(
       @JsonPropertyDescription("The file or registry reference.") String reference,
       @JsonPropertyDescription("Why this one.") String reason) {}
 
   /** What explains a failure. */
-  @Part
+  @ResourcePart
   public record Failure(
       @JsonPropertyDescription("The lines of the log that explain it: at most 4 KiB.")
           @Nullable String excerpt,
       @JsonPropertyDescription("What to change.") String hint) {}
 
   /** What a build made. */
-  @Part
+  @ResourcePart
   public record Result(
       @JsonPropertyDescription("The wheel's path on the cluster.") @Nullable String wheel,
       @JsonPropertyDescription("Its SHA-256.") @Nullable String sha256,

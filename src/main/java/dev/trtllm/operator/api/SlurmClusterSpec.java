@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.api.schema.Formatted;
-import dev.trtllm.operator.api.schema.Part;
-import dev.trtllm.operator.api.schema.Without;
+import dev.trtllm.operator.api.schema.OmitFields;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -17,7 +17,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An SSH account on a login node, and what runs there should assume. */
-@Part
+@ResourcePart
 @ValidationRule(
     value = "self.workDir == oldSelf.workDir",
     message =
@@ -52,13 +52,13 @@ public record SlurmClusterSpec(
     @JsonPropertyDescription(
             "What to ask of Slurm for the jobs that compile, such as a partition without GPUs. It"
                 + " wins over defaults.slurm, and a build's own slurm block wins over it.")
-        @Without({"nodes", "tasksPerNode"})
+        @OmitFields({"nodes", "tasksPerNode"})
         @Nullable SlurmOptions compile,
     @JsonPropertyDescription(
             "What to ask of Slurm for the jobs that download: Fetch, Import and Prepare. They"
                 + " default to the run's own account, a size that fits an image of 30 GB, and no"
                 + " GPU unless the QoS demands one.")
-        @Without({"nodes", "tasksPerNode"})
+        @OmitFields({"nodes", "tasksPerNode"})
         @Nullable SlurmOptions transfer,
     @JsonPropertyDescription(
             "Set to true if the compute nodes have no internet. A Prepare job on the transfer nodes"
@@ -69,7 +69,7 @@ public record SlurmClusterSpec(
   private static final int SSH_PORT = 22;
 
   /** The login. */
-  @Part
+  @ResourcePart
   public record Ssh(
       @JsonPropertyDescription("The login node.") @Required @Formatted(FieldFormat.HOST)
           String host,
@@ -102,7 +102,7 @@ public record SlurmClusterSpec(
   }
 
   /** A gateway. */
-  @Part
+  @ResourcePart
   public record JumpHost(
       @JsonPropertyDescription("The gateway.") @Required @Formatted(FieldFormat.HOST) String host,
       @JsonPropertyDescription("Its SSH port.") @Default("" + SSH_PORT) @Min(1) @Max(65535)
@@ -119,12 +119,12 @@ public record SlurmClusterSpec(
   }
 
   /** What runs inherit. */
-  @Part
+  @ResourcePart
   public record Defaults(
       @JsonPropertyDescription(
               "Defaults for the slurm block. Memory fields are inherited as one group, and GPU"
                   + " fields as another.")
-          @Without({"nodes", "tasksPerNode"})
+          @OmitFields({"nodes", "tasksPerNode"})
           @Nullable SlurmOptions slurm,
       @JsonPropertyDescription("Defaults for the container block.")
           @Nullable ContainerOptions container,
@@ -140,7 +140,7 @@ public record SlurmClusterSpec(
   }
 
   /** Bounds on the load that we cause. */
-  @Part
+  @ResourcePart
   public record LoadLimits(
       @JsonPropertyDescription(
               "The most jobs in Slurm at once; an array counts as one. Further runs wait their"

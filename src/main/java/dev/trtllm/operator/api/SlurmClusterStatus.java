@@ -2,7 +2,7 @@ package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a site can be used, and what it offers. */
-@Part
+@ResourcePart
 @RecordBuilder
 public record SlurmClusterStatus(
     @JsonPropertyDescription("Ready: True, or why not and what to do.") List<Condition> conditions,
@@ -40,7 +40,7 @@ public record SlurmClusterStatus(
   public static final SlurmClusterStatus NEW = SlurmClusterStatusBuilder.builder().build();
 
   /** One partition. */
-  @Part
+  @ResourcePart
   @RecordBuilder
   public record Partition(
       @JsonPropertyDescription("Its name.") String name,
@@ -72,7 +72,7 @@ public record SlurmClusterStatus(
   }
 
   /** One kind of node. */
-  @Part
+  @ResourcePart
   public record NodeType(
       @JsonPropertyDescription("Its CPUs.") int cpus,
       @JsonPropertyDescription("Its memory.") String memory,
@@ -85,7 +85,7 @@ public record SlurmClusterStatus(
   }
 
   /** The most that one job can get. */
-  @Part
+  @ResourcePart
   public record Limit(
       @JsonPropertyDescription("The account that it holds for. Unset, it holds for the QoS.")
           @Nullable String account,

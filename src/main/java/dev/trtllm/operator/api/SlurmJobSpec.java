@@ -6,8 +6,8 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.Editable;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.api.schema.Formatted;
-import dev.trtllm.operator.api.schema.Part;
-import dev.trtllm.operator.api.schema.Without;
+import dev.trtllm.operator.api.schema.OmitFields;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -17,7 +17,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What to run, and how. */
-@Part
+@ResourcePart
 @ValidationRule(value = RunSpec.CANCEL_IS_FINAL, message = RunSpec.CANCEL_IS_FINAL_MESSAGE)
 @ValidationRule(
     value =
@@ -59,7 +59,7 @@ public record SlurmJobSpec(
         @Nullable String workingDir,
     @JsonPropertyDescription(
             "The container that command runs in. Without this block it runs on the node itself.")
-        @Without("imageMirror")
+        @OmitFields("imageMirror")
         @Nullable ContainerOptions container,
     @JsonPropertyDescription("Runs command in a copy of workingDir on each node's scratchDir.")
         @Nullable Stage stage,
@@ -88,7 +88,7 @@ public record SlurmJobSpec(
   public static final int MAX_SCRIPT = 256 << 10;
 
   /** Staging to node-local scratch. */
-  @Part
+  @ResourcePart
   public record Stage(
       @JsonPropertyDescription(
               "Files, directories or patterns to copy back to workingDir, after a failure or the"

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.Editable;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.api.schema.Formatted;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Size;
@@ -13,7 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code slurm} block. No field has a schema default, because each can be inherited. */
-@Part
+@ResourcePart
 @ValidationRule(
     value = "!(has(self.memory) && has(self.memoryPerCpu))",
     message = "set memory (for each node, such as 64G) or memoryPerCpu (such as 4G), not both")

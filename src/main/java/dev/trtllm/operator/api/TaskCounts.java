@@ -1,11 +1,11 @@
 package dev.trtllm.operator.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import org.jspecify.annotations.Nullable;
 
 /** Where an array's tasks stand. */
-@Part
+@ResourcePart
 public record TaskCounts(
     @JsonPropertyDescription("All tasks.") int total,
     @JsonPropertyDescription("Tasks that wait.") int pending,

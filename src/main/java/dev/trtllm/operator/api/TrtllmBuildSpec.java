@@ -6,8 +6,8 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.Editable;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.api.schema.Formatted;
-import dev.trtllm.operator.api.schema.Part;
-import dev.trtllm.operator.api.schema.Without;
+import dev.trtllm.operator.api.schema.OmitFields;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -18,7 +18,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What to compile, and how. */
-@Part
+@ResourcePart
 @ValidationRule(value = RunSpec.CANCEL_IS_FINAL, message = RunSpec.CANCEL_IS_FINAL_MESSAGE)
 public record TrtllmBuildSpec(
     @JsonPropertyDescription(CLUSTER_NAME)
@@ -33,7 +33,7 @@ public record TrtllmBuildSpec(
     @JsonPropertyDescription(
             "Flags of scripts/build_wheel.py. Unset fields come from the cluster's defaults.")
         @Nullable BuildOptions build,
-    @JsonPropertyDescription(SLURM) @Without({"nodes", "tasksPerNode"})
+    @JsonPropertyDescription(SLURM) @OmitFields({"nodes", "tasksPerNode"})
         @Nullable SlurmOptions slurm,
     @JsonPropertyDescription(ENV) @Size(max = 256) List<EnvVar> env,
     @JsonPropertyDescription(AFTER) @Size(max = 64) List<After> after,
@@ -49,7 +49,7 @@ public record TrtllmBuildSpec(
         @Nullable Integer ttlSecondsAfterFinished)
     implements RunSpec {
   /** A checkout, or a revision to fetch. */
-  @Part
+  @ResourcePart
   @ValidationRule(
       value = "has(self.path) != has(self.git)",
       message =
@@ -65,7 +65,7 @@ public record TrtllmBuildSpec(
           @Nullable Git git) {}
 
   /** A revision of a repository. */
-  @Part
+  @ResourcePart
   public record Git(
       @JsonPropertyDescription(
               "An https, ssh or file URL that the cluster's transfer partition can reach.")

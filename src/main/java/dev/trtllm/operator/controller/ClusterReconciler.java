@@ -7,7 +7,7 @@ import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.kube.ClusterSettings;
-import dev.trtllm.operator.run.LaterRelease;
+import dev.trtllm.operator.run.NewerVersionValues;
 import dev.trtllm.operator.site.Health;
 import dev.trtllm.operator.site.Site;
 import dev.trtllm.operator.site.SiteProblem;
@@ -91,7 +91,8 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
     SiteProblem objection = configure(key, cluster);
     if (!cluster.unknownValues().isEmpty()) {
       objection =
-          new SiteProblem(LaterRelease.REASON, LaterRelease.message(cluster.unknownValues()), true);
+          new SiteProblem(
+              NewerVersionValues.REASON, NewerVersionValues.message(cluster.unknownValues()), true);
     }
     if (cluster.isMarkedForDeletion()) {
       String names =

@@ -3,7 +3,7 @@ package dev.trtllm.operator.controller;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Condition;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
@@ -98,7 +98,7 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
   private ClusterFacts facts(@Nullable SiteProblem trouble, SlurmClusterStatus status) {
     SlurmConfig config = health.config();
     return new ClusterFacts(
-        Inherited.from(cluster.getSpec()),
+        InheritedSettings.from(cluster.getSpec()),
         trouble == null && health.isReady() && config != null ? config.clusterName() : null,
         trouble == null
             ? null

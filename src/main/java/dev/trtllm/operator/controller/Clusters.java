@@ -1,6 +1,6 @@
 package dev.trtllm.operator.controller;
 
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
@@ -70,8 +70,8 @@ final class Clusters {
                   + key.name()
                   + " in this namespace. The run goes on once it is created."));
     }
-    Inherited settings = Inherited.from(resource.get().getSpec());
-    Inherited own = run.statusOrNew().inherited();
+    InheritedSettings settings = InheritedSettings.from(resource.get().getSpec());
+    InheritedSettings own = run.statusOrNew().inherited();
     if (own != null
         && !(own.user().equals(settings.user()) && own.workDir().equals(settings.workDir()))) {
       return unusable(
@@ -92,7 +92,7 @@ final class Clusters {
   }
 
   private static ClusterFacts unusable(
-      @Nullable Inherited settings, @Nullable StatusSummary trouble) {
+      @Nullable InheritedSettings settings, @Nullable StatusSummary trouble) {
     return new ClusterFacts(settings, null, trouble, false, SlurmClusterStatus.NEW);
   }
 }

@@ -1,6 +1,6 @@
 package dev.trtllm.operator.controller;
 
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.SlurmCluster;
@@ -121,7 +121,7 @@ public final class Controllers implements Closeable {
   private static Map<RunKey, String> heldLocks(RunIndex runs) {
     Map<RunKey, String> held = new HashMap<>();
     for (Run<?> run : runs.unfinished()) {
-      Inherited inherited = run.statusOrNew().inherited();
+      InheritedSettings inherited = run.statusOrNew().inherited();
       if (inherited != null) {
         Lifecycle.heldLock(
                 Planner.plan(run.getSpec(), RunIdentity.of(run), inherited), run.statusOrNew())

@@ -1,7 +1,7 @@
 package dev.trtllm.operator.controller;
 
 import dev.trtllm.operator.api.Api;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
@@ -14,8 +14,8 @@ import dev.trtllm.operator.kube.Planner;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.Decision;
 import dev.trtllm.operator.run.Facts;
-import dev.trtllm.operator.run.LaterRelease;
 import dev.trtllm.operator.run.Lifecycle;
+import dev.trtllm.operator.run.NewerVersionValues;
 import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.site.Site;
@@ -111,7 +111,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
         cluster.settings() == null
             ? Optional.empty()
             : shared.sites().find(ClusterKeys.of(run)).map(Site::tracker);
-    Inherited inherited = cluster.settingsOf(before);
+    InheritedSettings inherited = cluster.settingsOf(before);
     Plan plan = inherited == null ? null : Planner.plan(run.getSpec(), identity, inherited);
 
     Decision decision = decide(key, run, plan, gather(key, run, identity, cluster, plan, tracker));
@@ -125,7 +125,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     }
     if (!decision.status().equals(before) && !decision.status().equals(RunStatus.NEW)) {
       run.setStatus(decision.status());
-      if (LaterRelease.REASON.equals(decision.status().reason())
+      if (NewerVersionValues.REASON.equals(decision.status().reason())
           && decision.status().jobs().equals(before.jobs())) {
         ResourceWrites.statusSummary(run, context.getClient());
       } else {
@@ -138,8 +138,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     // Only now, with the intent on record, may anything happen on the cluster.
     takeTurn(key, decision);
     tracker.ifPresent(
-        jobs ->
-            DecisionApplier.give(decision, jobs, key.toString(), () -> shared.runs().wake(key)));
+        jobs -> TrackerHandoff.give(decision, jobs, key.toString(), () -> shared.runs().wake(key)));
     boolean hasFinalizer = run.hasFinalizer(Api.FINALIZER);
     SecretsRemoval removal =
         tracker

@@ -3,7 +3,7 @@ package dev.trtllm.operator.kube;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.schema.SpecValidator;
@@ -76,7 +76,7 @@ public final class ClusterSettings {
 
     SlurmClusterSpec.LoadLimits limits =
         requireNonNullElse(spec.limits(), new SlurmClusterSpec.LoadLimits(null, null, null));
-    String workDir = Inherited.from(spec).workDir();
+    String workDir = InheritedSettings.from(spec).workDir();
     return new SiteSettings(
         new SiteSettings.Access(route, requireNonNullElse(spec.setup(), "").replace("\r\n", "\n")),
         workDir,

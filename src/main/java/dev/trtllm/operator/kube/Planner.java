@@ -1,6 +1,6 @@
 package dev.trtllm.operator.kube;
 
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.RunSpec;
 import dev.trtllm.operator.api.SlurmJobSpec;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
@@ -13,7 +13,7 @@ import dev.trtllm.operator.trtllm.BuildPlan;
 public final class Planner {
   private Planner() {}
 
-  public static Plan plan(RunSpec spec, RunIdentity run, Inherited inherited) {
+  public static Plan plan(RunSpec spec, RunIdentity run, InheritedSettings inherited) {
     return spec instanceof TrtllmBuildSpec build
         ? new BuildPlan(build, run, inherited)
         : new JobPlan((SlurmJobSpec) spec, run, inherited);

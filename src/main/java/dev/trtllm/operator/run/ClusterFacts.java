@@ -1,6 +1,6 @@
 package dev.trtllm.operator.run;
 
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import org.jspecify.annotations.Nullable;
@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
  * @param watching whether live jobs are being followed all the same
  */
 public record ClusterFacts(
-    @Nullable Inherited settings,
+    @Nullable InheritedSettings settings,
     @Nullable String slurmName,
     @Nullable StatusSummary trouble,
     boolean watching,
     SlurmClusterStatus offers) {
 
   /** The settings that a run started with, or else those that it would start with now. */
-  public @Nullable Inherited settingsOf(RunStatus run) {
+  public @Nullable InheritedSettings settingsOf(RunStatus run) {
     return run.inherited() != null ? run.inherited() : settings;
   }
 }

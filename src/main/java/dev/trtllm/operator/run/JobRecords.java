@@ -79,7 +79,7 @@ public final class JobRecords {
   /** The request, with the file from which a restored resource learns of this job. */
   static JobRequest withRecord(JobRequest request, JobStatus job) {
     Map<String, String> files = new LinkedHashMap<>(request.files());
-    files.put(Restoration.FILE, Restoration.record(job));
+    files.put(BackupRecovery.FILE, BackupRecovery.record(job));
     return new JobRequest(request.options(), files, request.secrets(), request.workingDir());
   }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Condition;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunSpec;
 import dev.trtllm.operator.api.RunStatus;
@@ -57,12 +57,12 @@ public final class Lifecycle {
     if (before.hasFinished()) {
       return over(draft.afterTheEnd());
     }
-    List<String> unknown = LaterRelease.unknownOf(before, plan, facts);
+    List<String> unknown = NewerVersionValues.unknownOf(before, plan, facts);
     if (!unknown.isEmpty() && !cancelling && !facts.abandoned()) {
       return waiting(
               draft.stalledAsItIs(
-                  LaterRelease.REASON,
-                  LaterRelease.message(unknown)
+                  NewerVersionValues.REASON,
+                  NewerVersionValues.message(unknown)
                       + " Its job is not affected, and the run can still be cancelled."))
           .lock(facts.turn() == null ? null : facts.turn().lock())
           .build();
@@ -125,14 +125,14 @@ public final class Lifecycle {
 
   /** Marks a job that will never start for cancelling, by the first remedy that applies. */
   private JobStatus givenUpIfHopeless(Plan plan, JobStatus job) {
-    Optional<Inherited> newer = Replacement.settings(job, before, facts);
+    Optional<InheritedSettings> newer = Replacement.settings(job, before, facts);
     if (newer.isPresent()) {
       draft.inherit(newer.get());
       return JobRecords.with(
           job, Input.REPLACED_FOR, requireNonNullElse(before.reason(), "Stalled"));
     }
     return LateRejection.marked(
-        Resizing.marked(job, plan.sizer(job), facts), facts.observed(job), amendments(job));
+        SizeFallback.marked(job, plan.sizer(job), facts), facts.observed(job), amendments(job));
   }
 
   private Map<String, String> amendments(JobStatus job) {
@@ -159,13 +159,13 @@ public final class Lifecycle {
         cancelling
             ? Optional.empty()
             : Replacement.afterCancel(job, outcome)
-                .or(() -> Resizing.afterRefusal(job, outcome, plan.sizer(job), facts));
+                .or(() -> SizeFallback.afterRefusal(job, outcome, plan.sizer(job), facts));
     Verdict verdict =
         refused.isPresent()
             ? refused.get()
             : cancelledByUser
                 ? new Verdict.Cancelled()
-                : Resizing.afterTimeLimit(
+                : SizeFallback.afterTimeLimit(
                     step.judge(job, outcome, facts), job, plan.sizer(job), facts, now);
     JobStatus ended = JobRecords.ended(job, outcome, verdict, facts.cluster().offers());
     draft.record(ended);
@@ -202,7 +202,7 @@ public final class Lifecycle {
     JobStatus next =
         JobRecords.retry(
             ended, remedy, ended.doesMainStep() ? JobEdits.wanted(spec) : Map.of(), now);
-    return follow(plan, Resizing.resized(next, plan.sizer(next), facts));
+    return follow(plan, SizeFallback.resized(next, plan.sizer(next), facts));
   }
 
   /** Between jobs: checks all that must hold, then settles on the next one. */
@@ -210,7 +210,7 @@ public final class Lifecycle {
     try {
       if (last == null && facts.run().restored() && plan != null) {
         requireCluster();
-        Optional<JobStatus> found = Restoration.lastJob(runDirectory(), facts);
+        Optional<JobStatus> found = BackupRecovery.lastJob(runDirectory(), facts);
         if (found.isPresent()) {
           return follow(plan, found.get());
         }
@@ -243,8 +243,10 @@ public final class Lifecycle {
       throw PlanStopped.at(StatusMessages.otherCluster(last, cluster));
     }
     Optional<Plan.Launch> next = plan.next(last, draft.result(), facts, now);
- if (next.isEmpty()) { return over(draft.succeed("Every step has succeeded.")); }
- JobStatus job = JobRecords.first(next.get(), runDirectory(), cluster, last);
+    if (next.isEmpty()) {
+      return over(draft.succeed("Every step has succeeded."));
+    }
+    JobStatus job = JobRecords.first(next.get(), runDirectory(), cluster, last);
     Step step = plan.step(job);
     // Tried out now, so that a run never takes its turn only to wait for a Secret.
     step.request(job, facts);

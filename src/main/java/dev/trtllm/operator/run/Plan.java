@@ -1,7 +1,7 @@
 package dev.trtllm.operator.run;
 
-import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.StepName;
 import java.time.Instant;
 import java.util.List;
@@ -49,7 +49,7 @@ public interface Plan {
 
   /** The step that a job is an attempt at. */
   default Step step(JobStatus job) {
-    return entry(job).map(Entry::step).orElseGet(LaterRelease.UnknownStep::new);
+    return entry(job).map(Entry::step).orElseGet(NewerVersionValues.UnknownStep::new);
   }
 
   /**
@@ -64,12 +64,18 @@ public interface Plan {
   }
 
   /**
- * The first step after {@code last} that needs a job, or the very first if that is null. Empty once the run is done.
- *
- * @param result what the run has made so far, whose wheel later steps find in {@link Input#WHEEL}
- */
- default Optional<Launch> next(@Nullable JobStatus last, RunStatus.@Nullable Result result, Facts facts, Instant now) throws PlanStopped { Inputs inputs = last == null ? Inputs.NONE : step(last).handOver(last).without(Input.OF_ONE_STEP);
-    inputs = result == null ? inputs : inputs.with(Input.WHEEL, result.wheel()); for (Entry entry : last == null ? steps() : after(last, result != null)) {
+   * The first step after {@code last} that needs a job, or the very first if that is null. Empty
+   * once the run is done.
+   *
+   * @param result what the run has made so far, whose wheel later steps find in {@link Input#WHEEL}
+   */
+  default Optional<Launch> next(
+      @Nullable JobStatus last, RunStatus.@Nullable Result result, Facts facts, Instant now)
+      throws PlanStopped {
+    Inputs inputs =
+        last == null ? Inputs.NONE : step(last).handOver(last).without(Input.OF_ONE_STEP);
+    inputs = result == null ? inputs : inputs.with(Input.WHEEL, result.wheel());
+    for (Entry entry : last == null ? steps() : after(last, result != null)) {
       Planned planned = entry.planning().plan(inputs, facts, now);
       inputs = planned.inputs();
       if (planned.needsJob()) {

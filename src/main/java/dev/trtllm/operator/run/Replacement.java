@@ -1,7 +1,7 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.FailureReason;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.StepName;
@@ -20,9 +20,9 @@ final class Replacement {
   private Replacement() {}
 
   /** The settings for the run from now on, if they give this job another chance. */
-  static Optional<Inherited> settings(JobStatus job, RunStatus run, Facts facts) {
-    Inherited own = run.inherited();
-    Inherited now = facts.cluster().settings();
+  static Optional<InheritedSettings> settings(JobStatus job, RunStatus run, Facts facts) {
+    InheritedSettings own = run.inherited();
+    InheritedSettings now = facts.cluster().settings();
     if (own == null || now == null || !cannotStart(job, facts.observed(job))) {
       return Optional.empty();
     }

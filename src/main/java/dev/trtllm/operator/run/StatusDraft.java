@@ -3,7 +3,7 @@ package dev.trtllm.operator.run;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Condition;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
@@ -31,7 +31,7 @@ final class StatusDraft {
   private final List<JobStatus> jobs;
   private RunStatus.@Nullable Progress progress;
   private RunStatus.@Nullable Result result;
-  private @Nullable Inherited settings;
+  private @Nullable InheritedSettings settings;
 
   StatusDraft(RunStatus before, Facts facts, Instant now) {
     this.before = before;
@@ -48,7 +48,7 @@ final class StatusDraft {
   }
 
   /** The run has these settings from its next decision on. */
-  void inherit(Inherited newer) {
+  void inherit(InheritedSettings newer) {
     settings = newer;
   }
 
@@ -57,7 +57,9 @@ final class StatusDraft {
     result = made != null ? made : result;
   }
 
-  RunStatus.@Nullable Result result() { return result; }
+  RunStatus.@Nullable Result result() {
+    return result;
+  }
 
   /** Updates the last job, or adds a new one. */
   void record(JobStatus job) {

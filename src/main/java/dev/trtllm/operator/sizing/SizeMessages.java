@@ -76,7 +76,9 @@ record SizeMessages(
     Duration time = chosen.get("time").flatMap(TimeLimit::parse).orElse(Duration.ZERO);
     return time.equals(limits.time())
         ? "No longer time is allowed here."
-        : time.compareTo(work.time()) > 0 ? "The time limit is above the default of 2 hours, so that the work fits." : "";
+        : time.compareTo(work.time()) > 0
+            ? "The time limit is above the default of 2 hours, so that the work fits."
+            : "";
   }
 
   @Nullable String warning() {

@@ -3,7 +3,7 @@ package dev.trtllm.operator.slurmjob;
 import static java.util.Objects.requireNonNull;
 
 import dev.trtllm.operator.api.ContainerOptions;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmJobSpec;
@@ -39,7 +39,7 @@ public final class JobPlan implements Plan {
   private final RunStep run;
   private final List<Entry> steps;
 
-  public JobPlan(SlurmJobSpec spec, RunIdentity identity, Inherited inherited) {
+  public JobPlan(SlurmJobSpec spec, RunIdentity identity, InheritedSettings inherited) {
     this.spec = spec;
     this.context = new StepContext(identity, spec, inherited);
     ContainerOptions none =

@@ -1,6 +1,6 @@
 package dev.trtllm.operator.slurmjob;
 
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.SlurmJobSpec;
 import dev.trtllm.operator.attempt.LogName;
@@ -87,6 +87,6 @@ final class LogFiles {
   private static String within(@Nullable String directory, String name) {
     return directory == null || name.startsWith("/")
         ? name
-        : Inherited.normal(directory + "/" + name);
+        : InheritedSettings.normal(directory + "/" + name);
   }
 }

@@ -4,7 +4,7 @@ import static dev.trtllm.operator.step.CommonRules.rule;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.FailureReason;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.SlurmJobSpec;
 import dev.trtllm.operator.attempt.JobRequest;
@@ -146,7 +146,8 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
   }
 
   private Map<String, String> commandFiles(JobStatus job, List<String> env, List<String> tasks) {
-    String workingDir = Inherited.normal(requireNonNullElse(spec.workingDir(), job.directory()));
+    String workingDir =
+        InheritedSettings.normal(requireNonNullElse(spec.workingDir(), job.directory()));
     SlurmJobSpec.Stage stage = spec.stage();
     List<Mount> mounts =
         Stream.of(

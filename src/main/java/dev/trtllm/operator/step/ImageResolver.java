@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.trtllm.operator.api.ContainerOptions;
 import dev.trtllm.operator.api.ContainerOptions.PullPolicy;
 import dev.trtllm.operator.api.FailureReason;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmClusterStatus;
@@ -139,7 +139,8 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
     Inputs inputs =
         soFar
             .with(
-                Input.IMAGE, isFile(image) ? Inherited.normal(image) : reference(image).toString())
+                Input.IMAGE,
+                isFile(image) ? InheritedSettings.normal(image) : reference(image).toString())
             .with(Input.IMAGE_REASON, chosen.reason());
     Optional<ContainerRuntime.Importer> importer =
         isFile(image) ? Optional.empty() : runtime().importer();

@@ -3,7 +3,7 @@ package dev.trtllm.operator.step;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.EnvVar;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunSpec;
 import dev.trtllm.operator.api.SlurmOptions;
@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 /** What every step of one run is given: the run, and what it took from its cluster. */
-public record StepContext(RunIdentity run, RunSpec spec, Inherited inherited) {
+public record StepContext(RunIdentity run, RunSpec spec, InheritedSettings inherited) {
   private static final String LOG = "/slurm.log";
   private static final Script PRELUDE = Script.load(StepContext.class, "prelude.sh");
 

@@ -30,7 +30,7 @@ final class Attempt {
   final String endMarker;
   final TaskStates tasks;
   final LogState logs;
-  final EndState end = new EndState();
+  final OutcomeSearch end = new OutcomeSearch();
   final AttemptFiles files = new AttemptFiles();
 
   /** Delays the next submission or write after one has failed. */

@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 
 /**
  * Submits held, publishes the id as the receipt, and releases only the job that the receipt names.
- * It can stop at any point: {@link QueueSync} finishes or undoes whatever it left.
+ * It can stop at any point: {@link SlurmQueueSync} finishes or undoes whatever it left.
  */
 final class Submitter {
   private static final int BURST = 15;
@@ -212,7 +212,7 @@ final class Submitter {
             toRelease.add(attempt);
           }
         });
-    QueueSync.release(cluster, attempts, clock, toRelease);
+    SlurmQueueSync.release(cluster, attempts, clock, toRelease);
   }
 
   /** Submits, and makes a refusal final if it proves to be of the job's size. */

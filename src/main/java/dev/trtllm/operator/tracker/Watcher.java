@@ -26,7 +26,7 @@ final class Watcher {
   private final Attempts attempts;
   private final QueueSchedule queue;
   private final InstantSource clock;
-  private final QueueSync queueSync;
+  private final SlurmQueueSync queueSync;
   private final RecordReader records;
   private final LogPoller logs;
   private final OutcomeResolver outcomes;
@@ -36,7 +36,7 @@ final class Watcher {
     this.attempts = attempts;
     this.queue = queue;
     this.clock = clock;
-    this.queueSync = new QueueSync(attempts, queue, clock);
+    this.queueSync = new SlurmQueueSync(attempts, queue, clock);
     this.fileChecks = new FileChecks(clock);
     this.records = new RecordReader(attempts, queue, clock);
     this.logs = new LogPoller(attempts, clock);

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.BuildOptions;
 import dev.trtllm.operator.api.ContainerOptions;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.SlurmOptions;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
 import dev.trtllm.operator.attempt.WorkDirLayout;
@@ -23,7 +23,7 @@ record Build(
     BuildOptions options,
     ImageResolver images) {
 
-  static Build of(TrtllmBuildSpec spec, RunIdentity run, Inherited inherited) {
+  static Build of(TrtllmBuildSpec spec, RunIdentity run, InheritedSettings inherited) {
     StepContext context = new StepContext(run, spec, inherited);
     return new Build(
         context,

@@ -1,6 +1,6 @@
 package dev.trtllm.operator.trtllm;
 
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.StepName;
@@ -34,7 +34,7 @@ public final class BuildPlan implements Plan {
   private final Build build;
   private final List<Entry> steps;
 
-  public BuildPlan(TrtllmBuildSpec spec, RunIdentity run, Inherited inherited) {
+  public BuildPlan(TrtllmBuildSpec spec, RunIdentity run, InheritedSettings inherited) {
     this.spec = spec;
     this.build = Build.of(spec, run, inherited);
     ReuseStep reuse = new ReuseStep(build);
@@ -125,7 +125,7 @@ public final class BuildPlan implements Plan {
     new CpuCheck(build).check(facts);
     String path = spec.source().path();
     if (path != null) {
-      return new Planned(inputs.with(Input.SOURCE, Inherited.normal(path)), false);
+      return new Planned(inputs.with(Input.SOURCE, InheritedSettings.normal(path)), false);
     }
     String image = build.images().options().image();
     if (image != null && build.images().usesContainer()) {

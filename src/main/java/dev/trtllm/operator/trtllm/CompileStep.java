@@ -36,7 +36,7 @@ record CompileStep(Build build) implements Step {
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
     StepContext context = build.context();
     BuildFlags flags = build.flags();
-    BuildJob shared = new BuildJob(build, job);
+    BuildWheelScripts shared = new BuildWheelScripts(build, job);
     List<String> features = shared.features();
     Map<String, String> files = shared.files(false);
     files.put("verify_wheel.py", VERIFY.text());
@@ -84,7 +84,7 @@ record CompileStep(Build build) implements Step {
     FailureReason otherwise =
         BuildLog.Stage.named(facts.observed(job).progress().stage()).failure();
     Verdict verdict =
-        BuildJob.withReportedHint(
+        BuildWheelScripts.withReportedHint(
             new Diagnosis(rules(job), otherwise, Diagnosis.OWN).of(job, outcome, facts), outcome);
     return verdict instanceof Verdict.Fail failed
         ? withRemedy(failed, Inputs.of(job), KeyValues.number(outcome.outputs(), "compileJobs"))
@@ -146,11 +146,12 @@ record CompileStep(Build build) implements Step {
 
   @Override
   public Optional<Lock> lock(JobStatus job) {
-    return new BuildJob(build, job).lock();
+    return new BuildWheelScripts(build, job).lock();
   }
 
   private List<Rule> rules(JobStatus job) {
-    boolean fresh = isClean(job) || isPrepared(job) || !new BuildJob(build, job).isInPlace();
+    boolean fresh =
+        isClean(job) || isPrepared(job) || !new BuildWheelScripts(build, job).isInPlace();
     return BuildRules.of(build.images().pullsOnNode(), fresh);
   }
 

@@ -46,7 +46,7 @@ record PrepareStep(Build build) implements Step {
 
   @Override
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
-    BuildJob shared = new BuildJob(build, job);
+    BuildWheelScripts shared = new BuildWheelScripts(build, job);
     Map<String, String> files = shared.files(true);
     files.put("download_wheels.py", DOWNLOAD.text());
     boolean clean = Boolean.TRUE.equals(build.options().clean());
@@ -103,7 +103,7 @@ record PrepareStep(Build build) implements Step {
           };
       verdict = new Verdict.Fail(failed.failure().hinting(hint), failed.remedy());
     }
-    return BuildJob.withReportedHint(verdict, outcome);
+    return BuildWheelScripts.withReportedHint(verdict, outcome);
   }
 
   @Override
@@ -121,7 +121,7 @@ record PrepareStep(Build build) implements Step {
 
   @Override
   public Optional<Lock> lock(JobStatus job) {
-    return new BuildJob(build, job).lock();
+    return new BuildWheelScripts(build, job).lock();
   }
 
   private List<Rule> rules() {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.api.schema.Formatted;
-import dev.trtllm.operator.api.schema.Without;
+import dev.trtllm.operator.api.schema.OmitFields;
 import io.fabric8.crdv2.generator.CRDGenerator;
 import io.fabric8.crdv2.generator.CRDPostProcessor;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -134,8 +134,9 @@ final class CrdGenerator implements CRDPostProcessor {
       } else if (valueType.isRecord()) {
         spell(valueType, value);
       }
-      if (field.isAnnotationPresent(Without.class)) {
-        List.of(field.getAnnotation(Without.class).value()).forEach(value.getProperties()::remove);
+      if (field.isAnnotationPresent(OmitFields.class)) {
+        List.of(field.getAnnotation(OmitFields.class).value())
+            .forEach(value.getProperties()::remove);
       }
     }
   }

@@ -1,7 +1,7 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.Api;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.JobStatusBuilder;
 import dev.trtllm.operator.api.Run;
@@ -48,11 +48,13 @@ public final class Scenario {
   private final Map<RunName, Scenario> peers = new HashMap<>();
   private Map<String, Object> resource;
   private RunStatus status = RunStatus.NEW;
-  private Inherited settings;
+  private InheritedSettings settings;
   private SlurmClusterStatus offers = SlurmClusterStatus.NEW;
   private Instant now = Instant.parse("2026-01-01T00:00:00Z");
   private Instant silentSince;
-  private boolean down; private boolean lockBusy; private Observation.Obstacle obstacle;
+  private boolean down;
+  private boolean lockBusy;
+  private Observation.Obstacle obstacle;
   private String rejection;
   private final Map<String, String> amended = new HashMap<>();
   private final Map<String, String> refusals = new HashMap<>();
@@ -88,7 +90,9 @@ public final class Scenario {
   }
 
   public Scenario cluster(String spec) {
-    settings = Inherited.from(JSON.convertValue(Yaml.merge(CLUSTER, spec), SlurmClusterSpec.class));
+    settings =
+        InheritedSettings.from(
+            JSON.convertValue(Yaml.merge(CLUSTER, spec), SlurmClusterSpec.class));
     return this;
   }
 
@@ -219,7 +223,7 @@ public final class Scenario {
                               Facts.Peer.of(
                                   peer.getSpec(), peer.statusOrNew(), peer.isMarkedForDeletion())),
               turn);
-      Inherited inherited = status.inherited() != null ? status.inherited() : settings;
+      InheritedSettings inherited = status.inherited() != null ? status.inherited() : settings;
       decision =
           Lifecycle.decide(
               run.getSpec(),
@@ -250,15 +254,23 @@ public final class Scenario {
   }
 
   /** Another run has the lock that this one will ask for. */
-public Scenario lockBusy(boolean busy) { lockBusy = busy; return this; }
+  public Scenario lockBusy(boolean busy) {
+    lockBusy = busy;
+    return this;
+  }
 
-/** The current attempt has no job, and this is why. */
-public Scenario blocked(Observation.Obstacle.Kind kind, String detail) { obstacle = new Observation.Obstacle(kind, detail); return observe(null, null, LogReader.Progress.NONE, null); }
+  /** The current attempt has no job, and this is why. */
+  public Scenario blocked(Observation.Obstacle.Kind kind, String detail) {
+    obstacle = new Observation.Obstacle(kind, detail);
+    return observe(null, null, LogReader.Progress.NONE, null);
+  }
 
-/** The current job runs, and has written this log. */
-public Scenario running(String log) { return show("RUNNING", "", read(log).progress(), null); }
+  /** The current job runs, and has written this log. */
+  public Scenario running(String log) {
+    return show("RUNNING", "", read(log).progress(), null);
+  }
 
-public Scenario running() {
+  public Scenario running() {
     return show("RUNNING", "", LogReader.Progress.NONE, null);
   }
 
@@ -267,9 +279,12 @@ public Scenario running() {
   }
 
   /** The current job ends in this state, having reported these outputs and written this log. */
-  public Scenario ends(String state, Map<String, String> outputs, String log) { return ends(state, state.equals("COMPLETED") ? 0 : 1, outputs, log); }
+  public Scenario ends(String state, Map<String, String> outputs, String log) {
+    return ends(state, state.equals("COMPLETED") ? 0 : 1, outputs, log);
+  }
 
-public Scenario ends(String state, int exitCode, Map<String, String> outputs, String log) { LogReader reader = read(log);
+  public Scenario ends(String state, int exitCode, Map<String, String> outputs, String log) {
+    LogReader reader = read(log);
     return show(
         state,
         "",
@@ -324,9 +339,13 @@ public Scenario ends(String state, int exitCode, Map<String, String> outputs, St
     return decision.desired().request();
   }
 
-  private LogReader read(String log) { LogReader reader = decision.desired().watch().reader().get(); log.lines().forEach(reader::read); return reader; }
+  private LogReader read(String log) {
+    LogReader reader = decision.desired().watch().reader().get();
+    log.lines().forEach(reader::read);
+    return reader;
+  }
 
-private Scenario show(String state, String reason, LogReader.Progress progress, Outcome outcome) {
+  private Scenario show(String state, String reason, LogReader.Progress progress, Outcome outcome) {
     boolean waiting = state.equals("PENDING");
     return observe(
         Integer.toString(100 + status.jobs().size()),
@@ -351,7 +370,10 @@ private Scenario show(String state, String reason, LogReader.Progress progress, 
     observations.put(
         lastJob().directory(),
         new Observation(
-            id, job, obstacle, progress,
+            id,
+            job,
+            obstacle,
+            progress,
             silentSince,
             Map.copyOf(amended),
             Map.copyOf(refusals),

@@ -1,16 +1,17 @@
 package dev.trtllm.operator.run;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Condition;
-import org.junit.jupiter.params.provider.CsvSource;
+import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.attempt.Observation;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import dev.trtllm.operator.attempt.Observation;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.trtllm.operator.api.RunStatus;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a status says while a run lives. */
 class StatusTest {
@@ -18,8 +19,12 @@ class StatusTest {
   void aRunHasNoJobUntilItHasItsLock() {
     Scenario build = build().lockBusy(true).reconcile();
 
-    assertThat(build.status()).extracting(RunStatus::reason, RunStatus::jobs, RunStatus::inherited).containsExactly("SourceBusy", List.of(), null);
-    assertThat(build.decision()).extracting(Decision::lock, Decision::desired).containsExactly("site:/src", null);
+    assertThat(build.status())
+        .extracting(RunStatus::reason, RunStatus::jobs, RunStatus::inherited)
+        .containsExactly("SourceBusy", List.of(), null);
+    assertThat(build.decision())
+        .extracting(Decision::lock, Decision::desired)
+        .containsExactly("site:/src", null);
     assertThat(build.lockBusy(false).reconcile().request()).isNotNull();
   }
 
@@ -37,13 +42,20 @@ class StatusTest {
     Scenario build = build().reconcile();
     assertThat(build.pending("Priority").status().progress()).isNull();
     assertThat(build.running().status().progress().summary()).isEqualTo("Starting");
-    assertThat(build.running("CMake Configure command").status().progress().summary()).isEqualTo("Configuring");
-    assertThat(build.silent().running("CMake Build command\n[ 40%] Building").status().progress()).satisfies(progress -> assertThat(progress.silentSince()).isNotNull()).extracting(RunStatus.Progress::summary).isEqualTo("Compiling 40%");
+    assertThat(build.running("CMake Configure command").status().progress().summary())
+        .isEqualTo("Configuring");
+    assertThat(build.silent().running("CMake Build command\n[ 40%] Building").status().progress())
+        .satisfies(progress -> assertThat(progress.silentSince()).isNotNull())
+        .extracting(RunStatus.Progress::summary)
+        .isEqualTo("Compiling 40%");
     assertThat(build.pending("BeginTime").status().progress()).isNull();
 
-    RunStatus failed = build.ends("FAILED", Map.of(), "CMake Build command\n[ 60%] Building").status();
+    RunStatus failed =
+        build.ends("FAILED", Map.of(), "CMake Build command\n[ 60%] Building").status();
 
-    assertThat(failed.progress()).extracting(RunStatus.Progress::summary, RunStatus.Progress::silentSince).containsExactly("Compiling 60%", null);
+    assertThat(failed.progress())
+        .extracting(RunStatus.Progress::summary, RunStatus.Progress::silentSince)
+        .containsExactly("Compiling 60%", null);
     assertThat(failed.failure().excerpt()).contains("60%");
   }
 
@@ -56,18 +68,32 @@ class StatusTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"JOB_LIMIT, JobLimit, false", "SUBMIT_DEFERRED, SubmitDeferred, false", "SUBMIT_UNCONFIRMED, SubmitUnconfirmed, false", "SUBMIT_REFUSED, SubmitRefused, true", "RELEASE_REFUSED, ReleaseRefused, true", "CANNOT_WRITE, WorkDirNotWritable, true", "CANNOT_READ, FileUnreadable, true", "OTHER_CLUSTER, OtherCluster, true", "AWAITING_EVIDENCE, AwaitingResult, false"})
+  @CsvSource({
+    "JOB_LIMIT, JobLimit, false",
+    "SUBMIT_DEFERRED, SubmitDeferred, false",
+    "SUBMIT_UNCONFIRMED, SubmitUnconfirmed, false",
+    "SUBMIT_REFUSED, SubmitRefused, true",
+    "RELEASE_REFUSED, ReleaseRefused, true",
+    "CANNOT_WRITE, WorkDirNotWritable, true",
+    "CANNOT_READ, FileUnreadable, true",
+    "OTHER_CLUSTER, OtherCluster, true",
+    "AWAITING_EVIDENCE, AwaitingResult, false"
+  })
   void anObstacleShowsWithItsWords(Observation.Obstacle.Kind kind, String reason, boolean stalled) {
     RunStatus status = build().reconcile().blocked(kind, "the site's words").status();
 
-    assertThat(status).extracting(RunStatus::reason, RunStatus::needsPerson).containsExactly(reason, stalled);
+    assertThat(status)
+        .extracting(RunStatus::reason, RunStatus::needsPerson)
+        .containsExactly(reason, stalled);
     assertThat(status.message()).contains("the site's words");
   }
 
   @ParameterizedTest
   @CsvSource({"JOB_LIMIT, Cancelling", "CANNOT_WRITE, WorkDirNotWritable"})
-  void aCancelHidesOnlyWhatKeptTheJobFromBeingSubmitted(Observation.Obstacle.Kind kind, String reason) {
-    assertThat(build().reconcile().edit("spec: {cancel: true}").blocked(kind, "").status().reason()).isEqualTo(reason);
+  void aCancelHidesOnlyWhatKeptTheJobFromBeingSubmitted(
+      Observation.Obstacle.Kind kind, String reason) {
+    assertThat(build().reconcile().edit("spec: {cancel: true}").blocked(kind, "").status().reason())
+        .isEqualTo(reason);
   }
 
   @Test
@@ -88,12 +114,25 @@ class StatusTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"0, 0s", "59, 59s", "60, 1m", "200, 3m20s", "601, 10m", "3599, 59m", "3600, 1h", "3725, 1h2m"})
+  @CsvSource({
+    "0, 0s",
+    "59, 59s",
+    "60, 1m",
+    "200, 3m20s",
+    "601, 10m",
+    "3599, 59m",
+    "3600, 1h",
+    "3725, 1h2m"
+  })
   void aDurationIsShort(int seconds, String text) {
     assertThat(StatusDraft.shortly(Duration.ofSeconds(seconds))).isEqualTo(text);
   }
 
-  private static String succeeded(Scenario run) { return Condition.find(run.status().conditions(), RunStatus.SUCCEEDED).orElseThrow().status(); }
+  private static String succeeded(Scenario run) {
+    return Condition.find(run.status().conditions(), RunStatus.SUCCEEDED).orElseThrow().status();
+  }
 
-  private static Scenario build() { return Scenario.build("{source: {path: /src}, container: {runtime: None}}"); }
+  private static Scenario build() {
+    return Scenario.build("{source: {path: /src}, container: {runtime: None}}");
+  }
 }

@@ -1,6 +1,6 @@
 package dev.trtllm.operator.simulation;
 
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.api.RunSpec;
@@ -10,9 +10,9 @@ import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.attempt.DesiredAttempt;
 import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.controller.CleanUp;
-import dev.trtllm.operator.controller.DecisionApplier;
 import dev.trtllm.operator.controller.RunKey;
 import dev.trtllm.operator.controller.RunLocksAccess;
+import dev.trtllm.operator.controller.TrackerHandoff;
 import dev.trtllm.operator.e2e.Yaml;
 import dev.trtllm.operator.kube.Planner;
 import dev.trtllm.operator.run.ClusterFacts;
@@ -43,8 +43,8 @@ import java.util.stream.Collectors;
  * reconciler joins them.
  */
 final class ModelOperator {
-  private static final Inherited SETTINGS =
-      Inherited.from(
+  private static final InheritedSettings SETTINGS =
+      InheritedSettings.from(
           new KubernetesSerialization()
               .convertValue(
                   Yaml.parse("{ssh: {user: alice}, workDir: %s}".formatted(ModelFiles.ROOT)),
@@ -119,7 +119,7 @@ final class ModelOperator {
       return;
     }
     locks.apply(run.key(), decision);
-    DecisionApplier.give(decision, tracker, run.name, () -> woken.add(run));
+    TrackerHandoff.give(decision, tracker, run.name, () -> woken.add(run));
     run.hasFinalizer |= !run.status.hasFinished();
     SecretsRemoval removal =
         CleanUp.request(

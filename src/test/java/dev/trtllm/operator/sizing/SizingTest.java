@@ -136,12 +136,17 @@ class SizingTest {
     assertThat(size(build.reconcile())).containsExactlyInAnyOrder(expected.split(" "));
   }
 
-  @Test void theLoginsGpusAreNotSpentOnAnImport() {
- Scenario build = build("container: {runtime: Enroot, image: 'example.org/a:1'}").clusterStatus(SITE + "sbatchVariables: {SBATCH_GRES: 'gpu:8'}");
+  @Test
+  void theLoginsGpusAreNotSpentOnAnImport() {
+    Scenario build =
+        build("container: {runtime: Enroot, image: 'example.org/a:1'}")
+            .clusterStatus(SITE + "sbatchVariables: {SBATCH_GRES: 'gpu:8'}");
 
- assertThat(size(build.reconcile())).contains("gres=none"); }
+    assertThat(size(build.reconcile())).contains("gres=none");
+  }
 
- @Test void compileJobsSetsTheSize() {
+  @Test
+  void compileJobsSetsTheSize() {
     assertThat(size(build("build: {compileJobs: 20}").reconcile()))
         .contains("cpus-per-task=20", "mem=120G");
   }
@@ -257,7 +262,10 @@ class SizingTest {
   @Test
   void theNoteSaysWhy() {
     assertThat(build("slurm: {partition: gpu4}").reconcile().lastJob().request().note())
-        .isEqualTo("The GPUs are the default, though a compile needs none. On a node of gpu4, with 32 CPUs and 62G, there is room for 10 compilers of 6 GiB. The time limit is above the default of 2 hours, so that the work fits.");
+        .isEqualTo(
+            "The GPUs are the default, though a compile needs none. On a node of gpu4, with 32 CPUs"
+                + " and 62G, there is room for 10 compilers of 6 GiB. The time limit is above the"
+                + " default of 2 hours, so that the work fits.");
     assertThat(build("slurm: {qos: few-cpus}").reconcile().lastJob().request().note())
         .contains("the account and QoS allow 6 compilers", "No longer time");
   }

@@ -1,19 +1,24 @@
 package dev.trtllm.operator.step;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.run.Scenario;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The reason and the advice for any job that does not complete. */
 class DiagnosisTest {
-  private static final String SITE = "{partitions: [{name: batch, gpuTypes: [h100]}], accounts: [lab], qos: [long], maxArraySize: 1001}";
+  private static final String SITE =
+      "{partitions: [{name: batch, gpuTypes: [h100]}], accounts: [lab], qos: [long], maxArraySize:"
+          + " 1001}";
 
   @ParameterizedTest(name = "{0} {1} {2}")
-  @CsvSource(delimiter = '|', textBlock =
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
           """
           FAILED        | 3   | bye                       | NonZeroExit      | exited with code 3
           FAILED        | 128 | bye                       | NonZeroExit      | exited with code 128
@@ -34,7 +39,9 @@ class DiagnosisTest {
   }
 
   @ParameterizedTest(name = "{0}")
-  @CsvSource(delimiter = '|', textBlock =
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
           """
           Invalid partition name specified                | InvalidPartition | Partitions here: batch.
           Invalid account or account/partition            | InvalidAccount   | Accounts here: lab.
@@ -53,7 +60,11 @@ class DiagnosisTest {
 
   @Test
   void aJobsOwnWordOnItsFailureWinsOverItsLog() {
-    RunStatus status = job().ends("FAILED", Map.of("failure", "MountNotFound", "problem", "No /data."), "MemoryError").status();
+    RunStatus status =
+        job()
+            .ends(
+                "FAILED", Map.of("failure", "MountNotFound", "problem", "No /data."), "MemoryError")
+            .status();
 
     assertThat(status.reason()).isEqualTo("MountNotFound");
     assertThat(status.message()).startsWith("No /data.");
@@ -61,12 +72,17 @@ class DiagnosisTest {
 
   @Test
   void thePauseAfterANetworkErrorGrows() {
-    Scenario fetch = Scenario.build("source: {git: {url: 'https://example.org/a.git'}}").reconcile();
+    Scenario fetch =
+        Scenario.build("source: {git: {url: 'https://example.org/a.git'}}").reconcile();
 
-    fetch.ends("FAILED", Map.of(), "Could not resolve host").ends("FAILED", Map.of(), "Could not resolve host");
+    fetch
+        .ends("FAILED", Map.of(), "Could not resolve host")
+        .ends("FAILED", Map.of(), "Could not resolve host");
 
     assertThat(fetch.decision().desired().since()).isEqualTo("2026-01-01T00:02:00Z");
   }
 
-  private static Scenario job() { return Scenario.job("command: [a]").clusterStatus(SITE).reconcile(); }
+  private static Scenario job() {
+    return Scenario.job("command: [a]").clusterStatus(SITE).reconcile();
+  }
 }

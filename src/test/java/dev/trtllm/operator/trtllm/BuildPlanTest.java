@@ -165,7 +165,9 @@ class BuildPlanTest {
 
   @Test
   void aStepAfterCompileAlsoFollowsAReusedWheelAndItsFailureKeepsTheResult() {
-    Scenario build = finishStep(finishStep(reusing().replanned(plan -> new WithOneMoreStep(plan, true)).reconcile()));
+    Scenario build =
+        finishStep(
+            finishStep(reusing().replanned(plan -> new WithOneMoreStep(plan, true)).reconcile()));
 
     assertThat(build.status().jobs())
         .extracting(JobStatus::step)
@@ -175,16 +177,20 @@ class BuildPlanTest {
     assertThat(build.status().result().wheel()).contains("/reuse-1/");
   }
 
-  @ParameterizedTest @CsvSource({"true, 3", "false, 2"})
- void aRunSucceedsOnceNoStepIsLeftThatNeedsAJob(boolean needed, int jobs) {
- Scenario build = reusing().replanned(plan -> new WithOneMoreStep(plan, needed)).reconcile();
- while (!build.status().hasFinished()) { finishStep(build); }
+  @ParameterizedTest
+  @CsvSource({"true, 3", "false, 2"})
+  void aRunSucceedsOnceNoStepIsLeftThatNeedsAJob(boolean needed, int jobs) {
+    Scenario build = reusing().replanned(plan -> new WithOneMoreStep(plan, needed)).reconcile();
+    while (!build.status().hasFinished()) {
+      finishStep(build);
+    }
 
- assertThat(build.status().phase()).isEqualTo(Phase.SUCCEEDED);
- assertThat(build.status().jobs()).hasSize(jobs);
- assertThat(build.status().result().wheel()).contains("/reuse-1/"); }
+    assertThat(build.status().phase()).isEqualTo(Phase.SUCCEEDED);
+    assertThat(build.status().jobs()).hasSize(jobs);
+    assertThat(build.status().result().wheel()).contains("/reuse-1/");
+  }
 
- /** Runs the first step's job once more at the end. */
+  /** Runs the first step's job once more at the end. */
   private record WithOneMoreStep(Plan plan, boolean needed) implements Plan {
     @Override
     public void validate() {}

@@ -83,7 +83,7 @@ class BuildScriptsIT {
   }
 
   private Program python(String script, String... arguments) throws IOException {
-    write(script, Script.load(BuildJob.class, script).text());
+    write(script, Script.load(BuildWheelScripts.class, script).text());
     return Program.run(
         Stream.concat(
                 Stream.of("env", "-C", directory.toString(), "python3", script),

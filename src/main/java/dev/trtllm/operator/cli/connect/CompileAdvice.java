@@ -2,7 +2,7 @@ package dev.trtllm.operator.cli.connect;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.SlurmClusterStatus;
@@ -43,7 +43,9 @@ record CompileAdvice(SlurmClusterSpec spec, SlurmClusterStatus status) {
     }
     // The wheel is for the CPUs of the nodes that would have compiled it.
     Optional<String> architecture =
-        status.partition(Inherited.from(spec).slurm().partition()).map(Partition::cpuArchitecture);
+        status
+            .partition(InheritedSettings.from(spec).slurm().partition())
+            .map(Partition::cpuArchitecture);
     return status.partitions().stream()
         .filter(
             partition ->
@@ -69,7 +71,7 @@ record CompileAdvice(SlurmClusterSpec spec, SlurmClusterStatus status) {
 
   /** Under such a QoS, a job without a GPU would wait for ever. */
   private boolean mayDemandGpus(Partition partition) {
-    String chosen = Inherited.from(spec).slurm().qos();
+    String chosen = InheritedSettings.from(spec).slurm().qos();
     List<String> applying =
         new ArrayList<>(Stream.of(partition.qos(), chosen).filter(Objects::nonNull).toList());
     status.limits().stream()
@@ -85,7 +87,7 @@ record CompileAdvice(SlurmClusterSpec spec, SlurmClusterStatus status) {
   /** Empty if a build would still hold GPUs there, or would be too small. */
   private Optional<Suggestion> compilingIn(String partition) {
     ObjectNode compile = JsonNodeFactory.instance.objectNode().put("partition", partition);
-    if (Inherited.from(spec).slurm().gpusPerNode() != null) {
+    if (InheritedSettings.from(spec).slurm().gpusPerNode() != null) {
       compile.put("gpusPerNode", 0);
     }
     ObjectNode changed = JSON.convertValue(spec, ObjectNode.class);

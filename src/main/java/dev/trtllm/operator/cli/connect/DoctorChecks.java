@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.ContainerOptions;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.cli.core.ApiProblems;
 import dev.trtllm.operator.cli.core.Exit;
@@ -169,7 +169,7 @@ final class DoctorChecks {
 
       link = "Runtime";
       runtime(
-          Inherited.from(cluster.getSpec()).container().runtimeOrDefault(),
+          InheritedSettings.from(cluster.getSpec()).container().runtimeOrDefault(),
           shell.run(new Command(RUNTIMES)).stdout().lines().toList());
     }
   }

@@ -1,6 +1,6 @@
 package dev.trtllm.operator.cli.core;
 
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.RunName;
@@ -29,7 +29,7 @@ public final class BuildPreview {
   /** Empty if the build cannot be planned. Its status would then say why. */
   public static Optional<JobStatus.Request> of(
       TrtllmBuildSpec build, SlurmClusterSpec cluster, SlurmClusterStatus offers) {
-    Inherited inherited = Inherited.from(cluster);
+    InheritedSettings inherited = InheritedSettings.from(cluster);
     Facts facts =
         new Facts(
             NO_RUN,

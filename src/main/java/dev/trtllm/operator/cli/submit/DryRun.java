@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.After;
 import dev.trtllm.operator.api.FailureReason;
-import dev.trtllm.operator.api.Inherited;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.SlurmCluster;
@@ -60,7 +60,7 @@ final class DryRun {
 
   private final Terminal terminal;
   private final Run<?> run;
-  private final Inherited inherited;
+  private final InheritedSettings inherited;
   private final RunIdentity identity;
   private final Plan plan;
   private final RemoteWorkDir workDir;
@@ -87,7 +87,7 @@ final class DryRun {
       throws IOException {
     this.terminal = terminal;
     this.run = run;
-    this.inherited = Inherited.from(cluster.getSpec());
+    this.inherited = InheritedSettings.from(cluster.getSpec());
     this.identity = RunIdentity.of(run);
     this.plan = Planner.plan(run.getSpec(), identity, inherited);
     this.workDir = new RemoteWorkDir(shell, settings.workDir(), settings.markers());
@@ -146,7 +146,8 @@ final class DryRun {
           trial(
               run instanceof TrtllmBuild
                   ? plan.main().launch(Inputs.NONE.with(Input.SOURCE, inherited.workDir()), facts)
-                  : checked(() -> plan.next(first.job(), null, facts, Instant.now()).orElseThrow())));
+                  : checked(
+                      () -> plan.next(first.job(), null, facts, Instant.now()).orElseThrow())));
     }
     summarize(trials);
     print(

@@ -8,6 +8,6 @@ import java.lang.annotation.Target;
 /** Fields of a shared block that have no meaning in this place, and are left out of its schema. */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.RECORD_COMPONENT)
-public @interface Without {
+public @interface OmitFields {
   String[] value();
 }

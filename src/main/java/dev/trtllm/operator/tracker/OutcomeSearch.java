@@ -5,7 +5,7 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** The search for how a job ended . Only the watching thread changes it. */
-final class EndState {
+final class OutcomeSearch {
   private final Backoff backoff = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(30));
   private @Nullable Instant leftQueueAt;
   private Instant examinedAt = Instant.MIN;

@@ -30,7 +30,7 @@ import java.util.stream.Stream;
  * which proves that an id still belongs to our script: ids get reused, and the account may be
  * shared.
  */
-record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
+record SlurmQueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
   void lookAndAct(ClusterClient cluster, Limits limits) throws IOException {
     long began = attempts.nextRevision();
     Map<String, List<JobRow>> byDirectory = new HashMap<>();
@@ -54,10 +54,10 @@ record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
 
     List<Attempt> queued =
         attempts.on(cluster, shown.and(a -> a.isLive() && !a.tasks.live().isEmpty()));
-    cancel(cluster, wanting(Goal.CANCEL, queued, a -> !a.tasks.all(QueueSync::isCompleting)));
+    cancel(cluster, wanting(Goal.CANCEL, queued, a -> !a.tasks.all(SlurmQueueSync::isCompleting)));
     cancelDuplicates(cluster, byDirectory);
     amend(cluster, attempts.among(queued, a -> !a.wants(Goal.CANCEL)));
-    hold(cluster, wanting(Goal.HOLD, queued, a -> a.tasks.any(QueueSync::couldStart)));
+    hold(cluster, wanting(Goal.HOLD, queued, a -> a.tasks.any(SlurmQueueSync::couldStart)));
     List<Attempt> unread =
         rereadRelease(cluster, wanting(Goal.RUN, queued, a -> a.tasks.any(JobRow::isHeldByUser)));
     List<Attempt> held = wanting(Goal.RUN, queued, a -> a.state() == HELD && !unread.contains(a));
@@ -218,7 +218,7 @@ record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
   /** The job is free though no release is on record, so any hold from now on is a person's. */
   private void recordRelease(ClusterClient cluster, List<Attempt> free) throws IOException {
     cluster.files().recordRelease(Attempts.directories(free), true);
-    attempts.update(free, QueueSync::released);
+    attempts.update(free, SlurmQueueSync::released);
   }
 
   private static void released(Attempt attempt) {
@@ -249,8 +249,8 @@ record QueueSync(Attempts attempts, QueueSchedule queue, InstantSource clock) {
     return attempt.end.expected
         || (attempt.state() == HELD && attempt.wants(Goal.RUN))
         || attempt.wasCancelled()
-        || attempt.tasks.any(QueueSync::isCompleting)
-        || (attempt.tasks.any(QueueSync::lacksReason) && !queue.inBurst());
+        || attempt.tasks.any(SlurmQueueSync::isCompleting)
+        || (attempt.tasks.any(SlurmQueueSync::lacksReason) && !queue.inBurst());
   }
 
   /** The scheduler has yet to give it a reason to wait. */

@@ -10,14 +10,14 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /** Finds the job of a resource that came back from a backup without its status. */
-final class Restoration {
+final class BackupRecovery {
   /** In each attempt's directory. */
   static final String FILE = "attempt";
 
-  private static final Script LAST_ATTEMPT = Script.load(Restoration.class, "last-attempt.sh");
+  private static final Script LAST_ATTEMPT = Script.load(BackupRecovery.class, "last-attempt.sh");
   private static final String INPUT = "input.";
 
-  private Restoration() {}
+  private BackupRecovery() {}
 
   static String record(JobStatus job) {
     Map<String, String> values =

@@ -15,13 +15,13 @@ import java.util.regex.Pattern;
  * Changes a size that the operator chose, when Slurm will not have it or it proves too short. Sites
  * hide limits, and enforce some only in a plugin, so no size is sure before Slurm has seen it.
  */
-final class Resizing {
+final class SizeFallback {
   /** Pending reasons that no wait will change, and a smaller job may escape. */
   private static final Pattern TOO_LARGE =
       Pattern.compile(
           "BadConstraints|PartitionConfig|PartitionTimeLimit|MaxMemPerLimit|(QOS|Assoc)Max(Cpu|Mem|Wall|Billing)\\w*Per(Job|Node)\\w*");
 
-  private Resizing() {}
+  private SizeFallback() {}
 
   /**
    * Marks a job that will never start, if a smaller one may. The mark is stored before the cancel.

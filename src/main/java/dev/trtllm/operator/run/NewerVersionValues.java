@@ -14,10 +14,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a later release stored, and this one cannot act on. It is met after a rollback. */
-public final class LaterRelease {
+public final class NewerVersionValues {
   public static final String REASON = "UnknownValue";
 
-  private LaterRelease() {}
+  private NewerVersionValues() {}
 
   public static String message(List<String> unknown) {
     return "This version of the operator does not know "

@@ -10,8 +10,8 @@ import dev.trtllm.operator.tracker.JobTracker;
  * Passes a decision on to the tracker. All of it is repeated at each reconcile, and is harmless
  * twice.
  */
-public final class DecisionApplier {
-  private DecisionApplier() {}
+public final class TrackerHandoff {
+  private TrackerHandoff() {}
 
   /** Call only once the decision's status is stored. {@code wake} runs when there is news. */
   public static void give(Decision decision, JobTracker tracker, String run, Runnable wake) {

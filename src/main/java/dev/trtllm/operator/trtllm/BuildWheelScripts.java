@@ -19,12 +19,15 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What Prepare and Compile share, as the two jobs that run build_wheel.py. */
-record BuildJob(Build build, JobStatus job) {
-  private static final Script NODE_FUNCTIONS = Script.load(BuildJob.class, "build-node.sh");
-  private static final Script TASK_FUNCTIONS = Script.load(BuildJob.class, "build-task.sh");
-  private static final Script CHECKS = Script.load(BuildJob.class, "build-checks.sh");
-  private static final Script CMAKE = Script.load(BuildJob.class, "cmake.sh");
-  private static final Script CUDA_TARGETS = Script.load(BuildJob.class, "cuda_targets.py");
+record BuildWheelScripts(Build build, JobStatus job) {
+  private static final Script NODE_FUNCTIONS =
+      Script.load(BuildWheelScripts.class, "build-node.sh");
+  private static final Script TASK_FUNCTIONS =
+      Script.load(BuildWheelScripts.class, "build-task.sh");
+  private static final Script CHECKS = Script.load(BuildWheelScripts.class, "build-checks.sh");
+  private static final Script CMAKE = Script.load(BuildWheelScripts.class, "cmake.sh");
+  private static final Script CUDA_TARGETS =
+      Script.load(BuildWheelScripts.class, "cuda_targets.py");
 
   boolean isInPlace() {
     return tree() instanceof SourceTree.InPlace;

@@ -3,13 +3,13 @@ package dev.trtllm.operator.api;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.trtllm.operator.api.schema.Part;
+import dev.trtllm.operator.api.schema.ResourcePart;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a run took from its SlurmCluster when it started. */
-@Part
-public record Inherited(
+@ResourcePart
+public record InheritedSettings(
     @JsonPropertyDescription("The account that runs the jobs.") String user,
     @JsonPropertyDescription("The cluster's workDir.") String workDir,
     @JsonPropertyDescription("The cluster's scratchDir.") @Nullable String scratchDir,
@@ -19,8 +19,8 @@ public record Inherited(
     @JsonPropertyDescription("The cluster's compile block.") @Nullable SlurmOptions compile,
     @JsonPropertyDescription("Whether the compute nodes have no internet.")
         @Nullable Boolean offline) {
-  public static Inherited from(SlurmClusterSpec cluster) {
-    return new Inherited(
+  public static InheritedSettings from(SlurmClusterSpec cluster) {
+    return new InheritedSettings(
         cluster.ssh().user(),
         normal(cluster.workDir()),
         cluster.scratchDir(),
@@ -31,8 +31,8 @@ public record Inherited(
   }
 
   /** These settings, with the transfer and compile blocks of others. */
-  public Inherited withJobBlocksOf(Inherited other) {
-    return new Inherited(
+  public InheritedSettings withJobBlocksOf(InheritedSettings other) {
+    return new InheritedSettings(
         user, workDir, scratchDir, defaults, other.transfer, other.compile, offline);
   }
 

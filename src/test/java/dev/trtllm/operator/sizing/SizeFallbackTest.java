@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What follows when Slurm refuses a size that the operator chose, or the time runs out. */
-class ResizingTest {
+class SizeFallbackTest {
   private static final String POLICY =
       "QOSMaxCpuPerJobLimit Job violates accounting/QOS policy (job submit limit, user's size"
           + " and/or time limits)";
