@@ -50,11 +50,8 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
                     SlurmClusterStatus.READY,
                     Condition.TRUE,
                     "Connected",
-                    "Slurm "
-                        + config.version()
-                        + " answers as cluster "
-                        + config.clusterName()
-                        + ".",
+                    "Slurm %s answers as cluster %s."
+                        .formatted(config.version(), config.clusterName()),
                     now,
                     generation)
                 : new Condition(

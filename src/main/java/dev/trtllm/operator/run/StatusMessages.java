@@ -190,19 +190,13 @@ final class StatusMessages {
       case RELEASE_REFUSED ->
           StatusSummary.stuck(
               "ReleaseRefused",
-              "Job "
-                  + job.id()
-                  + " was submitted held, and Slurm refuses to release it ("
-                  + detail
-                  + "). Ask the site to allow scontrol release.");
+              "Job %s was submitted held, and Slurm refuses to release it (%s). Ask the site to allow scontrol release."
+                  .formatted(job.id(), detail));
       case CANNOT_WRITE ->
           StatusSummary.stuck(
               "WorkDirNotWritable",
-              "Cannot write to "
-                  + job.directory()
-                  + " ("
-                  + detail
-                  + "). Free space or quota there, and the run goes on.");
+              "Cannot write to %s (%s). Free space or quota there, and the run goes on."
+                  .formatted(job.directory(), detail));
       case CANNOT_READ -> unreadable(detail);
       case OTHER_CLUSTER -> otherCluster(job, detail);
       case AWAITING_EVIDENCE ->
@@ -251,11 +245,8 @@ final class StatusMessages {
         : new StatusSummary(
             Phase.CANCELLED,
             "CancelledInSlurm",
-            "Job "
-                + id
-                + " was cancelled in Slurm, not through this resource. `sacct -j "
-                + id
-                + " -o State%30` shows by whom.",
+            "Job %s was cancelled in Slurm, not through this resource. `sacct -j %s -o State%%30` shows by whom."
+                .formatted(id, id),
             false);
   }
 

@@ -58,11 +58,8 @@ public record Environment(List<EnvVar> variables) {
   public static String usable(String value, String secret, String key) throws PlanStopped {
     if (value.indexOf(0) >= 0 || value.getBytes(UTF_8).length > 100 << 10) {
       throw PlanStopped.forSecret(
-          "The key "
-              + key
-              + " of Secret "
-              + secret
-              + " is binary or over 100 KiB, so it cannot be an environment variable.");
+          "The key %s of Secret %s is binary or over 100 KiB, so it cannot be an environment variable."
+              .formatted(key, secret));
     }
     return value;
   }

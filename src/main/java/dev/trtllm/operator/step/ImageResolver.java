@@ -107,10 +107,8 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
       reference(image);
     } else if (image != null && runtime().importer().isEmpty()) {
       throw PlanStopped.invalid(
-          "Docker cannot run the file "
-              + image
-              + ". Give container.image as a name, such as"
-              + " nvcr.io/nvidia/tensorrt-llm/devel:1.2.0.");
+          "Docker cannot run the file %s. Give container.image as a name, such as nvcr.io/nvidia/tensorrt-llm/devel:1.2.0."
+              .formatted(image));
     }
   }
 
@@ -224,11 +222,8 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
     String config = facts.secret(name).get(key);
     if (config == null) {
       throw PlanStopped.forSecret(
-          "Secret "
-              + name
-              + " has no key "
-              + key
-              + ". Make it with `kubectl create secret docker-registry`.");
+          "Secret %s has no key %s. Make it with `kubectl create secret docker-registry`."
+              .formatted(name, key));
     }
     // As with a Pod, a Secret for other registries is no error: the image may be public.
     Optional<RegistryLogin> login = RegistryLogin.find(config, reference(Input.IMAGE.get(job)));
@@ -254,11 +249,8 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
         .orElseThrow(
             () ->
                 PlanStopped.invalid(
-                    "container.image: "
-                        + image
-                        + " is not a registry reference such as"
-                        + " nvcr.io/nvidia/tensorrt-llm/devel:1.2.0. Repository names are in lower"
-                        + " case."));
+                    "container.image: %s is not a registry reference such as nvcr.io/nvidia/tensorrt-llm/devel:1.2.0. Repository names are in lower case."
+                        .formatted(image)));
   }
 
   /** The shell functions that talk to the registry of a job's image, and import it if need be. */

@@ -116,12 +116,8 @@ record BuildFlags(BuildOptions options) {
                 && word.matches("-[^-bGD" + flag.letter() + "]*" + flag.letter() + ".*");
         if (inCluster || abbreviates(word, flag.name())) {
           throw PlanStopped.invalid(
-              "build.extraArgs: "
-                  + word
-                  + " would set "
-                  + flag.name()
-                  + ", which the operator passes itself. "
-                  + flag.instead());
+              "build.extraArgs: %s would set %s, which the operator passes itself. %s"
+                  .formatted(word, flag.name(), flag.instead()));
         }
       }
     }

@@ -50,21 +50,15 @@ record Checkout(
     if (found.has("readOnly") && !build.flags().isOutOfTree()) {
       throw PlanStopped.failing(
           FailureReason.PERMISSION_DENIED,
-          "The build writes into "
-              + path
-              + ", where "
-              + build.context().inherited().user()
-              + " may not.");
+          "The build writes into %s, where %s may not."
+              .formatted(path, build.context().inherited().user()));
     }
     // Two names for one checkout must take turns too.
     String real = found.has("real") ? found.get("real") : path;
     if (FieldFormat.PATH.objection(real).isPresent()) {
       throw PlanStopped.invalid(
-          "source.path leads to "
-              + real
-              + ", which build_wheel.py cannot handle: the path "
-              + FieldFormat.PATH.objection(real).get()
-              + ".");
+          "source.path leads to %s, which build_wheel.py cannot handle: the path %s."
+              .formatted(real, FieldFormat.PATH.objection(real).get()));
     }
     Set<String> flags =
         QUOTED_FLAG

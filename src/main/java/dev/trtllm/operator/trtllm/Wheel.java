@@ -22,11 +22,8 @@ final class Wheel {
     if (!outcome.reported()) {
       return Verdict.failed(
           FailureReason.OUTCOME_UNKNOWN,
-          "Slurm calls job "
-              + job.id()
-              + " completed, but its own record of that is not in "
-              + job.directory()
-              + ".");
+          "Slurm calls job %s completed, but its own record of that is not in %s."
+              .formatted(job.id(), job.directory()));
     }
     boolean wanted = build.flags().makesWheel();
     String wheel = outputs.getOrDefault("wheel", "");
