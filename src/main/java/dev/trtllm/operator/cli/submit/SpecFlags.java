@@ -170,6 +170,11 @@ final class SpecFlags {
     return after;
   }
 
+  /** A URL without its path, in git's own {@code user@host:path} form as well. */
+  private static String gitServer(String url) {
+    return url.replaceFirst(url.contains("://") ? "(?<![:/])/.*" : ":.*", "");
+  }
+
   void applyTo(ObjectNode manifest) {
     boolean build = manifest.path("kind").asText().equals(RunKind.TRTLLM_BUILD.toString());
     if (source != null && (git != null || revision != null)) {
@@ -195,6 +200,11 @@ final class SpecFlags {
     Optional.ofNullable(gpus)
         .filter(count -> count == 0)
         .ifPresent(any -> spec.remove("slurm.gpuType"));
+    // Credentials that were given for one server must not be sent to another.
+    if (git != null
+        && !gitServer(git).equals(gitServer(spec.spec().at("/source/git/url").asText(git)))) {
+      spec.remove("source.git.secretName");
+    }
     if (revision != null && git == null && !spec.spec().path("source").has("git")) {
       throw Problem.usage("--revision needs a repository. Add --git URL.");
     }

@@ -128,4 +128,23 @@ class ManifestsTest {
   private static JsonNode yaml(String text) {
     return Manifests.value("test", text);
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "https://a.example/one.git, https://a.example/fork/two.git, token",
+    "git@a.example:one.git, git@a.example:two.git, token",
+    "https://a.example/one.git, https://b.example/one.git, ''",
+    "https://a.example/one.git, https://a.example.org/one.git, ''",
+    "https://a.example/one.git, ssh://git@a.example/one.git, ''",
+    "git@a.example:one.git, git@b.example:one.git, ''"
+  })
+  void gitCredentialsAreKeptOnlyForTheSameServer(String before, String flag, String secret) {
+    ObjectNode build = (ObjectNode) Manifests.value("build", "{kind: TrtllmBuild}");
+    build.withObject("/spec/source/git").put("url", before).put("secretName", "token");
+
+    CommandLine.populateCommand(new SpecFlags(), "--git", flag).applyTo(build);
+
+    assertThat(build.at("/spec/source/git/url").asText()).isEqualTo(flag);
+    assertThat(build.at("/spec/source/git/secretName").asText()).isEqualTo(secret);
+  }
 }
