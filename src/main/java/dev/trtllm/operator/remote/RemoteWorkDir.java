@@ -93,11 +93,14 @@ public final class RemoteWorkDir implements WorkDir {
 
   private static SubmitRecord submitRecord(String output) {
     String[] words = output.split("\0", -1);
+    boolean prepared = !words[1].isEmpty();
+    boolean hasSecrets = !words[3].isEmpty();
     return new SubmitRecord(
         words[0].isEmpty() ? null : new Receipt(words[0]),
-        !words[1].isEmpty(),
+        prepared,
         !words[2].isEmpty(),
-        !words[3].isEmpty());
+        hasSecrets,
+        prepared && !hasSecrets && !words[4].isEmpty());
   }
 
   @Override

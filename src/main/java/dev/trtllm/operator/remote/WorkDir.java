@@ -70,9 +70,14 @@ public interface WorkDir {
    * How far the submission of an attempt got.
    *
    * @param prepared whether the script exists, so that sbatch may have been run on it
+   * @param secretsRemoved whether the job had secrets, and their file is gone
    */
   record SubmitRecord(
-      @Nullable Receipt receipt, boolean prepared, boolean released, boolean hasSecrets) {}
+      @Nullable Receipt receipt,
+      boolean prepared,
+      boolean released,
+      boolean hasSecrets,
+      boolean secretsRemoved) {}
 
   /** A receipt for the attempt in this directory. */
   record Offer(String directory, Receipt receipt) {}

@@ -65,8 +65,11 @@ record RecordReader(Attempts attempts, QueueSchedule queue, InstantSource clock)
     } else {
       return;
     }
-    attempt.recordRead(
-        requireNonNullElse(record.value(), new WorkDir.SubmitRecord(null, true, false, true)));
+    WorkDir.SubmitRecord found =
+        requireNonNullElse(
+            record.value(), new WorkDir.SubmitRecord(null, true, false, true, false));
+    attempt.files.secretsUnknown |= found.secretsRemoved();
+    attempt.recordRead(found);
     if (attempt.mayHaveDuplicate() && attempt.desired().knownId() == null) {
       // Whoever prepared it may still be inside sbatch.
       queue.expectDuplicate();

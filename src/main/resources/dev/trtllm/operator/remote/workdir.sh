@@ -11,7 +11,7 @@ require_access() {
   [[ ! -d $nearest || -x $nearest ]] || { echo "$nearest: Permission denied" >&2 && return 1; }
 }
 
-# The receipt, then the marks of preparation, release and secrets; each ended by NUL. Opens no file.
+# The receipt, then whether each of four files exists; each ended by NUL. Opens no file.
 read_ledger() {
   local directory=$2 receipt='' name
   require_access "$1" "$2" || return
@@ -19,7 +19,7 @@ read_ledger() {
     receipt=$(readlink -- "$directory/receipt") ||
     { echo "$directory/receipt is not a link that can be read" >&2 && return 1; }
   printf '%s\0' "$receipt"
-  for name in job.sh released secrets; do
+  for name in job.sh released secrets redact-log; do
     [[ ! -e $directory/$name ]] || printf yes
     printf '\0'
   done
@@ -54,6 +54,8 @@ prepare() {
   if (($1 > 0)); then
     files+=("$partial/secrets")
     (umask 077 && printf '%s\0' "${@:2:$1}" >"$partial/secrets") || return
+    # Outlives the secrets, so that the log is never shown once they can no longer be blanked out.
+    : >"$directory/redact-log" || return
   fi
   shift $((1 + $1))
   # Made here, so that NFS never caches its absence on this node.

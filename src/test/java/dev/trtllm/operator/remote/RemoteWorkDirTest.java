@@ -158,7 +158,7 @@ class RemoteWorkDirTest {
 
     assertThat(records.get(0).problem()).contains("bad/receipt");
     assertThat(records.get(1).value())
-        .isEqualTo(new WorkDir.SubmitRecord(null, false, false, true));
+        .isEqualTo(new WorkDir.SubmitRecord(null, false, false, true, false));
     assertThat(settled(() -> files.secrets(List.of(root + "/bad"))).problem())
         .contains("bad/secrets");
     assertThat(value(() -> files.secrets(List.of(root + "/good")))).containsExactly("one", "");

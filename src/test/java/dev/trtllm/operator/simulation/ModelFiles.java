@@ -51,6 +51,7 @@ final class ModelFiles implements WorkDir {
     boolean prepared;
     boolean released;
     boolean hasSecrets;
+    boolean hadSecrets;
     Receipt receipt;
     String record = "";
     final Map<Integer, Start> starts = new HashMap<>();
@@ -96,7 +97,11 @@ final class ModelFiles implements WorkDir {
               ? Answer.unreadable(name + ": " + Kind.RECEIPT)
               : Answer.of(
                   new SubmitRecord(
-                      found.receipt, found.prepared, found.released, found.hasSecrets));
+                      found.receipt,
+                      found.prepared,
+                      found.released,
+                      found.hasSecrets,
+                      found.hadSecrets && !found.hasSecrets));
         });
   }
 
@@ -142,6 +147,7 @@ final class ModelFiles implements WorkDir {
                 Stream.concat(request.options().stream(), request.files().values().stream())
                     .noneMatch(text -> text.contains(ModelRun.SECRET_VALUE)),
                 "a secret is in a script or an option of " + desired.directory());
+            directory.hadSecrets = true;
             directory.hasSecrets = !Receipt.WITHDRAWN.equals(directory.receipt);
           }
           if (!directory.prepared) {

@@ -133,7 +133,7 @@ class AttemptTest {
   }
 
   private void read(Receipt receipt, boolean prepared, boolean released) {
-    attempt.recordRead(new SubmitRecord(receipt, prepared, released, false));
+    attempt.recordRead(new SubmitRecord(receipt, prepared, released, false, false));
   }
 
   private static DesiredAttempt desired(String knownId) {

@@ -121,7 +121,7 @@ class OutcomeResolverTest {
         new Attempt(
             new DesiredAttempt("/a", goal, "here", "7", now, null, watch, Map.of()), () -> {});
     attempts.add(attempt);
-    attempt.recordRead(new WorkDir.SubmitRecord(new Receipt("7"), true, true, false));
+    attempt.recordRead(new WorkDir.SubmitRecord(new Receipt("7"), true, true, false, false));
     attempt.seenInQueue(rows(squeue, "/a/job.sh", array != null), now);
     return attempt;
   }

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.trtllm.operator.attempt.DesiredAttempt;
 import dev.trtllm.operator.attempt.EndedAttempt;
 import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
 import dev.trtllm.operator.remote.Receipt;
 import dev.trtllm.operator.remote.RemoteWorkDir;
@@ -20,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -118,6 +120,31 @@ class SubmitterTest {
     await().until(() -> !Files.exists(root.resolve("attempt/secrets")));
   }
 
+  @Test
+  void theLogOfARestoredRunIsReadOnlyWhileItsSecretsCanBeBlankedOut() throws IOException {
+    DesiredAttempt desired = submit(WORKING).desired();
+    assertThat(logsOpenedAfterARestore(desired)).hasSize(1);
+
+    Files.delete(root.resolve("attempt/secrets"));
+
+    assertThat(logsOpenedAfterARestore(desired)).isEmpty();
+  }
+
+  private List<LogTail> logsOpenedAfterARestore(DesiredAttempt desired) {
+    Attempts restored = new Attempts();
+    Attempt attempt = new Attempt(desired, () -> {});
+    restored.add(attempt);
+    await()
+        .until(
+            () -> {
+              new RecordReader(restored, queue, InstantSource.system()).step(cluster);
+              return !attempt.is(AttemptState.UNREAD);
+            });
+    new LogPoller(restored, () -> NOW)
+        .open(attempt, 0, new TaskResult(Outcome.UNKNOWN, null, null));
+    return attempt.logs.tails;
+  }
+
   private Instant nextLookInABacklog() {
     queue.submitting();
     return queue.due(true, LIMITS.queuePoll());
@@ -157,7 +184,7 @@ class SubmitterTest {
                 watch,
                 Map.of()),
             () -> {});
-    attempt.recordRead(new WorkDir.SubmitRecord(null, false, false, false));
+    attempt.recordRead(new WorkDir.SubmitRecord(null, false, false, false, false));
     attempts.add(attempt);
     queue.querying();
 
