@@ -56,11 +56,12 @@ public interface Plan {
    * The steps that follow a job which succeeded. One that made the result stands for the main step.
    */
   default List<Entry> after(JobStatus job, boolean hasResult) {
-    List<Entry> steps = steps();
-
+    List<StepName> names = steps().stream().map(Entry::name).toList();
     int done =
-        Math.max(steps.indexOf(entry(job).orElseThrow()), hasResult ? steps.indexOf(main()) : 0);
-    return steps.subList(done + 1, steps.size());
+        Math.max(
+            names.indexOf(entry(job).orElseThrow().name()),
+            hasResult ? names.indexOf(main().name()) : 0);
+    return steps().subList(done + 1, names.size());
   }
 
   /**

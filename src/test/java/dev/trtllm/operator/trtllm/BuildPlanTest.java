@@ -181,7 +181,7 @@ class BuildPlanTest {
   @CsvSource({"true, 3", "false, 2"})
   void aRunSucceedsOnceNoStepIsLeftThatNeedsAJob(boolean needed, int jobs) {
     Scenario build = reusing().replanned(plan -> new WithOneMoreStep(plan, needed)).reconcile();
-    while (!build.status().hasFinished()) {
+    for (int job = 0; job < jobs; job++) {
       finishStep(build);
     }
 
