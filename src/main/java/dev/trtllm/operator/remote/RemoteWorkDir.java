@@ -170,7 +170,7 @@ public final class RemoteWorkDir implements WorkDir {
         directory ->
             released
                 ? List.of("record_release", directory)
-                : List.of("remove", directory + RELEASED));
+                : List.of("remove", directory + RELEASED, root));
   }
 
   @Override

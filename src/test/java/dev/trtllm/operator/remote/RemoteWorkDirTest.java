@@ -148,6 +148,17 @@ class RemoteWorkDirTest {
   }
 
   @Test
+  void theRecordOfAReleaseIsWrittenAndTakenBack() throws Exception {
+    List<String> attempt = List.of(Files.createDirectory(root.resolve("attempt")).toString());
+
+    for (boolean released : List.of(true, false)) {
+      files.recordRelease(attempt, released);
+
+      assertThat(files.read(attempt).get(0).value().released()).isEqualTo(released);
+    }
+  }
+
+  @Test
   void aBadReceiptOrSecretsFileIsItsOwnAttemptsProblem() throws Exception {
     Files.createDirectories(root.resolve("bad/receipt"));
     Files.createDirectories(root.resolve("bad/secrets"));
