@@ -14,7 +14,6 @@ import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.text.Script;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** Turns a registry image into a file, once for all the runs that want it. */
@@ -30,9 +29,9 @@ public record ImportStep(ImageResolver images, MainOptions main) implements Step
 
   @Override
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
-    StepContext context = images.context();
     String script =
-        context
+        images
+            .context()
             .script(IMPORT, job)
             .set("trtllm_file", Input.IMAGE_FILE.get(job))
             .set("trtllm_stamp", Input.IMAGE_STAMP.find(job).orElse(null))
@@ -40,13 +39,7 @@ public record ImportStep(ImageResolver images, MainOptions main) implements Step
             .include(ImageResolver.CHECKS)
             .include(images.registryFunctions(job))
             .text();
-    Map<String, String> secrets = images.environmentOutside().secrets(facts);
-    secrets.putAll(images.registryLogin(job, facts));
-    return context.request(
-        job,
-        context.transferOptions("import", main.get()),
-        Map.of(JobRequest.ENTRY, script),
-        secrets);
+    return RegistryJob.request(images, job, facts, script, "import", main);
   }
 
   @Override

@@ -12,7 +12,6 @@ import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.text.Script;
-import java.util.Map;
 import java.util.Optional;
 
 /** Asks the registry, for a {@link TagFallback}, which tag is to stand for a version. */
@@ -21,22 +20,16 @@ public record ResolveStep(ImageResolver images, ImportStep.MainOptions main) imp
 
   @Override
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
-    StepContext context = images.context();
     String script =
-        context
+        images
+            .context()
             .script(RESOLVE, job)
             .set("trtllm_record", Input.IMAGE_TAG_RECORD.get(job))
             .set("trtllm_pulls_on_node", images.pullsOnNode())
             .set("trtllm_env", images.environmentOutside().plain())
             .include(images.registryFunctions(job))
             .text();
-    Map<String, String> secrets = images.environmentOutside().secrets(facts);
-    secrets.putAll(images.registryLogin(job, facts));
-    return context.request(
-        job,
-        context.transferOptions("resolve", main.get()),
-        Map.of(JobRequest.ENTRY, script),
-        secrets);
+    return RegistryJob.request(images, job, facts, script, "resolve", main);
   }
 
   @Override
