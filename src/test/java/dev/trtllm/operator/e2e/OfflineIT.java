@@ -3,7 +3,6 @@ package dev.trtllm.operator.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.JobStatus;
-import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -38,11 +37,10 @@ class OfflineIT {
         build(GIT, space.gated(), "container: {runtime: Enroot, image: " + Sandbox.IMAGE + "}");
     String id = build.until("halfway", status -> build.log().contains("Waiting for")).jobId();
 
+    // Slurm keeps it back for some seconds. Started sooner, it can be refused as "already killed".
     Program.output("scontrol", "requeue", id);
-    build.until("requeued", status -> status.phase() != Phase.RUNNING);
+    build.until("started again", status -> build.log().contains("restart 1 of this job"));
     space.openGate();
-    // Slurm would otherwise keep it back for a while.
-    Program.run("scontrol", "update", "JobId=" + id, "StartTime=now");
 
     assertSucceedsAndLeavesNothing(build, "Fetch", "Prepare", "Compile");
     assertThat(build.log())
