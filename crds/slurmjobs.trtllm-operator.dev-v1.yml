@@ -102,7 +102,7 @@ spec:
                   indices:
                     description: The tasks' indices, such as 0-99, 1,5,9 or 0-90:10.
                       Unset, the script's own --array applies.
-                    maxLength: 2048
+                    maxLength: 32768
                     type: string
                     x-kubernetes-validations:
                     - message: must be indices such as 0-99, 1,5,9 or 0-90:10; a limit

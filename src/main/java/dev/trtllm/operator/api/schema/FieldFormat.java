@@ -148,7 +148,8 @@ public enum FieldFormat {
           "must be one word an item, such as [-G, Ninja] or [-D, ENABLE_UCX=OFF]; build_wheel.py"
               + " passes them through a shell, so only letters, digits and _.,+@=:/- are safe")),
   ARRAY_INDICES(
-      2048,
+      // As long as a status's failedIndices, so that those can be run again.
+      32 << 10,
       must(
           "\\d{1,7}(-\\d{1,7}(:\\d{1,7})?)?(,\\d{1,7}(-\\d{1,7}(:\\d{1,7})?)?)*",
           "must be indices such as 0-99, 1,5,9 or 0-90:10; a limit such as %8 goes in maxRunning"));

@@ -3,6 +3,7 @@ package dev.trtllm.operator.cli.submit;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.trtllm.operator.api.Api;
+import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.KubeApi;
@@ -10,8 +11,11 @@ import dev.trtllm.operator.cli.core.Manifests;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.SpecEditor;
 import dev.trtllm.operator.cli.core.Subcommand;
+import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.core.TextFormat;
+import dev.trtllm.operator.text.Printable;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,7 +38,7 @@ import picocli.CommandLine.Parameters;
       "",
       "Examples:",
       "  kubectl trtllm rerun blackwell --clean --follow",
-      "  kubectl trtllm rerun sweep --array 3,7 --time 4h",
+      "  kubectl trtllm rerun sweep --failed --time 4h",
       "  kubectl trtllm rerun test --after blackwell --script test.sbatch"
     })
 public final class RerunCommand implements Subcommand {
@@ -47,12 +51,16 @@ public final class RerunCommand implements Subcommand {
       description = "Run this sbatch script in place of the stored one.")
   private @Nullable Path script;
 
+  @Option(names = "--failed", description = "Run only an array's failed tasks.")
+  private boolean failed;
+
   @Mixin private RunSubmitter submitter = new RunSubmitter();
 
   @Override
   public Exit run(Session session) throws IOException, InterruptedException {
     KubeApi kube = session.kube();
-    RunName earlier = kube.run(name).runName();
+    Run<?> run = kube.run(name);
+    RunName earlier = run.runName();
     // Untyped, so that fields of a newer operator are copied too.
     GenericKubernetesResource stored =
         kube.untyped(earlier.kind().toString(), earlier.name()).require();
@@ -60,6 +68,9 @@ public final class RerunCommand implements Subcommand {
         Manifests.rerunOf(
             kube.client().getKubernetesSerialization().convertValue(stored, ObjectNode.class));
     JsonNode spec = manifest.path("spec");
+    if (failed) {
+      keepFailedTasks(run, manifest.withObjectProperty("spec"), session.terminal());
+    }
     if (script != null) {
       if (!spec.has("script") && !spec.has("scriptPath")) {
         throw Problem.usage(
@@ -73,6 +84,16 @@ public final class RerunCommand implements Subcommand {
       whichScript(manifest, earlier).ifPresent(session.terminal()::tell);
     }
     return submitter.start(session, List.of(manifest), AfterEdges.ofRerun());
+  }
+
+  private void keepFailedTasks(Run<?> run, ObjectNode spec, Terminal terminal) {
+    if (submitter.spec.setsIndices()) {
+      throw Problem.usage("--failed and --array both choose the tasks. Pass one of them.");
+    }
+    String indices = FailedTasks.of(run.runName(), run.statusOrNew());
+    new SpecEditor(spec).set("array.indices", indices);
+    terminal.tell("It runs only these tasks: " + Printable.clip(indices, 200) + ".");
+    FailedTasks.warnings(spec, run.statusOrNew()).forEach(terminal::tell);
   }
 
   /**

@@ -157,6 +157,12 @@ final class SpecFlags {
       description = "Set any other field of the spec, such as build.nvtx=true. null removes one.")
   private Map<String, String> fields = new LinkedHashMap<>();
 
+  boolean setsIndices() {
+    return array != null
+        || fields.keySet().stream()
+            .anyMatch(field -> field.matches("(spec\\.)?array(\\.indices)?"));
+  }
+
   boolean setsScript() {
     return fields.keySet().stream().anyMatch(field -> field.matches("(spec\\.)?script(Path)?"));
   }

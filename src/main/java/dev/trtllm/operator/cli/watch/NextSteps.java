@@ -33,9 +33,16 @@ final class NextSteps {
     if (status.phase() == Phase.SUCCEEDED) {
       return List.of(result != null && result.wheel() != null ? "download " + name : logs);
     }
-    String rerun =
-        "rerun " + name + ("StaleBuildDirectory".equals(status.reason()) ? " --clean" : "");
+    String rerun = "rerun " + name + rerunFlag(status);
     return status.startTime() == null ? List.of(rerun) : List.of(logs + " --tail 100", rerun);
+  }
+
+  private static String rerunFlag(RunStatus status) {
+    TaskCounts tasks = status.progress() == null ? null : status.progress().tasks();
+    if (tasks != null && tasks.failed() > 0 && tasks.succeeded() > 0) {
+      return " --failed";
+    }
+    return "StaleBuildDirectory".equals(status.reason()) ? " --clean" : "";
   }
 
   /** Of an array, the first task that failed, or else its first. */
