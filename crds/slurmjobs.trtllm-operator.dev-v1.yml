@@ -1465,6 +1465,10 @@ spec:
                     description: The image that it was built in, as the runtime was
                       given it.
                     type: string
+                  patchSha256:
+                    description: The SHA-256 of the unpacked patch that was applied
+                      to the commit.
+                    type: string
                   reusedFrom:
                     description: The namespace and name of the build whose wheel was
                       taken.

@@ -501,6 +501,23 @@ spec:
                     description: A revision to fetch, with its submodules and Git
                       LFS files.
                     properties:
+                      patch:
+                        description: Changes to apply to that revision before it is
+                          built.
+                        properties:
+                          secretName:
+                            description: 'A Secret whose key patch.gz holds the output
+                              of `git diff --binary`, compressed with gzip: at most
+                              900 KiB, and 32 MiB unpacked.'
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be the name of a resource in this namespace,
+                                such as my-name
+                              rule: self.matches(r'^([a-z0-9]([a-z0-9.-]*[a-z0-9])?)$')
+                        required:
+                        - secretName
+                        type: object
                       revision:
                         description: A branch, tag, commit or ref such as pull/123/head.
                           It is resolved once. Defaults to the repository's default
@@ -1472,6 +1489,10 @@ spec:
                   image:
                     description: The image that it was built in, as the runtime was
                       given it.
+                    type: string
+                  patchSha256:
+                    description: The SHA-256 of the unpacked patch that was applied
+                      to the commit.
                     type: string
                   reusedFrom:
                     description: The namespace and name of the build whose wheel was

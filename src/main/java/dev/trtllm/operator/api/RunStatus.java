@@ -92,7 +92,9 @@ public record RunStatus(
       @JsonPropertyDescription("The share of compiler calls that ccache answered.")
           @Nullable Integer ccacheHitPercent,
       @JsonPropertyDescription("The namespace and name of the build whose wheel was taken.")
-          @Nullable String reusedFrom) {
+          @Nullable String reusedFrom,
+      @JsonPropertyDescription("The SHA-256 of the unpacked patch that was applied to the commit.")
+          @Nullable String patchSha256) {
     public Result {
       cudaArchitectures = Api.orEmpty(cudaArchitectures);
     }

@@ -81,7 +81,26 @@ public record TrtllmBuildSpec(
               "A Secret with the key token, or username and password, or ssh-privatekey and"
                   + " known_hosts. Unset, the account's own credentials on the cluster apply.")
           @Formatted(FieldFormat.RESOURCE_NAME)
-          @Nullable String secretName) {}
+          @Nullable String secretName,
+      @JsonPropertyDescription("Changes to apply to that revision before it is built.")
+          @Nullable Patch patch) {}
+
+  /** A diff, which is kept in a Secret since it is unpublished work. */
+  @ResourcePart
+  public record Patch(
+      @JsonPropertyDescription(
+              "A Secret whose key patch.gz holds the output of `git diff --binary`, compressed with"
+                  + " gzip: at most 900 KiB, and 32 MiB unpacked.")
+          @Required
+          @Formatted(FieldFormat.RESOURCE_NAME)
+          String secretName) {
+    public static final String KEY = "patch.gz";
+
+    /** Leaves room in a Secret, which holds 1 MiB. */
+    public static final int MAX_BYTES = 900 << 10;
+
+    public static final int MAX_UNPACKED_BYTES = 32 << 20;
+  }
 
   public TrtllmBuildSpec {
     env = Api.orEmpty(env);

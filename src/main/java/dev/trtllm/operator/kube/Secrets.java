@@ -3,6 +3,8 @@ package dev.trtllm.operator.kube;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.trtllm.operator.api.TrtllmBuildSpec;
+import dev.trtllm.operator.trtllm.BuildPlan;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
@@ -10,10 +12,10 @@ import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,12 +55,18 @@ public final class Secrets {
   public static Optional<Map<String, String>> dataOf(
       KubernetesClient client, String namespace, String name) {
     return Optional.ofNullable(client.secrets().inNamespace(namespace).withName(name).get())
-        .map(
-            secret ->
-                secret.getData().entrySet().stream()
-                    .collect(
-                        Collectors.toUnmodifiableMap(
-                            Map.Entry::getKey, entry -> decode(entry.getValue()))));
+        .map(secret -> textOf(secret.getData()));
+  }
+
+  private static Map<String, String> textOf(Map<String, String> encoded) {
+    Map<String, String> data = new HashMap<>();
+    encoded.forEach((key, value) -> data.put(key, decode(value)));
+    if (encoded.containsKey(TrtllmBuildSpec.Patch.KEY)) {
+      data.put(
+          BuildPlan.PATCH_IN_BASE64,
+          requireNonNullElse(encoded.get(TrtllmBuildSpec.Patch.KEY), ""));
+    }
+    return Map.copyOf(data);
   }
 
   private static String decode(@Nullable String base64) {

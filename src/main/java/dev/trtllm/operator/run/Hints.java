@@ -28,6 +28,9 @@ public final class Hints {
       case SOURCE_INCOMPLETE ->
           "Run `git submodule update --init --recursive` in the checkout, or use source.git, which"
               + " does.";
+      case INVALID_PATCH ->
+          "Make the key patch.gz with `git diff --binary COMMIT | gzip`, where COMMIT is"
+              + " source.git.revision.";
       case IMAGE_NOT_FOUND ->
           "Check container.image. A file must be visible to the compute nodes, a tag must exist,"
               + " and an image on one node needs slurm.nodeList.";

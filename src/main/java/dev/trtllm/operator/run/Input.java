@@ -66,6 +66,8 @@ public record Input<T>(
   // A build: its tree, the optional flags that the tree has, and what a retry changes.
   public static final Input<String> SOURCE = text("source");
   public static final Input<String> COMMIT = text("commit");
+  public static final Input<String> PATCH_SHA256 = text("patchSha256");
+  public static final Input<String> CHANGES = text("changes");
   public static final Input<String> FEATURES = text("features");
   public static final Input<Integer> COMPILE_JOBS = number("compileJobs");
   public static final Input<String> CLEAN = text("clean");

@@ -15,6 +15,7 @@ import dev.trtllm.operator.sizing.Workload;
 import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.step.SbatchOptions;
 import dev.trtllm.operator.step.StepContext;
+import java.util.Optional;
 
 /** One build's spec, with what it inherits filled in. */
 record Build(
@@ -54,6 +55,12 @@ record Build(
 
   BuildFlags flags() {
     return new BuildFlags(options);
+  }
+
+  Optional<String> patchSecret() {
+    return Optional.ofNullable(source.git())
+        .map(TrtllmBuildSpec.Git::patch)
+        .map(TrtllmBuildSpec.Patch::secretName);
   }
 
   boolean isOffline() {

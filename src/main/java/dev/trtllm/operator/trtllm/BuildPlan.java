@@ -30,6 +30,9 @@ import java.util.stream.Stream;
  * list.
  */
 public final class BuildPlan implements Plan {
+  /** Where a Secret's data has the patch, whose bytes are not text. No real key has a colon. */
+  public static final String PATCH_IN_BASE64 = TrtllmBuildSpec.Patch.KEY + ":base64";
+
   private final TrtllmBuildSpec spec;
   private final Build build;
   private final List<Entry> steps;
@@ -106,6 +109,7 @@ public final class BuildPlan implements Plan {
     return Stream.of(
             build.context().environment().secretNames(),
             build.images().secretNames(),
+            build.patchSecret().stream(),
             Optional.ofNullable(spec.source().git()).map(TrtllmBuildSpec.Git::secretName).stream())
         .flatMap(names -> names)
         .collect(Collectors.toSet());
@@ -134,12 +138,16 @@ public final class BuildPlan implements Plan {
           .images()
           .plan(new RunStatus.Image(image, ""), build.compileOptions(), inputs, facts, now);
     }
-    return new Planned(inputs, true);
+    return new Planned(
+        inputs.with(
+            Input.PATCH_SHA256,
+            SourcePatch.read(build, facts).map(SourcePatch::sha256).orElse(null)),
+        true);
   }
 
   /** The source is there by now, and may say which image it needs. */
   private Planned planResolve(Inputs soFar, Facts facts, Instant now) throws PlanStopped {
-    Checkout checkout = Checkout.inspect(soFar.get(Input.SOURCE), build, facts);
+    Checkout checkout = Checkout.inspect(soFar, build, facts);
     build.flags().checkAgainst(checkout);
     Inputs inputs =
         soFar

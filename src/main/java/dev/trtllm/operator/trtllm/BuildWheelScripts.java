@@ -88,11 +88,13 @@ record BuildWheelScripts(Build build, JobStatus job) {
         .launching(
             script, job, mounts, isInPlace() ? source : ContainerRuntime.SCRATCH + "/source", files)
         .set("trtllm_source", source)
+        .set("trtllm_changes", Input.CHANGES.find(job).orElse(null))
         .set("trtllm_commit", Input.COMMIT.find(job).orElse(null))
         .set("trtllm_ccache", ccache())
         .set("trtllm_downloads", build.layout().downloads())
         .set("trtllm_images", build.layout().images())
         .set("trtllm_archive", build.preparedArchive())
+        .include(SourceTree.FUNCTIONS)
         .include(NODE_FUNCTIONS);
   }
 

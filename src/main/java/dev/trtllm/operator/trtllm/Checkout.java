@@ -4,6 +4,8 @@ import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.run.Facts;
+import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.text.KeyValues;
@@ -35,8 +37,12 @@ record Checkout(
 
   private static final Pattern QUOTED_FLAG = Pattern.compile("(?m)^[\"'](--[\\w-]+)[\"']$");
 
-  static Checkout inspect(String path, Build build, Facts facts) throws PlanStopped {
-    FileCheck.Findings found = facts.look(new FileCheck(CHECK, List.of(build.workDir(), path)));
+  static Checkout inspect(Inputs inputs, Build build, Facts facts) throws PlanStopped {
+    String path = inputs.get(Input.SOURCE);
+    FileCheck.Findings found =
+        facts.look(
+            new FileCheck(
+                CHECK, List.of(build.workDir(), path, inputs.find(Input.CHANGES).orElse(""))));
     if (found.has("missing")) {
       throw PlanStopped.failing(
           FailureReason.SOURCE_NOT_FOUND,

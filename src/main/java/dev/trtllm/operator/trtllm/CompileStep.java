@@ -64,6 +64,7 @@ record CompileStep(Build build) implements Step {
                 "trtllm_jobs",
                 Objects.toString(
                     Input.COMPILE_JOBS.find(job).orElse(build.options().compileJobs()), ""))
+            .set("trtllm_dirty", SourcePatch.dirty(job))
             .set("trtllm_index", Input.WHEEL_INDEX.find(job).orElse(null))
             .set("trtllm_name", context.run().namespace() + "/" + context.run().name().name())
             .text());

@@ -97,16 +97,17 @@ record FetchStep(Build build) implements Step {
             .set("trtllm_checkouts", build.layout().checkouts())
             .set("trtllm_pin", pin())
             .set("trtllm_env", build.images().environmentOutside().plain())
+            .set("trtllm_patch_sha256", Input.PATCH_SHA256.find(job).orElse(null))
+            .include(SourceTree.FUNCTIONS)
             .text();
+    Map<String, String> files = new TreeMap<>(SourcePatch.files(build, job, facts));
+    files.put(JobRequest.ENTRY, script);
     Map<String, String> secrets = build.images().environmentOutside().secrets(facts);
     if (git.secretName() != null) {
       secrets.putAll(credentials(git.secretName(), facts.secret(git.secretName())));
     }
     return context.request(
-        job,
-        context.transferOptions("fetch", build.compileOptions()),
-        Map.of(JobRequest.ENTRY, script),
-        secrets);
+        job, context.transferOptions("fetch", build.compileOptions()), files, secrets);
   }
 
   private static Map<String, String> credentials(String name, Map<String, String> data)
@@ -144,7 +145,10 @@ record FetchStep(Build build) implements Step {
     String commit = outcome.outputs().getOrDefault("commit", "");
     boolean resolved = commit.matches("[0-9a-f]{40,64}");
     if (outcome.completed()) {
+      boolean patched =
+          Input.PATCH_SHA256.find(job).isEmpty() || outcome.outputs().containsKey("changes");
       return resolved
+              && patched
               && outcome
                   .outputs()
                   .getOrDefault("source", "")
@@ -155,8 +159,10 @@ record FetchStep(Build build) implements Step {
               "Job " + job.id() + " completed without reporting a checkout.");
     }
     Verdict verdict =
-        new Diagnosis(RULES, FailureReason.NON_ZERO_EXIT, Diagnosis.TRANSFER)
-            .of(job, outcome, facts);
+        BuildWheelScripts.withReportedHint(
+            new Diagnosis(RULES, FailureReason.NON_ZERO_EXIT, Diagnosis.TRANSFER)
+                .of(job, outcome, facts),
+            outcome);
     if (resolved && verdict instanceof Verdict.Fail failed && failed.remedy() != null) {
       // The branch may move before the next attempt.
       Verdict.Remedy remedy = failed.remedy();
@@ -172,6 +178,8 @@ record FetchStep(Build build) implements Step {
   @Override
   public Inputs handOver(JobStatus job) {
     return Inputs.NONE
+        .with(Input.PATCH_SHA256, Input.PATCH_SHA256.find(job).orElse(null))
+        .with(Input.CHANGES, job.outputs().get("changes"))
         .with(Input.SOURCE, job.outputs().get("source"))
         .with(Input.COMMIT, job.outputs().get("commit"));
   }

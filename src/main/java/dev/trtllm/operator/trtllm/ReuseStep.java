@@ -102,6 +102,7 @@ record ReuseStep(Build build) implements Step {
                 ImageResolver.startable(inputs),
                 inputs.find(Input.IMAGE_STAMP).orElse(""),
                 build.images().cpuArchitecture(build.compileOptions(), facts).orElse("")),
+            inputs.find(Input.PATCH_SHA256).map(digest -> "patch " + digest).stream(),
             build.flags().asked().stream(),
             build.images().mounts().stream().map(Mount::toString),
             environment.variables().stream().map(variable -> Fingerprint.of(variable, 32)).sorted())
@@ -117,6 +118,7 @@ record ReuseStep(Build build) implements Step {
             .script(REUSE, job)
             .set("trtllm_index", Input.WHEEL_INDEX.get(job))
             .set("trtllm_commit", Input.COMMIT.get(job))
+            .set("trtllm_dirty", SourcePatch.dirty(job))
             .set("trtllm_wheel", Input.EARLIER_WHEEL.get(job))
             .set("trtllm_sha256", Input.EARLIER_SHA256.get(job))
             .set("trtllm_builtBy", Input.EARLIER_BUILD.get(job));

@@ -2,9 +2,13 @@ package dev.trtllm.operator.trtllm;
 
 import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.run.Inputs;
+import dev.trtllm.operator.text.Script;
 
 /** The tree that a build compiles. */
 sealed interface SourceTree {
+  /** Defines {@code trtllm_record_changes} and {@code trtllm_copy_source}. */
+  Script FUNCTIONS = Script.load(SourceTree.class, "changes.sh");
+
   String path();
 
   static SourceTree of(Inputs inputs) {
@@ -17,6 +21,6 @@ sealed interface SourceTree {
   /** The user's own checkout. It may hold any change, and keeps what earlier builds left. */
   record InPlace(String path) implements SourceTree {}
 
-  /** Exactly one commit. Builds share it, so each compiles a copy, and they can share a wheel. */
+  /** Exactly one commit. Builds share it, so each patches and compiles a copy. */
   record Fetched(String path, String commit) implements SourceTree {}
 }

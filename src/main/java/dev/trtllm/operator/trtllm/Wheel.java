@@ -6,6 +6,7 @@ import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.attempt.Outcome;
+import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.step.ImageResolver;
@@ -52,6 +53,7 @@ final class Wheel {
             image.isEmpty() ? null : image,
             build.flags().architectures(),
             calls == 0 ? null : (int) (100 * hits / calls),
-            reusedFrom));
+            reusedFrom,
+            Input.PATCH_SHA256.find(job).orElse(null)));
   }
 }

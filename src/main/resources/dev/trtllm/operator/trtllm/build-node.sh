@@ -21,7 +21,7 @@ trtllm_place_source() {
   export TRTLLM_SOURCE=$trtllm_source
   [[ -n $trtllm_commit ]] || return 0
   TRTLLM_SOURCE=$TRTLLM_SCRATCH/source
-  [[ -d $TRTLLM_SOURCE ]] || cp -a -- "$trtllm_source" "$TRTLLM_SOURCE" || exit
+  [[ -d $TRTLLM_SOURCE ]] || trtllm_copy_source "$trtllm_source" "$trtllm_changes" "$TRTLLM_SOURCE" || exit
 }
 
 # Runs task.sh with as many compilers as the allocation can feed, and sets trtllm_status.

@@ -1,7 +1,14 @@
 #!/bin/bash
-# Reads a few small files of a checkout, and runs none of its code. Arguments: workDir, the checkout.
+# Reads a few small files of a checkout, and runs none of its code. Arguments: workDir, the checkout,
+# and the directory of its changes or nothing.
 export LC_ALL=C
-source=$2 script=$2/scripts/build_wheel.py
+source=$2 script=$2/scripts/build_wheel.py version=tensorrt_llm/version.py tags=jenkins/current_image_tags.properties
+if [[ -n $3 ]]; then
+  [[ -d $3/files ]] || { echo "$3/files is not there" >&2 && exit 75; }
+  [[ ! -f $3/files/scripts/build_wheel.py ]] || script=$3/files/scripts/build_wheel.py
+  [[ ! -f $3/files/$version ]] || version=$3/files/$version
+  [[ ! -f $3/files/$tags ]] || tags=$3/files/$tags
+fi
 if [[ ! -d $source ]]; then
   ! trtllm_is_missing "$1" "$source" || echo "missing=$source"
   exit
@@ -11,8 +18,8 @@ fi
 cd -P -- "$source" || exit
 echo "real=$PWD"
 # With builtins where they will do, as a thousand builds may be checked at once.
-if [[ -r tensorrt_llm/version.py ]]; then
-  IFS= read -r -d '' -n 65536 text <tensorrt_llm/version.py
+if [[ -r $version ]]; then
+  IFS= read -r -d '' -n 65536 text <"$version"
   [[ ! $text =~ __version__\ *=\ *[\"\']([A-Za-z0-9_.-]+) ]] || echo "version=${BASH_REMATCH[1]}"
 fi
 
@@ -25,8 +32,8 @@ for file in cpp/tensorrt_llm/{*,kernels/*}/*-linux-gnu/*.{a,xz,so}; do
 done
 
 echo ---
-if [[ -r jenkins/current_image_tags.properties ]]; then
-  IFS= read -r -d '' -n 65536 text <jenkins/current_image_tags.properties
+if [[ -r $tags ]]; then
+  IFS= read -r -d '' -n 65536 text <"$tags"
   echo "$text"
 fi
 exec grep -m 500 -oE "[\"']--[A-Za-z0-9_-]+[\"']" "$script"

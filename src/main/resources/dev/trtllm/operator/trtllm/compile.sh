@@ -40,7 +40,7 @@ trtllm_place_source
 
 if [[ -n $trtllm_commit ]]; then
   trtllm_report commit "$trtllm_commit"
-  trtllm_report dirty false
+  trtllm_report dirty "$trtllm_dirty"
 elif [[ -e $trtllm_source/.git ]] && commit=$(git -C "$trtllm_source" rev-parse HEAD 2>/dev/null); then
   trtllm_report commit "$commit"
   if changes=$(GIT_OPTIONAL_LOCKS=0 git -C "$trtllm_source" status --porcelain -uno 2>/dev/null); then

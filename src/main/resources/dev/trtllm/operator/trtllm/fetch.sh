@@ -129,4 +129,6 @@ if [[ ! -d $checkout ]]; then
 fi
 touch -- "$checkout"
 prune
+trtllm_record_changes "$checkout" "$trtllm_directory/changes" || exit
+trtllm_report changes "$trtllm_directory/changes"
 trtllm_report source "$checkout"

@@ -7,7 +7,7 @@ mkdir -p -- "${own%/*}" && rm -f -- "$own" || exit
 ln -- "$trtllm_wheel" "$own" 2>/dev/null || cp -- "$trtllm_wheel" "$own"
 if [[ -f $own && $(sha256sum <"$own") == "$trtllm_sha256 "* ]]; then
   trtllm_report commit "$trtllm_commit"
-  trtllm_report dirty false
+  trtllm_report dirty "$trtllm_dirty"
   trtllm_report reusedFrom "$trtllm_builtBy"
   trtllm_report sha256 "$trtllm_sha256"
   trtllm_report sizeBytes "$(($(wc -c <"$own")))"
