@@ -61,4 +61,9 @@ public record InheritedSettings(
   private SlurmClusterSpec.Defaults all() {
     return requireNonNullElse(defaults, SlurmClusterSpec.Defaults.NONE);
   }
+
+  /** Whether both lead to the same user's files. */
+  public boolean hasAccountOf(InheritedSettings other) {
+    return user.equals(other.user) && workDir.equals(other.workDir);
+  }
 }

@@ -3,6 +3,7 @@ package dev.trtllm.operator.controller;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Condition;
+import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
@@ -68,7 +69,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
       boolean deleting = cluster.isMarkedForDeletion();
       // Read first, so that a run which starts meanwhile shows in one of the two.
       boolean unsettled = deleting && shared.clusters().mayBeStartingOn(key);
-      if (deleting && startedRuns(key).isEmpty()) {
+      if (deleting && startedRuns(cluster).isEmpty()) {
         if (unsettled) {
           return UpdateControl.<SlurmCluster>noUpdate().rescheduleAfter(WHILE_DELETING);
         }
@@ -96,7 +97,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
     }
     if (cluster.isMarkedForDeletion()) {
       String names =
-          startedRuns(key).stream()
+          startedRuns(cluster).stream()
               .limit(5)
               .map(run -> run.runName().toString())
               .collect(Collectors.joining(", "));
@@ -161,12 +162,18 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
     }
   }
 
-  private List<Run<?>> startedRuns(Sites.Key key) {
+  private List<Run<?>> startedRuns(SlurmCluster cluster) {
+    Sites.Key key = ClusterKeys.of(cluster);
+    InheritedSettings settings = InheritedSettings.from(cluster.getSpec());
     // The removal of a finished run's secrets is worth a wait only while it can be done.
     boolean watching =
         shared.sites().find(key).filter(site -> site.health().watching()).isPresent();
     return shared.runs().on(key).stream()
         .filter(run -> !run.statusOrNew().jobs().isEmpty())
+        // A run of an earlier SlurmCluster of this name waits for this one to go.
+        .filter(
+            run ->
+                requireNonNullElse(run.statusOrNew().inherited(), settings).hasAccountOf(settings))
         .filter(run -> watching || !run.statusOrNew().hasFinished())
         .toList();
   }

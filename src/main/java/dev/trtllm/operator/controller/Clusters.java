@@ -72,13 +72,12 @@ final class Clusters {
     }
     InheritedSettings settings = InheritedSettings.from(resource.get().getSpec());
     InheritedSettings own = run.statusOrNew().inherited();
-    if (own != null
-        && !(own.user().equals(settings.user()) && own.workDir().equals(settings.workDir()))) {
+    if (own != null && !own.hasAccountOf(settings)) {
       return unusable(
           null,
           StatusSummary.stuck(
               "OtherCluster",
-              "This run started as %s in %s, but SlurmCluster %s has been created anew with another user or workDir. Create it as it was."
+              "This run started as %s in %s, but SlurmCluster %s has been created anew with another user or workDir. Delete it, and create it as it was."
                   .formatted(own.user(), own.workDir(), key.name())));
     }
     ObjectMeta meta = resource.get().getMetadata();

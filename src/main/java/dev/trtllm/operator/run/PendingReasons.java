@@ -84,7 +84,8 @@ final class PendingReasons {
           person(
               "DependencyNeverSatisfied",
               null,
-              "depends on a Slurm job that failed, and will never start. Cancel this run."),
+              "depends on a Slurm job that failed, and will never start. Cancel this run, or let it"
+                  + " start anyway with `scontrol update JobId=%s Dependency=`."),
           settings(
               "BadConstraints|PartitionNodeLimit|PartitionConfig|MaxMemPerLimit|(QOS|Assoc)Max\\w*Per(Job|Node)\\w*|QOSMin\\w*",
               null,

@@ -47,6 +47,14 @@ public interface Slurm {
 
   /** A script on shared storage, the directory to submit it from, and sbatch's options. */
   record Batch(String script, String workingDir, List<String> options) {
+    /** The same job, submitted from its script's directory. The user's may hang by now. */
+    public Batch fromScriptDirectory() {
+      return new Batch(
+          script,
+          script.substring(0, script.lastIndexOf('/')),
+          Stream.concat(Stream.of("--chdir=" + workingDir), options.stream()).toList());
+    }
+
     /** The same job with as little CPU, memory and time as is likely to be allowed. */
     public Batch smallest() {
       Stream<String> others =

@@ -56,7 +56,8 @@ final class SubmitTests {
       return false;
     }
     Attempt attempt = suspects.get(0);
-    Submission answer = cluster.slurm().test(requireNonNull(untested.get(attempt)));
+    Submission answer =
+        cluster.slurm().test(requireNonNull(untested.get(attempt)).fromScriptDirectory());
     untested.remove(attempt);
     if (answer.verdict() == Verdict.REJECTED) {
       attempts.update(List.of(attempt), a -> a.foundUnacceptable(answer.text()));

@@ -6,10 +6,14 @@ import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.e2e.OperatorProcess;
 import dev.trtllm.operator.e2e.Program;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;
+import dev.trtllm.operator.e2e.Yaml;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
@@ -17,6 +21,8 @@ import org.junit.jupiter.api.Test;
 
 /** People who act on a live job in Slurm, or delete what it depends on in Kubernetes. */
 class InterferenceIT {
+  private static final String NO_FINALIZERS = "{\"metadata\": {\"finalizers\": null}}";
+
   @AutoClose private final FaultyCluster cluster = FaultyCluster.create();
 
   @Test
@@ -91,6 +97,24 @@ class InterferenceIT {
     build.finishOnce();
     assertThat(newcomer.run().awaitReason("ClusterNotFound").jobs()).isEmpty();
     assertThat(cluster.handle().resource().get()).isNull();
+  }
+
+  @Test
+  void aSlurmClusterThatCameBackWithAnotherWorkDirCanBeCreatedAsItWas() {
+    Probe build = cluster.running();
+    SlurmCluster original = cluster.handle().resource().require();
+    cluster.handle().resource().delete();
+    cluster.handle().awaitReason("Deleting");
+    cluster.handle().resource().patch(PatchContext.of(PatchType.JSON_MERGE), NO_FINALIZERS);
+    cluster.tenant().cluster(cluster.name(), "workDir: " + cluster.workDir() + "-other");
+    assertThat(build.run().awaitReason("OtherCluster")).matches(Probe::isStalled);
+    cluster.handle().awaitReady();
+
+    cluster.handle().resource().delete();
+    Sandbox.eventually("it is gone").until(() -> cluster.handle().resource().get() == null);
+    cluster.tenant().cluster(cluster.name(), Yaml.json(original.getSpec()));
+
+    build.finishOnce();
   }
 
   @Test

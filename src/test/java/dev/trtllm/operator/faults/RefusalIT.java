@@ -92,6 +92,22 @@ class RefusalIT {
     run.awaitSuccess();
   }
 
+  @Test
+  void aJobWhoseOwnDependencyFailedRunsOnceThatIsDropped() {
+    String other =
+        Program.output("sbatch", "--parsable", "--hold", "--output=/dev/null", "--wrap=true")
+            .strip();
+    RunHandle run = job("slurm: {extraArgs: ['--dependency=afterok:%s']}".formatted(other));
+    run.awaitReason("Dependency");
+    Program.output("scancel", other);
+    RunStatus stalled = run.awaitReason("DependencyNeverSatisfied");
+    assertThat(stalled).matches(Probe::isStalled);
+
+    Program.output(stalled.message().split("`", -1)[1].split(" ", -1));
+
+    assertThat(run.awaitSuccess().jobId()).isEqualTo(stalled.jobId());
+  }
+
   private RunHandle job(String spec) {
     return cluster.tenant().job("clusterName: " + cluster.name(), "command: ['true']", spec);
   }

@@ -16,6 +16,10 @@ final class ModelJob {
   String state = "PENDING";
   boolean held;
   boolean heldByPerson;
+
+  /** Why the site keeps it waiting, in Slurm's words. */
+  String siteReason = "Priority";
+
   boolean started;
   boolean exitedWithZero;
   int exitCode;
@@ -57,7 +61,7 @@ final class ModelJob {
   }
 
   JobRow row(String command) {
-    String reason = !state.equals("PENDING") ? "None" : held ? "JobHeldUser" : "Priority";
+    String reason = !state.equals("PENDING") ? "None" : held ? "JobHeldUser" : siteReason;
     return new JobRow(
         id,
         task == null ? null : task.toString(),

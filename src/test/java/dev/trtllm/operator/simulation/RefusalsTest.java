@@ -3,6 +3,7 @@ package dev.trtllm.operator.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.Phase;
+import dev.trtllm.operator.slurm.Slurm;
 import dev.trtllm.operator.tracker.ClusterClient;
 import java.util.ArrayList;
 import java.util.List;
@@ -205,6 +206,51 @@ class RefusalsTest {
     pass(35);
 
     assertThat(run.status.reason()).isEqualTo("Priority");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "launch failed requeued held, LaunchFailedHeld, scontrol release 1",
+    "JobHoldMaxRequeue, LaunchFailedHeld, scontrol release 1",
+    "BurstBufferOperation, BurstBufferOperation, Ask the site",
+    "AssocGrpBillingMinutes, AssocGrpBillingMinutes, Ask the site for more",
+    "QOSGrpWallLimit, QOSGrpWallLimit, Ask the site for more"
+  })
+  void aJobThatTheSiteKeepsBackGoesOnWhenItLetsGo(String words, String reason, String advice) {
+    ModelRun run = start("kept");
+    pass(5);
+    ModelJob job = slurm.live().get(0);
+    job.siteReason = words;
+    pass(600);
+    assertThat(run.status.reason()).isEqualTo(reason);
+    assertThat(run.status.needsPerson()).isTrue();
+    assertThat(run.status.message()).contains(advice);
+
+    slurm.start(job);
+    pass(35);
+
+    assertThat(run.status.phase()).isEqualTo(Phase.RUNNING);
+    assertThat(run.status.needsPerson()).isFalse();
+    assertThat(slurm.everSubmitted).containsExactly(job);
+  }
+
+  @Test
+  void aJobThatFitsNoNodeIsTestedFromItsOwnDirectory() {
+    List<Slurm.Batch> asked = new ArrayList<>();
+    site.sbatch =
+        batch -> {
+          asked.add(batch);
+          return null;
+        };
+    start("unfit");
+    pass(5);
+    ModelJob job = slurm.live().get(0);
+    job.siteReason = "BadConstraints";
+    pass(35);
+
+    assertThat(site.tests).isEqualTo(1);
+    assertThat(asked.get(1).workingDir()).isEqualTo(job.directory());
+    assertThat(asked.get(1).options()).first().isEqualTo("--chdir=" + asked.get(0).workingDir());
   }
 
   private ModelRun start(String name) {
