@@ -56,7 +56,8 @@ spec:
               after:
                 description: Runs that must come first. Nothing is submitted until
                   all of these are met, and the run is Skipped once one can no longer
-                  be. After a build, TRTLLM_WHEEL and TRTLLM_IMAGE are set.
+                  be. After a build, TRTLLM_WHEEL and TRTLLM_IMAGE are set, and with
+                  its install, TRTLLM_INSTALLATION.
                 items:
                   properties:
                     kind:
@@ -136,8 +137,9 @@ spec:
                 minItems: 1
                 type: array
               container:
-                description: The container that command runs in. Without this block
-                  it runs on the node itself.
+                description: The container that command runs in. A script runs in
+                  it once, on the first node. Without this block, either runs on the
+                  node itself.
                 properties:
                   cpuArchitecture:
                     description: The CPU architecture to pick and import images for.
@@ -519,9 +521,6 @@ spec:
                 command: [python, train.py]'
               rule: '(has(self.script) ? 1 : 0) + (has(self.scriptPath) ? 1 : 0) +
                 (has(self.command) ? 1 : 0) == 1'
-            - message: container goes with command; a script starts its own containers,
-                as it does under sbatch
-              rule: '!has(self.container) || has(self.command)'
             - message: stage needs command, and the workingDir to copy
               rule: '!has(self.stage) || (has(self.command) && has(self.workingDir))'
             - message: this cannot be changed; a run is done once, like a Job. To
@@ -1323,8 +1322,8 @@ spec:
                         and UNKNOWN are the operator's own.
                       type: string
                     step:
-                      description: Fetch, Resolve, Import, Reuse, Prepare or Compile;
-                        for a SlurmJob, Import or Run.
+                      description: Fetch, Resolve, Import, Reuse, Prepare, Compile,
+                        Requirements or Install; for a SlurmJob, Import or Run.
                       type: string
                     submitTime:
                       description: When Slurm accepted it, by the cluster's clock.
@@ -1464,6 +1463,10 @@ spec:
                   image:
                     description: The image that it was built in, as the runtime was
                       given it.
+                    type: string
+                  installation:
+                    description: The directory that the wheel is installed in, if
+                      install is set.
                     type: string
                   patchSha256:
                     description: The SHA-256 of the unpacked patch that was applied

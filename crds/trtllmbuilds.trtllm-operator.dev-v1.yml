@@ -312,6 +312,198 @@ spec:
                 description: Keeps the run from being submitted, or holds its job
                   while that is pending. A running job goes on.
                 type: boolean
+              install:
+                description: Installs the wheel with its requirements and tests it,
+                  so that later jobs need no pip. {} takes the defaults.
+                properties:
+                  slurm:
+                    description: What the test needs from Slurm. It defaults to the
+                      build's partition and one GPU, if that has any. No field of
+                      it can be edited.
+                    properties:
+                      account:
+                        description: Account to charge. Put a numeric one in quotes.
+                        maxLength: 256
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a name as Slurm knows it, such as batch,
+                            with no spaces; leave the field out to inherit it
+                          rule: self.matches(r'^(\w[\w.+@:,/-]*)$')
+                      constraint:
+                        description: Node features to require, as sbatch --constraint
+                          takes them.
+                        maxLength: 256
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be node features such as h100 or [rack1|rack2]&ib,
+                            with no spaces
+                          rule: self.matches(r'^([\w\[(!][\w.+:,&|*!()\[\]-]*)$')
+                      cpusPerTask:
+                        description: CPUs for each task. A build gets its share of
+                          a node.
+                        maximum: 65533.0
+                        minimum: 1.0
+                        type: integer
+                      exclude:
+                        description: Nodes to avoid.
+                        maxLength: 4096
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be nodes such as gpu01,gpu[03-05], with no
+                            spaces
+                          rule: self.matches(r'^(\w[\w.,\[\]-]*)$')
+                      extraArgs:
+                        description: Further sbatch options, such as --exclusive.
+                          The fields above win over them.
+                        items:
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be one line, such as --exclusive or --reservation=maintenance
+                            rule: self.matches(r'^([^\x00-\x1f\x7f-\x9f]+)$')
+                          - message: --wait, --test-only, --clusters, --wrap and hetjob
+                              would keep the job from being tracked; remove it
+                            rule: '!self.matches(r''^(--(wait|test-only|clusters?|wrap)(=.*)?|-W|-M.*|hetjob|:)$'')'
+                        maxItems: 64
+                        type: array
+                      gpuType:
+                        description: GPU type, tag or MIG profile, such as h100, 48gb
+                          or a100_3g.20gb.
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a GPU type, tag or MIG profile such as
+                            h100, 48gb or a100_3g.20gb
+                          rule: self.matches(r'^(\w[\w.+-]*)$')
+                      gpusPerNode:
+                        description: GPUs on each node. A build gets 4, or as many
+                          as the nodes have, though a compile needs none.
+                        maximum: 1024.0
+                        minimum: 0.0
+                        type: integer
+                      gres:
+                        description: Other generic resources, such as shard:4.
+                        maxLength: 256
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be generic resources such as shard:4
+                          rule: self.matches(r'^(\w[\w.+:,/-]*)$')
+                      jobName:
+                        description: The job's name in Slurm. Builds default to trtllm-compile.<ssh
+                          user>, jobs to the resource's name.
+                        maxLength: 256
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be one line of text, such as nightly-build
+                          rule: self.matches(r'^([^\x00-\x1f\x7f-\x9f]+)$')
+                      mailTypes:
+                        description: When Slurm sends mail, such as [END, FAIL].
+                        items:
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be one event an item, such as [BEGIN, END,
+                              FAIL]
+                            rule: self.matches(r'^([A-Za-z_0-9]+)$')
+                        maxItems: 16
+                        type: array
+                      mailUser:
+                        description: Where Slurm sends mail about the job.
+                        maxLength: 256
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be an address such as alice@example.org
+                          rule: self.matches(r'^(\w[\w.+@,-]*)$')
+                      memory:
+                        description: Memory on each node, such as 64G. Not together
+                          with memoryPerCpu. A build gets 6 GiB for each CPU.
+                        maxLength: 16
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a whole number with a unit, such as 64G,
+                            64GB, 64Gi or 512M
+                          rule: self.matches(r'^(\d{1,9}[MGTmgt][iI]?[bB]?)$')
+                      memoryPerCpu:
+                        description: Memory for each CPU, such as 4G. Not together
+                          with memory.
+                        maxLength: 16
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a whole number with a unit, such as 64G,
+                            64GB, 64Gi or 512M
+                          rule: self.matches(r'^(\d{1,9}[MGTmgt][iI]?[bB]?)$')
+                      nodeList:
+                        description: Nodes to run on, such as gpu[03-05].
+                        maxLength: 4096
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be nodes such as gpu01,gpu[03-05], with no
+                            spaces
+                          rule: self.matches(r'^(\w[\w.,\[\]-]*)$')
+                      partition:
+                        description: Partition, or several with commas. Can be changed
+                          while the job is pending.
+                        maxLength: 256
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a name as Slurm knows it, such as batch,
+                            with no spaces; leave the field out to inherit it
+                          rule: self.matches(r'^(\w[\w.+@:,/-]*)$')
+                      qos:
+                        description: Quality of service.
+                        maxLength: 256
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a name as Slurm knows it, such as batch,
+                            with no spaces; leave the field out to inherit it
+                          rule: self.matches(r'^(\w[\w.+@:,/-]*)$')
+                      requeue:
+                        description: Whether Slurm may start the job again after preemption
+                          or a node failure. Unset leaves it to the site.
+                        type: boolean
+                      signal:
+                        description: A warning signal before the time limit or preemption,
+                          such as USR1@120. B:USR1@120 sends it to the script rather
+                          than to its srun steps.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a signal and the seconds of warning, such
+                            as USR1@120, or B:USR1@120 for the script itself
+                          rule: self.matches(r'^(([RB]{1,2}:)?([A-Z][A-Z0-9]*|\d{1,2})(@\d{1,5})?)$')
+                      timeLimit:
+                        description: Time limit, such as 02:00:00, 1-12:00:00, 2h
+                          or 90m. A build gets 2 hours, or more if its CPUs need that.
+                          Can be changed later, as far as Slurm allows.
+                        maxLength: 20
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a time such as 02:00:00, 1-12:00:00, 2h,
+                            90m or 1h30m
+                          rule: self.matches(r'^((\d{1,4}-)?\d{1,6}(:\d{1,2}){0,2}|\d{1,4}[dD](\d{1,4}[hH])?(\d{1,6}[mM])?|\d{1,4}[hH](\d{1,6}[mM])?|\d{1,6}[mM])$')
+                        - message: Slurm reads this as minutes:seconds, so 1:30 is
+                            90 seconds; write 1h30m or 01:30:00
+                          rule: '!self.matches(r''^(\d+:\d+)$'')'
+                        - message: 0 means unlimited to Slurm; give a real limit such
+                            as 2h
+                          rule: '!self.matches(r''^([0:dhmDHM-]+)$'')'
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set memory (for each node, such as 64G) or memoryPerCpu
+                        (such as 4G), not both
+                      rule: '!(has(self.memory) && has(self.memoryPerCpu))'
+                    - message: 'gpuType needs at least one GPU: set gpusPerNode: 1,
+                        or remove gpuType'
+                      rule: '!(has(self.gpuType) && has(self.gpusPerNode) && self.gpusPerNode
+                        == 0)'
+                  test:
+                    description: A program and its arguments, which must succeed with
+                      the wheel installed. It runs outside the checkout. Defaults
+                      to [python3, -c, import tensorrt_llm]; [] is no test.
+                    items:
+                      type: string
+                    type: array
+                type: object
               retryLimit:
                 description: 'Further attempts after what another attempt can fix:
                   a node failure, preemption, a network error, running out of memory,
@@ -594,7 +786,9 @@ spec:
                 has(oldSelf.container) && self.container == oldSelf.container : !(has(oldSelf.container)))
                 ? '''' : ''container cannot be changed; '') + ((has(self.build) ?
                 has(oldSelf.build) && self.build == oldSelf.build : !(has(oldSelf.build)))
-                ? '''' : ''build cannot be changed; '') + ((has(self.slurm) && has(self.slurm.jobName)
+                ? '''' : ''build cannot be changed; '') + ((has(self.install) ? has(oldSelf.install)
+                && self.install == oldSelf.install : !(has(oldSelf.install))) ? ''''
+                : ''install cannot be changed; '') + ((has(self.slurm) && has(self.slurm.jobName)
                 ? has(oldSelf.slurm) && has(oldSelf.slurm.jobName) && self.slurm.jobName
                 == oldSelf.slurm.jobName : !(has(oldSelf.slurm) && has(oldSelf.slurm.jobName)))
                 ? '''' : ''slurm.jobName cannot be changed; '') + ((has(self.slurm)
@@ -669,56 +863,57 @@ spec:
                 : !(has(oldSelf.source))) && (has(self.container) ? has(oldSelf.container)
                 && self.container == oldSelf.container : !(has(oldSelf.container)))
                 && (has(self.build) ? has(oldSelf.build) && self.build == oldSelf.build
-                : !(has(oldSelf.build))) && (has(self.slurm) && has(self.slurm.jobName)
-                ? has(oldSelf.slurm) && has(oldSelf.slurm.jobName) && self.slurm.jobName
-                == oldSelf.slurm.jobName : !(has(oldSelf.slurm) && has(oldSelf.slurm.jobName)))
-                && (has(self.slurm) && has(self.slurm.account) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.account) && self.slurm.account == oldSelf.slurm.account
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.account))) && (has(self.slurm)
-                && has(self.slurm.qos) ? has(oldSelf.slurm) && has(oldSelf.slurm.qos)
-                && self.slurm.qos == oldSelf.slurm.qos : !(has(oldSelf.slurm) && has(oldSelf.slurm.qos)))
-                && (has(self.slurm) && has(self.slurm.gpusPerNode) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.gpusPerNode) && self.slurm.gpusPerNode == oldSelf.slurm.gpusPerNode
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.gpusPerNode))) && (has(self.slurm)
-                && has(self.slurm.gpuType) ? has(oldSelf.slurm) && has(oldSelf.slurm.gpuType)
-                && self.slurm.gpuType == oldSelf.slurm.gpuType : !(has(oldSelf.slurm)
-                && has(oldSelf.slurm.gpuType))) && (has(self.slurm) && has(self.slurm.gres)
-                ? has(oldSelf.slurm) && has(oldSelf.slurm.gres) && self.slurm.gres
-                == oldSelf.slurm.gres : !(has(oldSelf.slurm) && has(oldSelf.slurm.gres)))
-                && (has(self.slurm) && has(self.slurm.cpusPerTask) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.cpusPerTask) && self.slurm.cpusPerTask == oldSelf.slurm.cpusPerTask
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.cpusPerTask))) && (has(self.slurm)
-                && has(self.slurm.memory) ? has(oldSelf.slurm) && has(oldSelf.slurm.memory)
-                && self.slurm.memory == oldSelf.slurm.memory : !(has(oldSelf.slurm)
-                && has(oldSelf.slurm.memory))) && (has(self.slurm) && has(self.slurm.memoryPerCpu)
-                ? has(oldSelf.slurm) && has(oldSelf.slurm.memoryPerCpu) && self.slurm.memoryPerCpu
-                == oldSelf.slurm.memoryPerCpu : !(has(oldSelf.slurm) && has(oldSelf.slurm.memoryPerCpu)))
-                && (has(self.slurm) && has(self.slurm.constraint) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.constraint) && self.slurm.constraint == oldSelf.slurm.constraint
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.constraint))) && (has(self.slurm)
-                && has(self.slurm.nodeList) ? has(oldSelf.slurm) && has(oldSelf.slurm.nodeList)
-                && self.slurm.nodeList == oldSelf.slurm.nodeList : !(has(oldSelf.slurm)
-                && has(oldSelf.slurm.nodeList))) && (has(self.slurm) && has(self.slurm.exclude)
-                ? has(oldSelf.slurm) && has(oldSelf.slurm.exclude) && self.slurm.exclude
-                == oldSelf.slurm.exclude : !(has(oldSelf.slurm) && has(oldSelf.slurm.exclude)))
-                && (has(self.slurm) && has(self.slurm.requeue) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.requeue) && self.slurm.requeue == oldSelf.slurm.requeue
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.requeue))) && (has(self.slurm)
-                && has(self.slurm.signal) ? has(oldSelf.slurm) && has(oldSelf.slurm.signal)
-                && self.slurm.signal == oldSelf.slurm.signal : !(has(oldSelf.slurm)
-                && has(oldSelf.slurm.signal))) && (has(self.slurm) && has(self.slurm.mailUser)
-                ? has(oldSelf.slurm) && has(oldSelf.slurm.mailUser) && self.slurm.mailUser
-                == oldSelf.slurm.mailUser : !(has(oldSelf.slurm) && has(oldSelf.slurm.mailUser)))
-                && (has(self.slurm) && has(self.slurm.mailTypes) ? has(oldSelf.slurm)
-                && has(oldSelf.slurm.mailTypes) && self.slurm.mailTypes == oldSelf.slurm.mailTypes
-                : !(has(oldSelf.slurm) && has(oldSelf.slurm.mailTypes))) && (has(self.slurm)
-                && has(self.slurm.extraArgs) ? has(oldSelf.slurm) && has(oldSelf.slurm.extraArgs)
-                && self.slurm.extraArgs == oldSelf.slurm.extraArgs : !(has(oldSelf.slurm)
-                && has(oldSelf.slurm.extraArgs))) && (has(self.env) ? has(oldSelf.env)
-                && self.env == oldSelf.env : !(has(oldSelf.env))) && (has(self.after)
-                ? has(oldSelf.after) && self.after == oldSelf.after : !(has(oldSelf.after)))
-                && (has(self.retryLimit) ? has(oldSelf.retryLimit) && self.retryLimit
-                == oldSelf.retryLimit : !(has(oldSelf.retryLimit)))'
+                : !(has(oldSelf.build))) && (has(self.install) ? has(oldSelf.install)
+                && self.install == oldSelf.install : !(has(oldSelf.install))) && (has(self.slurm)
+                && has(self.slurm.jobName) ? has(oldSelf.slurm) && has(oldSelf.slurm.jobName)
+                && self.slurm.jobName == oldSelf.slurm.jobName : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.jobName))) && (has(self.slurm) && has(self.slurm.account)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.account) && self.slurm.account
+                == oldSelf.slurm.account : !(has(oldSelf.slurm) && has(oldSelf.slurm.account)))
+                && (has(self.slurm) && has(self.slurm.qos) ? has(oldSelf.slurm) &&
+                has(oldSelf.slurm.qos) && self.slurm.qos == oldSelf.slurm.qos : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.qos))) && (has(self.slurm) && has(self.slurm.gpusPerNode)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.gpusPerNode) && self.slurm.gpusPerNode
+                == oldSelf.slurm.gpusPerNode : !(has(oldSelf.slurm) && has(oldSelf.slurm.gpusPerNode)))
+                && (has(self.slurm) && has(self.slurm.gpuType) ? has(oldSelf.slurm)
+                && has(oldSelf.slurm.gpuType) && self.slurm.gpuType == oldSelf.slurm.gpuType
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.gpuType))) && (has(self.slurm)
+                && has(self.slurm.gres) ? has(oldSelf.slurm) && has(oldSelf.slurm.gres)
+                && self.slurm.gres == oldSelf.slurm.gres : !(has(oldSelf.slurm) &&
+                has(oldSelf.slurm.gres))) && (has(self.slurm) && has(self.slurm.cpusPerTask)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.cpusPerTask) && self.slurm.cpusPerTask
+                == oldSelf.slurm.cpusPerTask : !(has(oldSelf.slurm) && has(oldSelf.slurm.cpusPerTask)))
+                && (has(self.slurm) && has(self.slurm.memory) ? has(oldSelf.slurm)
+                && has(oldSelf.slurm.memory) && self.slurm.memory == oldSelf.slurm.memory
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.memory))) && (has(self.slurm)
+                && has(self.slurm.memoryPerCpu) ? has(oldSelf.slurm) && has(oldSelf.slurm.memoryPerCpu)
+                && self.slurm.memoryPerCpu == oldSelf.slurm.memoryPerCpu : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.memoryPerCpu))) && (has(self.slurm) && has(self.slurm.constraint)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.constraint) && self.slurm.constraint
+                == oldSelf.slurm.constraint : !(has(oldSelf.slurm) && has(oldSelf.slurm.constraint)))
+                && (has(self.slurm) && has(self.slurm.nodeList) ? has(oldSelf.slurm)
+                && has(oldSelf.slurm.nodeList) && self.slurm.nodeList == oldSelf.slurm.nodeList
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.nodeList))) && (has(self.slurm)
+                && has(self.slurm.exclude) ? has(oldSelf.slurm) && has(oldSelf.slurm.exclude)
+                && self.slurm.exclude == oldSelf.slurm.exclude : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.exclude))) && (has(self.slurm) && has(self.slurm.requeue)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.requeue) && self.slurm.requeue
+                == oldSelf.slurm.requeue : !(has(oldSelf.slurm) && has(oldSelf.slurm.requeue)))
+                && (has(self.slurm) && has(self.slurm.signal) ? has(oldSelf.slurm)
+                && has(oldSelf.slurm.signal) && self.slurm.signal == oldSelf.slurm.signal
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.signal))) && (has(self.slurm)
+                && has(self.slurm.mailUser) ? has(oldSelf.slurm) && has(oldSelf.slurm.mailUser)
+                && self.slurm.mailUser == oldSelf.slurm.mailUser : !(has(oldSelf.slurm)
+                && has(oldSelf.slurm.mailUser))) && (has(self.slurm) && has(self.slurm.mailTypes)
+                ? has(oldSelf.slurm) && has(oldSelf.slurm.mailTypes) && self.slurm.mailTypes
+                == oldSelf.slurm.mailTypes : !(has(oldSelf.slurm) && has(oldSelf.slurm.mailTypes)))
+                && (has(self.slurm) && has(self.slurm.extraArgs) ? has(oldSelf.slurm)
+                && has(oldSelf.slurm.extraArgs) && self.slurm.extraArgs == oldSelf.slurm.extraArgs
+                : !(has(oldSelf.slurm) && has(oldSelf.slurm.extraArgs))) && (has(self.env)
+                ? has(oldSelf.env) && self.env == oldSelf.env : !(has(oldSelf.env)))
+                && (has(self.after) ? has(oldSelf.after) && self.after == oldSelf.after
+                : !(has(oldSelf.after))) && (has(self.retryLimit) ? has(oldSelf.retryLimit)
+                && self.retryLimit == oldSelf.retryLimit : !(has(oldSelf.retryLimit)))'
           status:
             description: What the operator has seen.
             properties:
@@ -1348,8 +1543,8 @@ spec:
                         and UNKNOWN are the operator's own.
                       type: string
                     step:
-                      description: Fetch, Resolve, Import, Reuse, Prepare or Compile;
-                        for a SlurmJob, Import or Run.
+                      description: Fetch, Resolve, Import, Reuse, Prepare, Compile,
+                        Requirements or Install; for a SlurmJob, Import or Run.
                       type: string
                     submitTime:
                       description: When Slurm accepted it, by the cluster's clock.
@@ -1489,6 +1684,10 @@ spec:
                   image:
                     description: The image that it was built in, as the runtime was
                       given it.
+                    type: string
+                  installation:
+                    description: The directory that the wheel is installed in, if
+                      install is set.
                     type: string
                   patchSha256:
                     description: The SHA-256 of the unpacked patch that was applied

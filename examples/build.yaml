@@ -9,3 +9,4 @@ spec:
     image: /shared/images/devel.sqsh
   build:
     cudaArchitectures: [100-real]
+  install: {}  # Installs the wheel, and checks that it imports.

@@ -1,4 +1,4 @@
-# Runs after examples/build.yaml, in that build's image and with its wheel mounted.
+# Runs after examples/build.yaml, in that build's image and with its wheel installed.
 apiVersion: trtllm-operator.dev/v1alpha1
 kind: SlurmJob
 metadata:
@@ -7,9 +7,4 @@ spec:
   after: [{kind: TrtllmBuild, name: blackwell}]
   container: {}
   slurm: {gpusPerNode: 1}
-  command:
-    - bash
-    - -c
-    - |
-      python3 -m zipfile --extract "$TRTLLM_WHEEL" /tmp/wheel
-      PYTHONPATH=/tmp/wheel python3 -c 'import tensorrt_llm; print("imported", tensorrt_llm.__version__)'
+  command: [python3, -c, 'import tensorrt_llm; print("imported", tensorrt_llm.__version__)']

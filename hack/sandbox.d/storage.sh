@@ -5,8 +5,18 @@ export IMAGE_LAYER=$SANDBOX_DIR/var/image.tar
 
 configure_storage() {
   copy_miniature
+  give_nodes_pip
   make_image
   configure_containers
+}
+
+# For jobs without a container. Like the image's, this pip knows the sandbox's index and no other.
+give_nodes_pip() {
+  local packages
+  packages=$(env -i PATH="$SESSION_PATH" HOME="$SANDBOX_HOME" python3 -m site --user-site)
+  mkdir -p "$packages" "$SANDBOX_HOME/.config/pip"
+  echo "$PYTHON_TOOLS" >"$packages/tools.pth"
+  render templates/pip.conf "$SANDBOX_HOME/.config/pip/pip.conf"
 }
 
 # No real image can be pulled, so this one is only a frame, into which the runtimes mount the host's programs.
@@ -25,6 +35,7 @@ make_image() {
     ln -s "usr/$path" "$root/$path"
   done
   echo sandbox >"$root/etc/sandbox-image"
+  render templates/pip.conf "$root/etc/pip.conf" 644
   # enroot reads an image's variables from the first file, and Apptainer from the second.
   render templates/image-environment "$root/etc/environment" 644
   sed 's/^/export /' "$root/etc/environment" >"$root/.singularity.d/env/10-image.sh"

@@ -77,6 +77,7 @@ public record RunStatus(
 
   /** What a build made. */
   @ResourcePart
+  @RecordBuilder
   public record Result(
       @JsonPropertyDescription("The wheel's path on the cluster.") @Nullable String wheel,
       @JsonPropertyDescription("Its SHA-256.") @Nullable String sha256,
@@ -87,6 +88,8 @@ public record RunStatus(
           @Nullable Boolean dirty,
       @JsonPropertyDescription("The image that it was built in, as the runtime was given it.")
           @Nullable String image,
+      @JsonPropertyDescription("The directory that the wheel is installed in, if install is set.")
+          @Nullable String installation,
       @JsonPropertyDescription("The GPU architectures that were asked for.")
           List<String> cudaArchitectures,
       @JsonPropertyDescription("The share of compiler calls that ccache answered.")

@@ -26,10 +26,6 @@ import org.jspecify.annotations.Nullable;
     message =
         "set exactly one of script, scriptPath and command, such as command: [python, train.py]")
 @ValidationRule(
-    value = "!has(self.container) || has(self.command)",
-    message =
-        "container goes with command; a script starts its own containers, as it does under sbatch")
-@ValidationRule(
     value = "!has(self.stage) || (has(self.command) && has(self.workingDir))",
     message = "stage needs command, and the workingDir to copy")
 public record SlurmJobSpec(
@@ -58,7 +54,8 @@ public record SlurmJobSpec(
         @Formatted(FieldFormat.ANY_PATH)
         @Nullable String workingDir,
     @JsonPropertyDescription(
-            "The container that command runs in. Without this block it runs on the node itself.")
+            "The container that command runs in. A script runs in it once, on the first node."
+                + " Without this block, either runs on the node itself.")
         @OmitFields("imageMirror")
         @Nullable ContainerOptions container,
     @JsonPropertyDescription("Runs command in a copy of workingDir on each node's scratchDir.")
@@ -71,7 +68,10 @@ public record SlurmJobSpec(
             "Runs many tasks as one Slurm array. Each finds its index in SLURM_ARRAY_TASK_ID.")
         @Nullable ArrayOptions array,
     @JsonPropertyDescription(ENV) @Size(max = 256) List<EnvVar> env,
-    @JsonPropertyDescription(AFTER + " After a build, TRTLLM_WHEEL and TRTLLM_IMAGE are set.")
+    @JsonPropertyDescription(
+            AFTER
+                + " After a build, TRTLLM_WHEEL and TRTLLM_IMAGE are set, and with its install,"
+                + " TRTLLM_INSTALLATION.")
         @Size(max = 64)
         List<After> after,
     @JsonPropertyDescription(

@@ -12,6 +12,8 @@ public enum StepName {
   REUSE,
   PREPARE,
   COMPILE,
+  REQUIREMENTS,
+  INSTALL,
   RUN;
 
   /** Empty for a step that only a later release knows. */

@@ -33,6 +33,10 @@ public record TrtllmBuildSpec(
     @JsonPropertyDescription(
             "Flags of scripts/build_wheel.py. Unset fields come from the cluster's defaults.")
         @Nullable BuildOptions build,
+    @JsonPropertyDescription(
+            "Installs the wheel with its requirements and tests it, so that later jobs need no pip."
+                + " {} takes the defaults.")
+        @Nullable InstallOptions install,
     @JsonPropertyDescription(SLURM) @OmitFields({"nodes", "tasksPerNode"})
         @Nullable SlurmOptions slurm,
     @JsonPropertyDescription(ENV) @Size(max = 256) List<EnvVar> env,

@@ -63,6 +63,21 @@ public record WorkDirLayout(String root) {
     return root + "/prepared";
   }
 
+  /** Installed wheels, and the requirements that they share. */
+  public String installs() {
+    return root + "/installs";
+  }
+
+  /** Where the build with this run's directory installs its wheel. */
+  public String installation(String run) {
+    return installs() + "/packages" + run.substring(runs().length());
+  }
+
+  /** The {@link #installs} that holds an installation, which may be under another workDir. */
+  public static String installsOf(String installation) {
+    return installation.replaceFirst("/packages/[^/]+/[^/]+\\z", "");
+  }
+
   /** For jobs on nodes that have no scratchDir. */
   public String scratch() {
     return root + "/scratch";

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /** One way of running in a container. */
 public interface ContainerRuntime {
@@ -44,7 +45,15 @@ public interface ContainerRuntime {
       String workDir,
       String pull,
       String directory,
-      boolean offline) {}
+      boolean offline,
+      @Nullable SavedImage saved) {}
+
+  /** An image that a transfer node saved for nodes that cannot pull it. */
+  record SavedImage(String id, String directory) {
+    String file() {
+      return directory + "/docker-" + id.replace("sha256:", "") + ".tar";
+    }
+  }
 
   /**
    * How a task starts: {@code srun srunFlags prefix script}, where the script is for bash.

@@ -19,6 +19,7 @@ public final class Docker implements ContainerRuntime {
     container.mounts().forEach(mount -> prefix.addAll(List.of("--volume", mount.toString())));
     String image = ImageReference.dockerName(container.image());
     String registry = ImageReference.parse(image).map(ImageReference::dockerLoginKey).orElse("");
+    SavedImage saved = container.saved();
     String script =
         RUN.bind()
             .set("image", image)
@@ -26,6 +27,8 @@ public final class Docker implements ContainerRuntime {
             .set("pull", container.pull())
             .set("directory", container.directory())
             .set("offline", container.offline())
+            .set("saved_id", saved == null ? null : saved.id())
+            .set("saved_file", saved == null ? null : saved.file())
             .include(Registry.PRIVATE_FILE)
             .text();
     return new Start(List.of(), prefix, Map.of("docker.sh", script));

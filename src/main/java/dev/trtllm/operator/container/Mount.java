@@ -10,6 +10,12 @@ public record Mount(String source, String target, boolean readOnly) {
     return new Mount(path, path, false);
   }
 
+  /** The directory that holds a file, read-only. */
+  public static Mount directoryOf(String file) {
+    String directory = file.substring(0, file.lastIndexOf('/'));
+    return new Mount(directory, directory, true);
+  }
+
   /** Reads {@code SRC[:DST[:ro]]}. */
   public static Mount parse(String text) {
     String[] parts = text.split(":", -1);

@@ -8,14 +8,18 @@ import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.slurmjob.JobPlan;
 import dev.trtllm.operator.trtllm.BuildPlan;
+import dev.trtllm.operator.trtllm.InstallPlan;
 
 /** Gives each kind of run its plan. */
 public final class Planner {
   private Planner() {}
 
   public static Plan plan(RunSpec spec, RunIdentity run, InheritedSettings inherited) {
-    return spec instanceof TrtllmBuildSpec build
-        ? new BuildPlan(build, run, inherited)
-        : new JobPlan((SlurmJobSpec) spec, run, inherited);
+    if (spec instanceof TrtllmBuildSpec build) {
+      return build.install() == null
+          ? new BuildPlan(build, run, inherited)
+          : new InstallPlan(build, run, inherited);
+    }
+    return new JobPlan((SlurmJobSpec) spec, run, inherited);
   }
 }

@@ -86,6 +86,11 @@ public final class Hints {
       case WHEEL_MISSING ->
           "Check build.extraArgs for options that stop early, or set build.skipWheel if no wheel is"
               + " wanted.";
+      case INSTALL_FAILED ->
+          "The wheel is in status.result. Read the error in the excerpt, and check"
+              + " requirements.txt, container.image and any PIP_INDEX_URL in env.";
+      case SMOKE_TEST_FAILED ->
+          "The wheel is in status.result. Fix what the excerpt shows, or change install.test.";
       case SCRIPT_NOT_FOUND ->
           "Check scriptPath: the SlurmCluster's user must be able to read it on the login node.";
       case COMMAND_NOT_FOUND ->

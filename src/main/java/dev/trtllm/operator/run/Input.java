@@ -89,6 +89,10 @@ public record Input<T>(
   public static final Input<String> OUTPUT = text("output");
   public static final Input<String> ERROR = text("error");
 
+  // Install: what Prepare made of requirements.txt, and the directory with the installed wheel.
+  public static final Input<String> PREPARED_REQUIREMENTS = text("preparedRequirements");
+  public static final Input<String> INSTALLATION = text("installation");
+
   /** What the status says of a job beside its progress. */
   public static final Input<String> NOTE = text("note");
 

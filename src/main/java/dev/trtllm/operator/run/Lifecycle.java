@@ -173,9 +173,10 @@ public final class Lifecycle {
 
     if (verdict instanceof Verdict.Succeed success) {
       draft.keep(success.result());
-      if (plan.after(ended, true).isEmpty()) {
-        return over(draft.succeed(success.message()));
-      }
+    }
+    draft.keep(step.result(draft.result(), job, outcome, facts));
+    if (verdict instanceof Verdict.Succeed success && plan.after(ended, true).isEmpty()) {
+      return over(draft.succeed(success.message()));
     }
     if (verdict instanceof Verdict.Cancelled) {
       return over(draft.end(StatusMessages.cancelled(ended, cancelledByUser)));

@@ -1,10 +1,12 @@
 package dev.trtllm.operator.run;
 
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One kind of Slurm job in a plan. It keeps no state: a job's inputs say the rest. */
 public interface Step {
@@ -16,6 +18,12 @@ public interface Step {
 
   /** What a job's end means. Never asked of one that the user cancelled. */
   Verdict judge(JobStatus job, Outcome outcome, Facts facts);
+
+  /** The run's result once this job has ended, in whatever way, given the result before it. */
+  default RunStatus.@Nullable Result result(
+      RunStatus.@Nullable Result soFar, JobStatus job, Outcome outcome, Facts facts) {
+    return soFar;
+  }
 
   /** The inputs for the steps after this job, which succeeded. */
   default Inputs handOver(JobStatus job) {

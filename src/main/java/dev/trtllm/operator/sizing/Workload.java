@@ -36,6 +36,9 @@ public record Workload(
   /** Reads one file. */
   public static final Workload CHECKSUM = new Workload(1, 1, 1 << 10, 0, 0, ONE_HOUR, ONE_HOUR);
 
+  /** Runs pip, and imports a package that loads PyTorch and CUDA. */
+  public static final Workload INSTALL = new Workload(2, 2, 4 << 10, 1, 0, ONE_HOUR, ONE_HOUR);
+
   boolean compiles() {
     return cpuHours > 0;
   }

@@ -7,20 +7,26 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmJobSpec;
 import dev.trtllm.operator.attempt.FileCheck;
+import dev.trtllm.operator.attempt.WorkDirLayout;
 import dev.trtllm.operator.container.Mount;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.PlanStopped;
+import dev.trtllm.operator.step.ImageResolver;
+import dev.trtllm.operator.step.SbatchOptions;
 import dev.trtllm.operator.step.StepContext;
 import dev.trtllm.operator.text.Script;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What a job gets from the build that it comes after. */
 final class ParentBuild {
   private static final String WHEEL = "TRTLLM_WHEEL";
   private static final String IMAGE = "TRTLLM_IMAGE";
+  private static final String INSTALLATION = "TRTLLM_INSTALLATION";
   private static final Script CHECK = Script.load(ParentBuild.class, "check-readable.sh");
 
   private ParentBuild() {}
@@ -40,8 +46,13 @@ final class ParentBuild {
       }
       // An image of the user's own may be on the nodes alone.
       String ours = build.inherited() == null ? "/" : build.inherited().workDir() + "/";
+      // This is reached through both the package's directory and that of its requirements.
+      String installed =
+          result.installation() == null
+              ? null
+              : result.installation() + "/requirements/site-packages";
       List<String> files =
-          Stream.of(result.wheel(), result.image())
+          Stream.of(result.wheel(), result.image(), installed)
               .filter(file -> file != null && file.startsWith(ours))
               .toList();
       List<String> missing =
@@ -58,6 +69,7 @@ final class ParentBuild {
                   .toList();
       boolean noWheel = missing.stream().anyMatch(file -> file.equals(result.wheel()));
       boolean noImage = missing.stream().anyMatch(file -> file.equals(result.image()));
+      boolean noInstallation = missing.stream().anyMatch(file -> file.equals(installed));
       String problem =
           "SlurmCluster %s cannot read %s, which %s made."
               .formatted(spec.cluster(), String.join(" or ", missing), after.parent());
@@ -67,34 +79,77 @@ final class ParentBuild {
               && spec.container().over(context.inherited().container()).runtime()
                   != ContainerOptions.RuntimeName.NONE;
       if ((noWheel && (spec.container() != null || mentions(WHEEL, spec, facts)))
+          || (noInstallation
+              && (takesImage || result.image() == null || mentions(INSTALLATION, spec, facts)))
           || (noImage && (takesImage || mentions(IMAGE, spec, facts)))) {
         throw PlanStopped.failing(
-            noWheel ? FailureReason.WHEEL_MISSING : FailureReason.IMAGE_NOT_FOUND,
+            noWheel || !noImage ? FailureReason.WHEEL_MISSING : FailureReason.IMAGE_NOT_FOUND,
             problem,
             "Run the job on the build's own SlurmCluster, or build again on this one.");
       }
       return inputs
           .with(Input.WHEEL, noWheel ? null : result.wheel())
           .with(Input.BUILD_IMAGE, noImage ? null : result.image())
+          .with(Input.INSTALLATION, noInstallation || noImage ? null : result.installation())
+          .with(
+              Input.DOCKER_IMAGE,
+              takesImage && missing.isEmpty() ? savedImage(build, context) : null)
           .with(
               Input.NOTE,
               missing.isEmpty()
                   ? null
-                  : problem + " The job runs without " + (noWheel ? WHEEL : IMAGE) + ".");
+                  : problem
+                      + " The job runs without "
+                      + (noWheel ? WHEEL : noImage ? IMAGE : INSTALLATION)
+                      + ".");
     }
     return inputs;
   }
 
+  /** The image that a build without internet had saved for Docker, in this job's workDir. */
+  private static @Nullable String savedImage(RunStatus build, StepContext context) {
+    return build.inherited() != null && build.inherited().workDir().equals(context.layout().root())
+        ? build
+            .lastJob()
+            .flatMap(
+                job ->
+                    Input.DOCKER_IMAGE
+                        .find(job)
+                        .or(() -> Optional.ofNullable(job.outputs().get("dockerImage"))))
+            .orElse(null)
+        : null;
+  }
+
   static Stream<String> variables(JobStatus job) {
-    return Stream.concat(
-        Input.WHEEL.find(job).stream().map(wheel -> WHEEL + "=" + wheel),
-        Input.BUILD_IMAGE.find(job).stream().map(image -> IMAGE + "=" + image));
+    return Stream.of(
+            Input.WHEEL.find(job).map(wheel -> WHEEL + "=" + wheel),
+            Input.BUILD_IMAGE.find(job).map(image -> IMAGE + "=" + image),
+            Input.INSTALLATION.find(job).map(directory -> INSTALLATION + "=" + directory))
+        .flatMap(Optional::stream);
+  }
+
+  /**
+   * The script that gives the job the installed package, or else nothing. An installation is only
+   * good for the Python that made it: that of the build's image, or without one, that of the node.
+   */
+  static String activation(JobStatus job, SbatchOptions options, ImageResolver images) {
+    Optional<String> image =
+        images.usesContainer()
+            ? Optional.of(ImageResolver.startable(Inputs.of(job)))
+            : options.get("container-image");
+    return Input.INSTALLATION
+        .find(job)
+        .filter(any -> image.equals(Input.BUILD_IMAGE.find(job)))
+        .map(directory -> directory + "/activate")
+        .orElse("");
   }
 
   static Stream<Mount> mounts(JobStatus job) {
-    return Input.WHEEL.find(job).stream()
-        .map(wheel -> wheel.substring(0, wheel.lastIndexOf('/')))
-        .map(dist -> new Mount(dist, dist, true));
+    return Stream.concat(
+        Input.WHEEL.find(job).stream().map(Mount::directoryOf),
+        Input.INSTALLATION.find(job).stream()
+            .map(WorkDirLayout::installsOf)
+            .map(all -> new Mount(all, all, true)));
   }
 
   /**

@@ -87,6 +87,10 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
         context
             .options(script.isPresent() ? script.get().directives() : SbatchOptions.NONE, 1)
             .over(SbatchOptions.NONE.with("job-name", name));
+    if (options.has("container-image") && script.isPresent() && images.usesContainer()) {
+      throw PlanStopped.invalid(
+          "The script names its own --container-image, so remove either that or container.");
+    }
     // The array's indices are written anew, within Slurm's own limit.
     ExecLimits.checkOptions(options.only(option -> !option.equals("array")).words());
     return options;
@@ -108,9 +112,7 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
     List<String> tasks = Tasks.allowed(options, job);
     return new JobRequest(
         options.words(),
-        script.isPresent()
-            ? scriptFiles(script.get(), job, env, tasks)
-            : commandFiles(job, env, tasks),
+        files(script, job, env, tasks, ParentBuild.activation(job, options, images)),
         secrets,
         spec.workingDir());
   }
@@ -127,25 +129,49 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
         : options;
   }
 
-  private Map<String, String> scriptFiles(
-      BatchScript script, JobStatus job, List<String> env, List<String> tasks) {
-    List<String> command = new ArrayList<>(script.interpreter());
-    command.add(job.directory() + "/script");
+  private Map<String, String> files(
+      Optional<BatchScript> script,
+      JobStatus job,
+      List<String> env,
+      List<String> tasks,
+      String activation) {
+    List<String> command =
+        new ArrayList<>(script.map(BatchScript::interpreter).orElse(spec.command()));
+    script.ifPresent(any -> command.add(job.directory() + "/script"));
     command.addAll(spec.args());
+    Map<String, String> files =
+        new LinkedHashMap<>(
+            script.isPresent() && !images.usesContainer()
+                ? scriptFiles(command, job, env, tasks, activation)
+                : commandFiles(command, job, env, tasks, activation));
+    script.ifPresent(own -> files.put("script", own.text()));
+    return files;
+  }
+
+  private Map<String, String> scriptFiles(
+      List<String> command,
+      JobStatus job,
+      List<String> env,
+      List<String> tasks,
+      String activation) {
     return Map.of(
-        "script",
-        script.text(),
         JobRequest.ENTRY,
         context
             .script(SCRIPT, job)
             .set("trtllm_command", command)
+            .set("trtllm_activate", activation)
             .set("trtllm_follows", Tasks.followed(job))
             .set("trtllm_tasks", tasks)
             .set("trtllm_env", env)
             .text());
   }
 
-  private Map<String, String> commandFiles(JobStatus job, List<String> env, List<String> tasks) {
+  private Map<String, String> commandFiles(
+      List<String> command,
+      JobStatus job,
+      List<String> env,
+      List<String> tasks,
+      String activation) {
     String workingDir =
         InheritedSettings.normal(requireNonNullElse(spec.workingDir(), job.directory()));
     SlurmJobSpec.Stage stage = spec.stage();
@@ -161,9 +187,8 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
         Launcher.TASK,
         context
             .script(TASK, job)
-            .set(
-                "trtllm_command",
-                Stream.concat(spec.command().stream(), spec.args().stream()).toList())
+            .set("trtllm_command", command)
+            .set("trtllm_activate", activation)
             .set("trtllm_env", env)
             .set("trtllm_staged", stage != null)
             .set("trtllm_outputs", stage == null ? List.of() : stage.outputs())
@@ -175,6 +200,7 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
         JobRequest.ENTRY,
         onNode
             .set("trtllm_staged", stage != null)
+            .set("trtllm_once", spec.command().isEmpty())
             .set("trtllm_follows", Tasks.followed(job))
             .set("trtllm_tasks", tasks)
             .text());

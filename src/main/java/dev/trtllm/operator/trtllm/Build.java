@@ -63,6 +63,10 @@ record Build(
         .map(TrtllmBuildSpec.Patch::secretName);
   }
 
+  boolean installs() {
+    return context.spec() instanceof TrtllmBuildSpec spec && spec.install() != null;
+  }
+
   boolean isOffline() {
     return Boolean.TRUE.equals(context.inherited().offline());
   }

@@ -1,6 +1,7 @@
 package dev.trtllm.operator.trtllm;
 
 import dev.trtllm.operator.api.JobStatus;
+import dev.trtllm.operator.api.StepName;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.container.ContainerRuntime;
 import dev.trtllm.operator.container.Mount;
@@ -80,6 +81,9 @@ record BuildWheelScripts(Build build, JobStatus job) {
                 ContainerRuntime.SCRATCH,
                 isInPlace() ? source : "",
                 ccache(),
+                build.installs() && job.step().equals(StepName.PREPARE.toString())
+                    ? build.layout().installs()
+                    : "",
                 build.layout().downloads())
             .filter(path -> !path.isEmpty())
             .map(Mount::of)

@@ -59,7 +59,6 @@ record CompileStep(Build build) implements Step {
             .set("trtllm_tagged_cpu", flags.platform().flatMap(CpuCheck::tagged).orElse(null))
             .set("trtllm_prepared_cpu", Input.PREPARED_CPU.find(job).orElse(null))
             .set("trtllm_prepared_scratch", Input.PREPARED_SCRATCH.find(job).orElse(null))
-            .set("trtllm_docker_image", Input.DOCKER_IMAGE.find(job).orElse(null))
             .set(
                 "trtllm_jobs",
                 Objects.toString(

@@ -1,12 +1,10 @@
 package dev.trtllm.operator.trtllm;
 
-import dev.trtllm.operator.api.ContainerOptions;
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
-import dev.trtllm.operator.container.ImageReference;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.run.Inputs;
@@ -49,25 +47,24 @@ record PrepareStep(Build build) implements Step {
     BuildWheelScripts shared = new BuildWheelScripts(build, job);
     Map<String, String> files = shared.files(true);
     files.put("download_wheels.py", DOWNLOAD.text());
+    files.putAll(build.installs() ? Installation.PROGRAMS : Map.of());
     boolean clean = Boolean.TRUE.equals(build.options().clean());
     files.put(
         Launcher.TASK,
-        shared
-            .task(IN_CONTAINER, build.flags().words(shared.features(), clean))
+        Installation.inContainer(
+                shared.task(IN_CONTAINER, build.flags().words(shared.features(), clean)),
+                build,
+                job,
+                false)
+            .set("trtllm_will_install", build.installs())
             .set("trtllm_in_place", shared.isInPlace())
             .text());
     String scratchDir = build.context().inherited().scratchDir();
-    boolean pulls =
-        build.images().pullsOnNode()
-            && build.images().options().pullPolicy() != ContainerOptions.PullPolicy.NEVER;
+
     Script.Bound onNode =
-        shared
-            .onNode(ON_NODE, files)
+        Installation.onNode(shared.onNode(ON_NODE, files), build, job, true)
             .set("trtllm_jobs", "")
-            .set("trtllm_cpu", Input.PREPARED_CPU.find(job).orElse(null))
-            .set(
-                "trtllm_pulled_image",
-                pulls ? ImageReference.dockerName(Input.IMAGE.get(job)) : null);
+            .set("trtllm_cpu", Input.PREPARED_CPU.find(job).orElse(null));
     if (scratchDir != null && VARIES_BY_JOB.matcher(scratchDir).find()) {
       onNode.set("trtllm_scratch_dir", "");
     }
@@ -111,6 +108,7 @@ record PrepareStep(Build build) implements Step {
     return Inputs.of(job)
         .with(Input.PREPARED_SCRATCH, job.outputs().get("preparedScratch"))
         .with(Input.PREPARED_CPU, job.outputs().get("preparedCpu"))
+        .with(Input.PREPARED_REQUIREMENTS, job.outputs().get("preparedRequirements"))
         .with(Input.DOCKER_IMAGE, job.outputs().get("dockerImage"));
   }
 

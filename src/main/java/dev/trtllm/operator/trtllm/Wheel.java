@@ -51,6 +51,7 @@ final class Wheel {
             outputs.get("commit"),
             outputs.containsKey("dirty") ? Boolean.valueOf(outputs.get("dirty")) : null,
             image.isEmpty() ? null : image,
+            null,
             build.flags().architectures(),
             calls == 0 ? null : (int) (100 * hits / calls),
             reusedFrom,

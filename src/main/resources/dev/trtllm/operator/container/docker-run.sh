@@ -4,8 +4,6 @@
 # shellcheck disable=SC2154
 options=("${@:1:$#-1}") script=${*: -1}
 name=trtllm-$SLURM_JOB_ID-${SLURM_RESTART_COUNT:-0}-${SLURM_PROCID:-0}
-# Without internet, the job has loaded the image from a file, which keeps its id but no digest.
-[[ -z ${TRTLLM_LOADED_IMAGE-} ]] || image=$TRTLLM_LOADED_IMAGE pull=Never
 
 fail() {
   echo "trtllm-operator: $2" >&2
@@ -32,6 +30,11 @@ pull_image() (
 
 answer=$(docker ps --quiet 2>&1) ||
   fail ContainerStartFailed "Docker does not work on $SLURMD_NODENAME: ${answer%%$'\n'*}"
+# Without internet, the image comes from a file, which keeps its id but no digest.
+if [[ -n $saved_id ]]; then
+  image=$saved_id pull=Never
+  docker image inspect "$image" >/dev/null 2>&1 || docker load --input "$saved_file" || exit
+fi
 if [[ $pull == Always ]] || ! docker image inspect "$image" >/dev/null 2>&1; then
   [[ $pull != Never ]] ||
     fail ImageNotFound "The image $image is not on $SLURMD_NODENAME, and pullPolicy is Never."

@@ -7,6 +7,8 @@ for directory in "${1%/*/*}" "${1%/*}" "$1" "$1"/*; do
 done
 for record in "$1"/*/attempt; do
   [[ -f $record ]] || continue
+  # Only the job that made a wheel tells its result. The steps after it are found again from there.
+  [[ ! $record =~ /(requirements|install)-[0-9]+/attempt$ ]] || continue
   sequence=$(sed -n 's/^input\.sequence=\([0-9]*\)$/\1/p' "$record") || exit 75
   if ((${sequence:-0} > highest)); then
     latest=$record highest=${sequence:-0}

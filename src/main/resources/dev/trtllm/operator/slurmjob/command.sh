@@ -25,6 +25,6 @@ if [[ -n $trtllm_staged ]]; then
   trtllm_launch
   [[ -n $trtllm_terminated ]] || on_each_node 'rm -rf -- "$TRTLLM_SCRATCH"'
 else
-  trtllm_launch
+  trtllm_launch ${trtllm_once:+--nodes=1 --ntasks=1}
 fi
 exit "$trtllm_status"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs task.sh on every task, and sets trtllm_status. Arguments: further options for srun.
+# Runs the task's script on every task, and sets trtllm_status. Arguments: further options for srun.
 # shellcheck disable=SC2154
 trtllm_launch() {
   # An image's own value would make enroot look for a GPU driver on a node that has none.
@@ -12,5 +12,5 @@ trtllm_launch() {
   trtllm_supervise srun --export="$exported" --kill-on-bad-exit=1 \
     ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} "$@" \
     "${trtllm_srun_flags[@]//\{scratch\}/${TRTLLM_SCRATCH-}}" \
-    "${trtllm_prefix[@]//\{scratch\}/${TRTLLM_SCRATCH-}}" "$trtllm_directory/task.sh"
+    "${trtllm_prefix[@]//\{scratch\}/${TRTLLM_SCRATCH-}}" "$trtllm_directory/$trtllm_task"
 }

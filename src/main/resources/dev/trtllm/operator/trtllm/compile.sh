@@ -24,11 +24,6 @@ unpack_prepared() {
   tar -xf "$trtllm_archive" -C "$TRTLLM_SCRATCH" || exit
   # With its old time, another job could take it for abandoned.
   touch -- "$TRTLLM_SCRATCH"
-  if [[ -n $trtllm_docker_image ]]; then
-    docker image inspect "$trtllm_docker_image" >/dev/null 2>&1 ||
-      docker load --input "$trtllm_images/docker-${trtllm_docker_image#sha256:}.tar" || exit
-    export TRTLLM_LOADED_IMAGE=$trtllm_docker_image
-  fi
 }
 
 if [[ -n $trtllm_prepared_scratch ]]; then

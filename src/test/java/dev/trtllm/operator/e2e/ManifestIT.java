@@ -70,7 +70,6 @@ class ManifestIT {
       TrtllmBuild | + env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: a b}}}] | a key of the Secret
       TrtllmBuild | + env: [{name: A, value: a, valueFrom: {secretKeyRef: {name: s, key: k}}}] | value or valueFrom
       SlurmJob | args: [a] | exactly one of script, scriptPath and command
-      SlurmJob | script: id, container: {} | container goes with command
       SlurmJob | + stage: {} | stage needs command
       SlurmJob | + workingDir: ~/project | ~ is not expanded
       SlurmJob | + workingDir: /p, stage: {outputs: [/logs]} | inside the working directory

@@ -6,6 +6,7 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.stream.Stream;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
@@ -94,9 +95,12 @@ class OfflineIT {
     RunHandle build =
         build(
             "container: {runtime: Docker, image: '%s/miniature/devel:1.3.0', pullSecretName: %s}"
-                .formatted(registry, cluster));
+                .formatted(registry, cluster),
+            "install: {slurm: {gpusPerNode: 0}}");
+    RunHandle job = useAfter(build, "{container: {runtime: Docker}, slurm: {nodeList: node5}}");
 
     assertSucceedsAndLeavesNothing(build, "Prepare", "Compile");
+    job.awaitSuccess();
   }
 
   @Test
@@ -107,6 +111,14 @@ class OfflineIT {
         build("build: {cudaArchitectures: [107]}").awaitFailure("UnsupportedArchitecture");
 
     assertThat(status.jobs()).extracting(JobStatus::step).containsExactly("Prepare");
+  }
+
+  private RunHandle useAfter(RunHandle build, String more) {
+    return tenant.job(
+        "{clusterName: %s, after: [{kind: TrtllmBuild, name: %s}], slurm: {partition: offline}}"
+            .formatted(cluster, build.name()),
+        Yaml.json(Map.of("script", "#!/bin/bash\n" + InstallIT.USE)),
+        more);
   }
 
   private RunHandle build(String... more) {
