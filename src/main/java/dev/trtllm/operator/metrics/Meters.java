@@ -51,7 +51,7 @@ public final class Meters implements Listener {
 
   @Override
   public synchronized void runChanged(Run<?> run, RunStatus before) {
-    runs(ClusterKeys.of(run), run.runName().kind()).changed(before, run.statusOrNew());
+    runs(ClusterKeys.of(run), run.runName().kind()).changed(before, run);
   }
 
   @Override

@@ -38,6 +38,12 @@ final class RunMeters {
               Stream.of(minutes(1, 2, 5, 15, 30, 60, 120, 240, 480, 720)))
           .toArray(Duration[]::new);
 
+  private static final Duration[] TESTED_BUCKETS =
+      Stream.concat(
+              Stream.of(10, 20, 40).map(Duration::ofSeconds),
+              Stream.of(minutes(1, 2, 5, 10, 20, 30, 60, 120, 240, 480, 720)))
+          .toArray(Duration[]::new);
+
   private final Series series;
   private final RunKind kind;
   private final String noun;
@@ -79,6 +85,8 @@ final class RunMeters {
     gpuSeconds();
     if (kind == RunKind.TRTLLM_BUILD) {
       Stream.of("hit", "miss").forEach(this::ccache);
+      Stream.of(true, false).forEach(this::wheels);
+      Stream.of(true, false).forEach(this::tested);
       reused();
     }
   }
@@ -112,7 +120,8 @@ final class RunMeters {
     return runs.isEmpty();
   }
 
-  void changed(RunStatus before, RunStatus after) {
+  void changed(RunStatus before, Run<?> run) {
+    RunStatus after = run.statusOrNew();
     after.jobChangesSince(before).forEach(job -> changed(job.before(), job.after()));
     Phase phase = after.phase();
     if (phase == null || !phase.isFinal() || before.hasFinished()) {
@@ -127,8 +136,22 @@ final class RunMeters {
     if (phase == Phase.FAILED) {
       failures(String.valueOf(after.reason())).increment();
     }
-    if (after.result() != null && after.result().reusedFrom() != null) {
-      reused().increment();
+    if (after.result() != null) {
+      countWheel(run, after.result());
+    }
+  }
+
+  private void countWheel(Run<?> run, RunStatus.Result result) {
+    RunStatus status = run.statusOrNew();
+    boolean compiled = status.jobs().stream().anyMatch(JobStatus::doesMainStep);
+    wheels(compiled).increment(result.wheel() == null ? 0 : 1);
+    reused().increment(result.reusedFrom() == null ? 0 : 1);
+    if (status.phase() == Phase.SUCCEEDED
+        && status.lastJob().filter(job -> job.outputs().containsKey("testExitCode")).isPresent()) {
+      // Not completionTime, which is by the Slurm cluster's clock.
+      Condition.find(status.conditions(), RunStatus.FINISHED)
+          .map(end -> Duration.between(run.created(), end.lastTransitionTime()))
+          .ifPresent(time -> tested(compiled).record(time.isNegative() ? Duration.ZERO : time));
     }
   }
 
@@ -204,6 +227,23 @@ final class RunMeters {
 
   private Counter reused() {
     return series.counter(plural(".reused"), "Builds that took an earlier wheel");
+  }
+
+  private Counter wheels(boolean compiled) {
+    return series.counter(
+        singular(".wheels"),
+        "Builds that ended with a wheel",
+        "compiled",
+        Boolean.toString(compiled));
+  }
+
+  private Timer tested(boolean compiled) {
+    return series.histogram(
+        singular(".tested"),
+        "Time from the creation of a build to the end of its passed smoke test",
+        TESTED_BUCKETS,
+        "compiled",
+        Boolean.toString(compiled));
   }
 
   private Timer duration(Phase result) {

@@ -39,6 +39,10 @@ public record Workload(
   /** Runs pip, and imports a package that loads PyTorch and CUDA. */
   public static final Workload INSTALL = new Workload(2, 2, 4 << 10, 1, 0, ONE_HOUR, ONE_HOUR);
 
+  public Workload withoutGpus() {
+    return new Workload(usualWorkers, mostWorkers, megabytesPerWorker, 0, cpuHours, time, safeTime);
+  }
+
   boolean compiles() {
     return cpuHours > 0;
   }

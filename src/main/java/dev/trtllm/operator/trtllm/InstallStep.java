@@ -15,7 +15,6 @@ import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
-import dev.trtllm.operator.sizing.Workload;
 import dev.trtllm.operator.step.ClueFinder;
 import dev.trtllm.operator.step.CommonRules;
 import dev.trtllm.operator.step.Diagnosis;
@@ -55,7 +54,7 @@ record InstallStep(Installation installation, Installation.Work work) implements
             job,
             downloads()
                 ? build.context().transferOptions("requirements", build.compileOptions())
-                : installation.slurmOptions(Workload.INSTALL.gpus()),
+                : installation.slurmOptions(1),
             files,
             new BuildWheelScripts(build, job).secrets(facts));
   }

@@ -98,7 +98,14 @@ record Installation(Build build, InstallOptions options) {
     SbatchOptions compile = build.compileOptions();
     boolean samePlace =
         !own.has("partition") || own.get("partition").equals(compile.get("partition"));
-    Optional<String> type = compile.gpuType().filter(any -> samePlace && own.gpuType().isEmpty());
+    Optional<String> type =
+        compile
+            .gpuType()
+            .filter(
+                any ->
+                    samePlace
+                        && own.gpuType().isEmpty()
+                        && (own.mentionsGpus() || !test().isEmpty()));
     int count = own.mentionsGpus() ? own.gpus() : gpus;
     boolean byCount = !own.mentionsGpus() || own.get("gres").equals(Optional.of("gpu:" + count));
     return own.with(
@@ -112,8 +119,12 @@ record Installation(Build build, InstallOptions options) {
                 "job-name", "trtllm-install." + build.context().inherited().user()));
   }
 
+  Workload workload() {
+    return test().isEmpty() ? Workload.INSTALL.withoutGpus() : Workload.INSTALL;
+  }
+
   JobSizer sizer() {
-    return new JobSizer(Workload.INSTALL, this::slurmOptions, null);
+    return new JobSizer(workload(), this::slurmOptions, null);
   }
 
   /** {@link #SCRIPT} and what it needs. Without {@link Input#WHEEL}, its argument is the wheel. */

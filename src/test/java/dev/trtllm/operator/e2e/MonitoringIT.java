@@ -3,6 +3,7 @@ package dev.trtllm.operator.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
 import java.util.regex.MatchResult;
@@ -62,6 +64,7 @@ class MonitoringIT {
                 checkRuns(dashboard, "Build", story.builds(), "CompileError", 1);
                 checkRuns(dashboard, "Job", story.jobs(), "NonZeroExit", 0);
                 checkSavingsAndCost(dashboard, story);
+                checkEditToTest(dashboard, story);
                 checkLoad(dashboard, operator);
               });
 
@@ -103,7 +106,7 @@ class MonitoringIT {
       Instant expiry = clusterWithExpiredCertificate(tenant, space);
       tenant.secret("git", Map.of("token", Sandbox.variable("SANDBOX_GIT_TOKEN")));
       String fromGit =
-          "{source: {git: {url: '%s', secretName: git}}, container: {runtime: None}, build: {reuse: true}}"
+          "{source: {git: {url: '%s', secretName: git}}, container: {runtime: None}, build: {reuse: true}, install: {}}"
               .formatted(Sandbox.variable("SANDBOX_GIT_URL"));
       String orphan = "after: [{name: missing}]";
       List<RunHandle> jobs =
@@ -223,6 +226,30 @@ class MonitoringIT {
               assertThat(shown.get(legend)).isBetween(bounds.get(bucket - 1), bounds.get(bucket));
             });
     assertThat(shown.get("p95")).isGreaterThan(shown.get("Median"));
+  }
+
+  private static void checkEditToTest(Dashboard dashboard, Story story) {
+    Map<String, Double> medians = new HashMap<>();
+    Map.of("With", story.builds().get(1), "Without", story.builds().get(2))
+        .forEach(
+            (how, build) -> {
+              Instant end =
+                  Condition.find(build.status().conditions(), "Finished")
+                      .orElseThrow()
+                      .lastTransitionTime();
+              Map<String, Double> shown =
+                  dashboard.panel(
+                      "To a tested wheel, " + how.toLowerCase(Locale.ROOT) + " a compile");
+              checkSpread(
+                  shown,
+                  List.of(
+                      (double)
+                          Duration.between(build.resource().require().created(), end).toSeconds()),
+                  List.of(0.0, 10.0, 20.0, 40.0, 60.0, 120.0, 300.0));
+              medians.put(how + " a compile", shown.get("Median"));
+            });
+    assertThat(dashboard.panel("To a tested wheel over the last day")).isEqualTo(medians);
+    assertThat(dashboard.panel("Builds that compiled nothing")).isEqualTo(Map.of("Share", 0.5));
   }
 
   private static void checkSavingsAndCost(Dashboard dashboard, Story story) {

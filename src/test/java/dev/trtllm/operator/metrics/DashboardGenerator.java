@@ -78,6 +78,7 @@ final class DashboardGenerator {
     row("Which builds are queued and running?", live(BUILD));
     row("Do builds succeed?", outcomes(BUILD));
     row("How long do builds wait and take?", times(BUILD));
+    row("How soon is a change tested?", editToTest());
     row("Why do builds fail?", failures(BUILD));
     row("What do the caches save?", caches());
     row("How many GPU-hours were used?", gpuHours());
@@ -192,6 +193,32 @@ final class DashboardGenerator {
             .query("Wait, p95", quantile(0.95, series(queue + "_bucket"), "1d"))
             .query("On nodes, median", quantile(0.5, series(run + "_bucket", SUCCEEDED), "1d"))
             .query("On nodes, p95", quantile(0.95, series(run + "_bucket", SUCCEEDED), "1d")));
+  }
+
+  private static List<Panel> editToTest() {
+    String tested = "build_tested_seconds";
+    String wheels = "build_wheels_total";
+    String compiled = "compiled=\"true\"";
+    String uncompiled = "compiled=\"false\"";
+    String about =
+        " From the build's creation to its passed smoke test, with all waits in the queue.";
+    return List.of(
+        spread("To a tested wheel, without a compile", tested, uncompiled)
+            .about("Builds with install that reused a wheel or its binaries." + about),
+        spread("To a tested wheel, with a compile", tested, compiled)
+            .about("Builds with install that compiled." + about),
+        Panel.stat("Builds that compiled nothing", 4)
+            .about("Of those that ended with a wheel in the time range.")
+            .unit("percentunit", 0)
+            .whenEmpty("No wheels")
+            .query(
+                "Share",
+                ratio(count(series(wheels, uncompiled), RANGE), count(series(wheels), RANGE))),
+        Panel.lines("To a tested wheel over the last day", 8)
+            .about("Each point is the median of the 24 hours before it.")
+            .unit("s", 0)
+            .query("Without a compile", quantile(0.5, series(tested + "_bucket", uncompiled), "1d"))
+            .query("With a compile", quantile(0.5, series(tested + "_bucket", compiled), "1d")));
   }
 
   private static Panel spread(String title, String histogram, String... matchers) {
