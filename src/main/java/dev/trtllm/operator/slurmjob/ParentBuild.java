@@ -148,8 +148,11 @@ final class ParentBuild {
     return Stream.concat(
         Input.WHEEL.find(job).stream().map(Mount::directoryOf),
         Input.INSTALLATION.find(job).stream()
-            .map(WorkDirLayout::installsOf)
-            .map(all -> new Mount(all, all, true)));
+            .flatMap(
+                own -> {
+                  String all = WorkDirLayout.installsOf(own);
+                  return Stream.of(new Mount(all, all, true), Mount.of(own + "/source"));
+                }));
   }
 
   /**

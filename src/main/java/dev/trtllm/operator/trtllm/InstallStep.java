@@ -73,7 +73,7 @@ record InstallStep(Installation installation, Installation.Work work) implements
     if (failedTest.isPresent()) {
       return new Verdict.Fail(failedTest.get(), null);
     }
-    boolean testing = !downloads() && installation.installed(outcome.outputs()) != null;
+    boolean testing = outcome.outputs().containsKey("testExitCode");
     Verdict verdict =
         new Diagnosis(
                 rules(),

@@ -159,6 +159,9 @@ record Installation(Build build, InstallOptions options) {
         SCRIPT,
         onNode(script, build, job, work == Work.DOWNLOAD)
             .set("trtllm_wheel", Input.WHEEL.find(job).orElse(null))
+            .set("trtllm_commit", Input.COMMIT.find(job).orElse(null))
+            .set("trtllm_changes", Input.CHANGES.find(job).orElse(null))
+            .include(SourceTree.FUNCTIONS)
             .set("trtllm_installation", directory())
             .text());
     return files;

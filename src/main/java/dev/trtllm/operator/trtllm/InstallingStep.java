@@ -23,9 +23,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A step that makes the wheel, whose job then installs it too, since each further job is a wait in
- * the queue. Only a failed test is final here. After any other trouble the wheel is kept, and an
- * {@link InstallStep} does the rest.
+ * A step that makes the wheel, whose job then installs and tests it too if it can, since each
+ * further job is a wait in the queue. Only a failed test is final here. After any other trouble the
+ * wheel is kept, and an {@link InstallStep} does the rest.
  */
 record InstallingStep(Step makesWheel, Installation installation) implements Step {
   private static final Script BOTH = Script.load(InstallingStep.class, "then-install.sh");
@@ -34,14 +34,16 @@ record InstallingStep(Step makesWheel, Installation installation) implements Ste
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
     Build build = installation.build();
     JobRequest own = makesWheel.request(job, facts);
+    boolean tests = suitsTest(own, job, facts);
+    if (!tests && !installation.test().isEmpty() && !build.isOffline()) {
+      // The test's job can install, which saves starting the image twice.
+      return own;
+    }
     Map<String, String> files = new LinkedHashMap<>(own.files());
     files.put("wheel.sh", requireNonNull(files.get(JobRequest.ENTRY)));
     files.putAll(
         installation.files(
-            job,
-            suitsTest(own, job, facts)
-                ? Installation.Work.INSTALL_AND_TEST
-                : Installation.Work.INSTALL));
+            job, tests ? Installation.Work.INSTALL_AND_TEST : Installation.Work.INSTALL));
     files.put(
         JobRequest.ENTRY,
         build

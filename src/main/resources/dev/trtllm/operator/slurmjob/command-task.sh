@@ -13,8 +13,7 @@ trtllm_become_command() {
     export PET_MASTER_ADDR=${PET_MASTER_ADDR:-$MASTER_ADDR} PET_MASTER_PORT=${PET_MASTER_PORT:-$MASTER_PORT}
   fi
   [[ -z ${SLURM_GPUS_ON_NODE-} ]] || export PET_NPROC_PER_NODE=${PET_NPROC_PER_NODE:-$SLURM_GPUS_ON_NODE}
-  # shellcheck source=/dev/null
-  [[ -z $trtllm_activate ]] || source "$trtllm_activate" || exit
+  trtllm_use_installation
   trtllm_export_withheld
   exec -- "${trtllm_command[@]}"
 }

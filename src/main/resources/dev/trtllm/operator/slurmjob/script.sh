@@ -4,7 +4,6 @@
 trtllm_require_task "${trtllm_tasks[@]}"
 trtllm_follow "${trtllm_follows[@]}"
 trtllm_export "${trtllm_env[@]}"
-# shellcheck source=/dev/null
-[[ -z $trtllm_activate ]] || source "$trtllm_activate" || exit
+trtllm_use_installation
 trtllm_export_withheld
 exec -- "${trtllm_command[@]}"

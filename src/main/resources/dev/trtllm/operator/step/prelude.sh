@@ -41,6 +41,16 @@ trtllm_export() {
   done
 }
 
+# After trtllm_export, gives a job the installation of its build: the package if it suits this Python,
+# and in a directory that is the job's own, links to the tests and the rest of the source.
+trtllm_use_installation() {
+  # shellcheck source=/dev/null
+  [[ -z $trtllm_activate ]] || source "$trtllm_activate" || exit
+  [[ -n ${TRTLLM_INSTALLATION-} && . -ef $trtllm_directory/work ]] || return 0
+  # Another task may have made them.
+  find "$TRTLLM_INSTALLATION/source" -mindepth 1 -maxdepth 1 -exec ln -st . -- {} + 2>/dev/null
+}
+
 # Exports the rest, for the user's own program. Only that program's exec may follow.
 trtllm_export_withheld() {
   ((${#trtllm_withheld[@]} == 0)) || export "${trtllm_withheld[@]}"

@@ -11,8 +11,9 @@ trtllm_make_partial() {
   # These are from jobs that were killed outright.
   find "$trtllm_installs/partial" -mindepth 1 -maxdepth 1 -mtime +7 -exec rm -rf -- {} + 2>/dev/null
   # A wheel does not say which indexes its requirements are on.
-  TRTLLM_INDEXES=$(sed -n 's/^--extra-index-url[= ]*\([^[:space:]]*\).*/\1/p' "$trtllm_source/requirements.txt" 2>/dev/null | paste -sd ' ')
-  export TRTLLM_INDEXES
+  local list=$trtllm_changes/files/requirements.txt
+  [[ -n $trtllm_changes && -f $list ]] || list=$trtllm_source/requirements.txt
+  grep -se '^--extra-index-url' -- "$list" >"$TRTLLM_PARTIAL/indexes.txt"
 }
 
 # Docker would pull on the compute node. As with an import, one file serves all builds.

@@ -11,9 +11,8 @@ unset TRTLLM_REGISTRY_USER TRTLLM_REGISTRY_PASSWORD
 
 if [[ ! -d $trtllm_installation ]]; then
   trtllm_say "installing ${trtllm_wheel##*/}"
-  read -ra trtllm_indexes <<<"$TRTLLM_INDEXES"
   trtllm_requirements=$(python3 "$trtllm_directory/install_requirements.py" "$trtllm_wheel" \
-    "$trtllm_installs/requirements" "$trtllm_partial" "${trtllm_options[@]}" "${trtllm_indexes[@]/#/--index=}" </dev/null)
+    "$trtllm_installs/requirements" "$trtllm_partial" "${trtllm_options[@]}" </dev/null)
   case $? in
     0) ;;
     3) trtllm_say "this node has no internet, so the requirements are left to a job on the transfer nodes" && exit 0 ;;
@@ -22,7 +21,6 @@ if [[ ! -d $trtllm_installation ]]; then
   python3 -I "$trtllm_directory/install_wheel.py" "$trtllm_wheel" "${trtllm_requirements##*$'\n'}" \
     "$trtllm_installation" "$trtllm_partial" || exit
 fi
-trtllm_report installation "$trtllm_installation"
 ((${#trtllm_test[@]})) || exit 0
 
 trtllm_say "testing with ${trtllm_test[*]}"

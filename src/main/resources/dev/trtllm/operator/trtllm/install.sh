@@ -13,6 +13,23 @@ fi
 
 trtllm_make_scratch
 trtllm_make_partial
+
+# For later jobs, which run its tests. The packages' sources would hide the wheel.
+copy_source() {
+  local changes=${trtllm_changes:-$(sed -n 's/^changes=//p' "$trtllm_directory/outputs")}
+  mkdir -- "$TRTLLM_PARTIAL/source" || return
+  [[ -z $trtllm_commit || -d $trtllm_installation/source ]] ||
+    trtllm_copy_source "$trtllm_source" "$changes" "$TRTLLM_PARTIAL/source" tensorrt_llm triton_kernels cpp 3rdparty .git
+}
+
+# Meanwhile, since a large image is slow to start.
+copy_source &
+copying=$!
 trtllm_launch --ntasks=1
-((trtllm_status != 0)) || trtllm_save_docker_image
+wait "$copying" || trtllm_fail InstallFailed "The tests and examples in $trtllm_source could not be copied."
+if [[ -d $trtllm_installation ]]; then
+  [[ -d $trtllm_installation/source ]] || mv -T -- "$TRTLLM_PARTIAL/source" "$trtllm_installation/source" || exit
+  trtllm_save_docker_image
+  trtllm_report installation "$trtllm_installation"
+fi
 exit "$trtllm_status"

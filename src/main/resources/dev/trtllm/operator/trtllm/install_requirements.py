@@ -103,7 +103,8 @@ def run_pip(directory, requirements, options, beneath):
 
 def install(target, requirements, arguments):
     beneath = [arguments.prepared] if arguments.prepared and arguments.prepared.is_dir() else []
-    options = ["--no-index"] if arguments.offline else [f"--extra-index-url={url}" for url in arguments.index]
+    indexes = arguments.partial / "indexes.txt"
+    options = ["--no-index"] if arguments.offline else [f"--requirement={indexes}"] if indexes.exists() else []
     with tempfile.TemporaryDirectory(dir=arguments.partial) as temporary:
         made = Path(temporary, "requirements")
         added = run_pip(made, requirements, options, beneath)
@@ -121,9 +122,8 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("source", type=Path, help="a wheel, or a requirements.txt")
     parser.add_argument("root", type=Path)
-    parser.add_argument("partial", type=Path, help="for what is not finished, on the disk of root")
+    parser.add_argument("partial", type=Path, help="a directory on the disk of root, with any indexes.txt")
     parser.add_argument("--image", default="")
-    parser.add_argument("--index", action="append", default=[])
     parser.add_argument("--offline", action="store_true")
     parser.add_argument("--prepared", type=Path, help="the result for requirements.txt, which may do for the wheel")
     arguments = parser.parse_args()

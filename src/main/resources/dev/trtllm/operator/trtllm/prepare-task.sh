@@ -1,13 +1,12 @@
 #!/bin/bash
 # The part of Prepare that runs in the container: build_wheel.py up to the compile, and then the
 # downloads that it would make later.
-# shellcheck disable=SC2153,SC2154
+# shellcheck disable=SC2154
 trtllm_set_up
 # First, since build_wheel.py may add to the image's Python. If this fails, the wheel's own list is used later.
 if [[ -n $trtllm_will_install ]]; then
-  read -ra trtllm_indexes <<<"$TRTLLM_INDEXES"
   trtllm_requirements=$(python3 "$trtllm_directory/install_requirements.py" requirements.txt \
-    "$trtllm_installs/requirements" "$TRTLLM_PARTIAL" "${trtllm_options[@]}" "${trtllm_indexes[@]/#/--index=}" </dev/null) &&
+    "$trtllm_installs/requirements" "$TRTLLM_PARTIAL" "${trtllm_options[@]}" </dev/null) &&
     trtllm_report preparedRequirements "${trtllm_requirements##*$'\n'}"
 fi
 python3 -I "$trtllm_directory/download_wheels.py" list >"$TRTLLM_SCRATCH/tmp/installed" || exit

@@ -34,8 +34,8 @@ class OfflineIT {
   @Test
   void aRevisionIsConfiguredOnceAndCompiledInScratchAgainAfterARequeue() throws IOException {
     tenant.cluster(cluster, "{offline: true, scratchDir: " + scratch + "}");
-    RunHandle build =
-        build(GIT, space.gated(), "container: {runtime: Enroot, image: " + Sandbox.IMAGE + "}");
+    String enroot = "container: {runtime: Enroot, image: " + Sandbox.IMAGE + "}";
+    RunHandle build = build(GIT, space.gated(), enroot);
     String id = build.until("halfway", status -> build.log().contains("Waiting for")).jobId();
 
     // Slurm keeps it back for some seconds. Started sooner, it can be refused as "already killed".
@@ -48,6 +48,12 @@ class OfflineIT {
         .contains("--build_root " + scratch)
         .containsSubsequence("unpacking", "unpacking")
         .doesNotContain("Configuring done");
+
+    // No Prepare comes before a wheel that is reused, so nothing has brought its requirements.
+    RunHandle reused = build(GIT, space.gated(), enroot, "{build: {reuse: true}, install: {}}");
+    assertThat(reused.awaitSuccess().jobs())
+        .extracting(JobStatus::step)
+        .endsWith("Reuse", "Requirements", "Install");
   }
 
   @Test
@@ -64,7 +70,11 @@ class OfflineIT {
             "container: {runtime: Apptainer, image: " + Sandbox.IMAGE + "}",
             "build: {cudaArchitectures: [90]}",
             "slurm: {extraArgs: [--begin=now+1hour]}");
-    RunHandle other = build("build: {cudaArchitectures: [100]}", "slurm: {partition: batch}");
+    RunHandle other =
+        build(
+            "build: {cudaArchitectures: [100]}",
+            "{slurm: {partition: batch}, install: {test: []}}");
+    RunHandle user = useAfter(other, "{}");
     String id =
         waiting
             .until(
@@ -81,6 +91,7 @@ class OfflineIT {
     assertSucceedsAndLeavesNothing(waiting, "Prepare", "Compile");
     assertThat(waiting.status().jobs().get(1).outputs()).containsEntry("cudaTargets", "90a");
     assertThat(waiting.log()).contains("configured again", "added.cpp");
+    user.awaitSuccess();
   }
 
   @Test
@@ -97,7 +108,7 @@ class OfflineIT {
             "container: {runtime: Docker, image: '%s/miniature/devel:1.3.0', pullSecretName: %s}"
                 .formatted(registry, cluster),
             "install: {slurm: {gpusPerNode: 0}}");
-    RunHandle job = useAfter(build, "{container: {runtime: Docker}, slurm: {nodeList: node5}}");
+    RunHandle job = useAfter(build, "container: {runtime: Docker}");
 
     assertSucceedsAndLeavesNothing(build, "Prepare", "Compile");
     job.awaitSuccess();

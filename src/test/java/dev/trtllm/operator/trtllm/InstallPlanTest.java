@@ -251,6 +251,9 @@ class InstallPlanTest {
   private static Map<String, String> asTheScriptWould(Scenario build) {
     String script = build.request().files().get("install-task.sh");
     Map<String, String> outputs = new HashMap<>();
+    if (script == null) {
+      return outputs;
+    }
     outputs.put(
         "installation", script.replaceFirst("(?s).*?\ntrtllm_installation='([^']+)'.*", "$1"));
     if (!script.contains("\ntrtllm_test=()")) {

@@ -155,7 +155,15 @@ class InstallScriptsIT {
 
   @Test
   void aJobWaitsForAnotherThatInstallsTheSameAndTakesOverIfThatIsKilled() throws Exception {
-    wheel("helper", 1, Map.of("helper.py", ""));
+    // pip can only find it through the checkout's own index.
+    Path helper = wheel("helper", 1, Map.of("helper.py", ""));
+    Sandbox.write(
+        root.resolve("simple/helper/index.html"),
+        "<a href='%1$s'>%1$s</a>".formatted(helper.getFileName()));
+    Files.move(helper, root.resolve("simple/helper").resolve(helper.getFileName()));
+    Sandbox.write(
+        root.resolve("indexes.txt"),
+        "--extra-index-url " + root.resolve("simple").toUri() + "\r\n");
     Path wheel = wheel("app", 1, Map.of(), "helper");
     Program.output("mkfifo", root + "/never");
 
@@ -232,7 +240,8 @@ class InstallScriptsIT {
                 "PATH=" + Path.of(pip).resolveSibling("bin") + ":/usr/local/bin:/usr/bin:/bin",
                 "PYTHONPATH=" + root + "/image:" + pip,
                 "PIP_CONFIG_FILE=/dev/null",
-                "PIP_NO_INDEX=1",
+                "PIP_INDEX_URL=" + root.resolve("none").toUri(),
+                "PIP_DISABLE_PIP_VERSION_CHECK=1",
                 "PIP_FIND_LINKS=" + root,
                 "PIP_ROOT_USER_ACTION=ignore",
                 "bash",

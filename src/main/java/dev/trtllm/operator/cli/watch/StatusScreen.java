@@ -76,7 +76,7 @@ public final class StatusScreen {
     String message =
         status.phase() == null ? "The operator has not seen it yet." : status.message();
     // A build's message would only repeat the result below.
-    if (message != null && status.result() == null) {
+    if (message != null && (status.result() == null || status.phase() != Phase.SUCCEEDED)) {
       lines.addAll(TextFormat.wrap(message, width));
     }
     lines.add("");
@@ -187,6 +187,7 @@ public final class StatusScreen {
       field("Wheel", result.wheel());
       field("Size", result.sizeBytes() == null ? null : TextFormat.bytes(result.sizeBytes()));
       field("SHA-256", result.sha256());
+      field("Installed", result.installation());
       field(
           "Commit",
           result.commit() == null
