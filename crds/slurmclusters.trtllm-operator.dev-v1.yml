@@ -291,6 +291,12 @@ spec:
                           build with the same commit, image, flags and environment,
                           if it is still whole.'
                         type: boolean
+                      reuseBinaries:
+                        description: 'For git sources: run no compiler if an earlier
+                          wheel has the same image, flags, environment and native
+                          sources, and otherwise compile in a checkout that is kept
+                          between builds.'
+                        type: boolean
                       skipWheel:
                         description: Compile only, and pack no wheel (--skip_building_wheel).
                         type: boolean

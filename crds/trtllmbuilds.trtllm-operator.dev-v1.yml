@@ -152,6 +152,11 @@ spec:
                       with the same commit, image, flags and environment, if it is
                       still whole.'
                     type: boolean
+                  reuseBinaries:
+                    description: 'For git sources: run no compiler if an earlier wheel
+                      has the same image, flags, environment and native sources, and
+                      otherwise compile in a checkout that is kept between builds.'
+                    type: boolean
                   skipWheel:
                     description: Compile only, and pack no wheel (--skip_building_wheel).
                     type: boolean
@@ -1135,6 +1140,12 @@ spec:
                               build with the same commit, image, flags and environment,
                               if it is still whole.'
                             type: boolean
+                          reuseBinaries:
+                            description: 'For git sources: run no compiler if an earlier
+                              wheel has the same image, flags, environment and native
+                              sources, and otherwise compile in a checkout that is
+                              kept between builds.'
+                            type: boolean
                           skipWheel:
                             description: Compile only, and pack no wheel (--skip_building_wheel).
                             type: boolean
@@ -1543,8 +1554,9 @@ spec:
                         and UNKNOWN are the operator's own.
                       type: string
                     step:
-                      description: Fetch, Resolve, Import, Reuse, Prepare, Compile,
-                        Requirements or Install; for a SlurmJob, Import or Run.
+                      description: Fetch, Resolve, Import, Reuse, Repack, Prepare,
+                        Compile, Requirements or Install; for a SlurmJob, Import or
+                        Run.
                       type: string
                     submitTime:
                       description: When Slurm accepted it, by the cluster's clock.
@@ -1666,12 +1678,20 @@ spec:
               result:
                 description: What a build made.
                 properties:
+                  binariesFrom:
+                    description: 'The build whose binaries were packed with this one''s
+                      Python: its name, after its namespace if that is another.'
+                    type: string
                   ccacheHitPercent:
                     description: The share of compiler calls that ccache answered.
                     type: integer
                   commit:
                     description: The commit that was built, if the source is a git
                       checkout.
+                    type: string
+                  compileReason:
+                    description: Why a build with reuseBinaries compiled, such as
+                      the file that differed.
                     type: string
                   cudaArchitectures:
                     description: The GPU architectures that were asked for.

@@ -21,8 +21,11 @@ setup(
     name="tensorrt_llm",
     version=re.search(r'"(.+)"', Path("tensorrt_llm/version.py").read_text())[1],
     distclass=PlatformDistribution,
-    packages=find_packages(include=["tensorrt_llm*"]),
-    package_data={"tensorrt_llm": ["libs/*", "include/**/*", "bindings/*.pyi", "configs/*.yaml"]},
+    packages=find_packages(include=["tensorrt_llm*", "triton_kernels*", "examples*"]),
+    package_data={
+        "tensorrt_llm": ["libs/*", "include/**/*", "bindings/*.pyi", "configs/*.yaml", "evaluate/tasks/**/*"],
+        "triton_kernels": ["VERSION"],
+    },
     install_requires=Path("requirements.txt").read_text().split(),
     entry_points={"console_scripts": ["trtllm-bench=tensorrt_llm.commands.bench:main"]},
     options=options,

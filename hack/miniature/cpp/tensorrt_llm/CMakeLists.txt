@@ -26,7 +26,10 @@ add_dependencies(tensorrt_llm gate)
 add_dependencies(build_wheel_targets tensorrt_llm)
 
 string(REPLACE ";" "," architecture_text "${ARCHITECTURES}")
-set_source_files_properties(nanobind/bindings.cpp PROPERTIES COMPILE_DEFINITIONS "ARCHITECTURES=\"${architecture_text}\"")
+# As upstream, the Python package's version is compiled into the library.
+file(READ "${PROJECT_SOURCE_DIR}/../tensorrt_llm/version.py" version)
+string(REGEX MATCH "\"[^\"]+\"" version "${version}")
+set_source_files_properties(nanobind/bindings.cpp PROPERTIES COMPILE_DEFINITIONS "ARCHITECTURES=\"${architecture_text}\";VERSION=${version}")
 
 set(flags "")
 foreach(target IN LISTS ARCHITECTURES)

@@ -2,3 +2,8 @@ extern "C" char const* cudaArchitectures()
 {
     return ARCHITECTURES;
 }
+
+extern "C" char const* version()
+{
+    return VERSION;
+}

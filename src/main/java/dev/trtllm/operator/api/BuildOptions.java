@@ -47,9 +47,14 @@ public record BuildOptions(
                 + " to the fields above and to the cluster's.")
         @Size(max = 64)
         @Formatted(FieldFormat.BUILD_ARGUMENT)
-        List<String> extraArgs) {
+        List<String> extraArgs,
+    @JsonPropertyDescription(
+            "For git sources: run no compiler if an earlier wheel has the same image, flags,"
+                + " environment and native sources, and otherwise compile in a checkout that is"
+                + " kept between builds.")
+        @Nullable Boolean reuseBinaries) {
   public static final BuildOptions NONE =
-      new BuildOptions(List.of(), null, null, null, null, null, null, null, null, List.of());
+      new BuildOptions(List.of(), null, null, null, null, null, null, null, null, List.of(), null);
 
   /** One item of {@code cudaArchitectures}, as CMake will take it. */
   public static final String ARCHITECTURES =
@@ -75,6 +80,7 @@ public record BuildOptions(
         Api.either(skipWheel, inherited.skipWheel),
         Api.either(reuse, inherited.reuse),
         Api.either(compileJobs, inherited.compileJobs),
-        Api.both(inherited.extraArgs, extraArgs));
+        Api.both(inherited.extraArgs, extraArgs),
+        Api.either(reuseBinaries, inherited.reuseBinaries));
   }
 }

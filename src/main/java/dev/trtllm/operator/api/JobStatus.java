@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 @RecordBuilder
 public record JobStatus(
     @JsonPropertyDescription(
-            "Fetch, Resolve, Import, Reuse, Prepare, Compile, Requirements or Install; for a"
-                + " SlurmJob, Import or Run.")
+            "Fetch, Resolve, Import, Reuse, Repack, Prepare, Compile, Requirements or Install; for"
+                + " a SlurmJob, Import or Run.")
         String step,
     @JsonPropertyDescription("Which attempt of that step this is, from 1.") int attempt,
     @JsonPropertyDescription("Its directory on the cluster.") String directory,

@@ -97,7 +97,14 @@ public record RunStatus(
       @JsonPropertyDescription("The namespace and name of the build whose wheel was taken.")
           @Nullable String reusedFrom,
       @JsonPropertyDescription("The SHA-256 of the unpacked patch that was applied to the commit.")
-          @Nullable String patchSha256) {
+          @Nullable String patchSha256,
+      @JsonPropertyDescription(
+              "The build whose binaries were packed with this one's Python: its name, after its"
+                  + " namespace if that is another.")
+          @Nullable String binariesFrom,
+      @JsonPropertyDescription(
+              "Why a build with reuseBinaries compiled, such as the file that differed.")
+          @Nullable String compileReason) {
     public Result {
       cudaArchitectures = Api.orEmpty(cudaArchitectures);
     }

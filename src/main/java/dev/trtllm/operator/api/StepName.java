@@ -10,6 +10,7 @@ public enum StepName {
   RESOLVE,
   IMPORT,
   REUSE,
+  REPACK,
   PREPARE,
   COMPILE,
   REQUIREMENTS,

@@ -7,8 +7,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A quick look at files from the login node. It prints {@code key=value} lines and changes nothing.
- * It exits with 75 if it could not look.
+ * A quick look at files from the login node. It prints {@code key=value} lines, and may run any
+ * number of times. It exits with 75 if it could not look.
  */
 public record FileCheck(Script script, List<String> arguments) {
   /**

@@ -49,6 +49,16 @@ public record WorkDirLayout(String root) {
     return root + "/wheels";
   }
 
+  /** What is known of the wheels whose binaries other builds may use. */
+  public String donors() {
+    return root + "/donors";
+  }
+
+  /** Checkouts that keep their build directory from one compile to the next. */
+  public String warmTrees() {
+    return root + "/trees";
+  }
+
   public String ccache() {
     return root + "/ccache";
   }

@@ -83,6 +83,13 @@ public record Input<T>(
   public static final Input<String> EARLIER_SHA256 = text("earlier.sha256");
   public static final Input<String> EARLIER_BUILD = text("earlier.builtBy");
 
+  // Repack: the directory in which compiles with the same settings record their wheels, why none of
+  // those will do, and whether the job is on the transfer nodes because the build's own could not
+  // run it.
+  public static final Input<String> DONORS = text("donors");
+  public static final Input<String> COMPILE_REASON = text("compileReason");
+  public static final Input<String> ON_TRANSFER_NODES = text("onTransferNodes");
+
   // A SlurmJob: what the build before it made, and its own names for its logs.
   public static final Input<String> WHEEL = text("wheel");
   public static final Input<String> BUILD_IMAGE = text("buildImage");

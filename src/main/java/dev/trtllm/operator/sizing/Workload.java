@@ -33,6 +33,10 @@ public record Workload(
   /** Indexes and checks out a repository of several GB. */
   public static final Workload FETCH = new Workload(2, 2, 4 << 10, 0, 0, TWO_HOURS, ONE_HOUR);
 
+  /** Copies a wheel, and may install it. The short time lets Slurm fit it between other jobs. */
+  public static final Workload REPACK =
+      new Workload(2, 2, 2 << 10, 0, 0, Duration.ofMinutes(30), Duration.ofMinutes(30));
+
   /** Reads one file. */
   public static final Workload CHECKSUM = new Workload(1, 1, 1 << 10, 0, 0, ONE_HOUR, ONE_HOUR);
 

@@ -63,6 +63,10 @@ record Build(
         .map(TrtllmBuildSpec.Patch::secretName);
   }
 
+  boolean reusesBinaries() {
+    return Boolean.TRUE.equals(options.reuseBinaries());
+  }
+
   boolean installs() {
     return context.spec() instanceof TrtllmBuildSpec spec && spec.install() != null;
   }

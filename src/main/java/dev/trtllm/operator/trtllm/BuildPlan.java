@@ -41,6 +41,7 @@ public final class BuildPlan implements Plan {
     this.spec = spec;
     this.build = Build.of(spec, run, inherited);
     ReuseStep reuse = new ReuseStep(build);
+    RepackStep repack = new RepackStep(build);
     this.steps =
         List.of(
             new Entry(
@@ -64,13 +65,26 @@ public final class BuildPlan implements Plan {
                 reuse,
                 build.transferSizer(Workload.CHECKSUM)),
             new Entry(
+                StepName.REPACK,
+                (inputs, facts, now) -> repack.plan(inputs, facts),
+                repack,
+                repack.sizer()),
+            new Entry(
                 StepName.PREPARE,
                 (inputs, facts, now) -> planPrepare(inputs, facts),
                 new PrepareStep(build),
                 build.transferSizer(Workload.IMPORT)),
             new Entry(
                 StepName.COMPILE,
-                (inputs, facts, now) -> new Planned(inputs, true),
+                (inputs, facts, now) ->
+                    new Planned(
+                        inputs.with(
+                            Input.NOTE,
+                            inputs
+                                .find(Input.COMPILE_REASON)
+                                .map("It compiles because %s."::formatted)
+                                .orElse(null)),
+                        true),
                 new CompileStep(build),
                 new CompileSizer(build)));
   }
@@ -90,6 +104,13 @@ public final class BuildPlan implements Plan {
         && Boolean.TRUE.equals(spec.build().reuse())) {
       throw PlanStopped.invalid(
           "build.reuse needs source.git, since only a fetched revision is known to be unchanged.");
+    }
+    if (spec.source().path() != null
+        && spec.build() != null
+        && Boolean.TRUE.equals(spec.build().reuseBinaries())) {
+      throw PlanStopped.invalid(
+          "build.reuseBinaries needs source.git, since only a fetched revision's files are known. A"
+              + " source.path keeps its own build directory.");
     }
     build.context().environment().validate();
     SbatchOptions options = build.compileOptions();
@@ -138,11 +159,7 @@ public final class BuildPlan implements Plan {
           .images()
           .plan(new RunStatus.Image(image, ""), build.compileOptions(), inputs, facts, now);
     }
-    return new Planned(
-        inputs.with(
-            Input.PATCH_SHA256,
-            SourcePatch.read(build, facts).map(SourcePatch::sha256).orElse(null)),
-        true);
+    return new FetchStep(build).plan(inputs, facts);
   }
 
   /** The source is there by now, and may say which image it needs. */

@@ -34,6 +34,21 @@ record BuildWheelScripts(Build build, JobStatus job) {
     return tree() instanceof SourceTree.InPlace;
   }
 
+  /**
+   * Names the warm checkouts that suit this build, if it compiles in one. A prepared build has its
+   * archive instead, and a build directory of the user's choice would be shared by several.
+   */
+  Optional<String> warmTreeKind() {
+    return Input.DONORS
+        .find(job)
+        .filter(
+            any ->
+                build.reusesBinaries()
+                    && !build.isOffline()
+                    && !build.flags().choosesOwnBuildDirectory())
+        .map(donors -> donors.substring(donors.lastIndexOf('/') + 1));
+  }
+
   /** The optional flags that the checkout has. */
   List<String> features() {
     return Stream.of(Input.FEATURES.find(job).orElse("").split(" ", -1))
@@ -80,6 +95,7 @@ record BuildWheelScripts(Build build, JobStatus job) {
         Stream.of(
                 ContainerRuntime.SCRATCH,
                 isInPlace() ? source : "",
+                warmTreeKind().isPresent() ? build.layout().warmTrees() : "",
                 ccache(),
                 build.installs() && job.step().equals(StepName.PREPARE.toString())
                     ? build.layout().installs()
@@ -88,9 +104,9 @@ record BuildWheelScripts(Build build, JobStatus job) {
             .filter(path -> !path.isEmpty())
             .map(Mount::of)
             .toList();
+    String start = ContainerRuntime.SCRATCH + (warmTreeKind().isPresent() ? "" : "/source");
     return new Launcher(build.context(), build.images())
-        .launching(
-            script, job, mounts, isInPlace() ? source : ContainerRuntime.SCRATCH + "/source", files)
+        .launching(script, job, mounts, isInPlace() ? source : start, files)
         .set("trtllm_source", source)
         .set("trtllm_changes", Input.CHANGES.find(job).orElse(null))
         .set("trtllm_commit", Input.COMMIT.find(job).orElse(null))

@@ -32,6 +32,11 @@ record CompileStep(Build build) implements Step {
   private static final Script IN_CONTAINER = Script.load(CompileStep.class, "compile-task.sh");
   private static final Script VERIFY = Script.load(CompileStep.class, "verify_wheel.py");
 
+  private static final Script READ_SETUP = Script.load(CompileStep.class, "read_setup.py");
+  private static final Script WARM_TREE = Script.load(CompileStep.class, "warm-tree.sh");
+  private static final Script UPDATE_TREE = Script.load(CompileStep.class, "update_tree.py");
+  private static final Script SOURCE_TREE = Script.load(CompileStep.class, "source_tree.py");
+
   @Override
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
     StepContext context = build.context();
@@ -40,6 +45,13 @@ record CompileStep(Build build) implements Step {
     List<String> features = shared.features();
     Map<String, String> files = shared.files(false);
     files.put("verify_wheel.py", VERIFY.text());
+    files.putAll(SourcePatch.files(build, job, facts));
+    Optional<String> donors = Input.DONORS.find(job);
+    donors.ifPresent(any -> files.put("read_setup.py", READ_SETUP.text()));
+    if (shared.warmTreeKind().isPresent()) {
+      files.put("update_tree.py", UPDATE_TREE.text());
+      files.put("source_tree.py", SOURCE_TREE.text());
+    }
     files.put(
         Launcher.TASK,
         shared
@@ -49,6 +61,7 @@ record CompileStep(Build build) implements Step {
                     ? flags.wordsOnceConfigured(features)
                     : flags.words(features, isClean(job)))
             .set("trtllm_prepared", isPrepared(job))
+            .set("trtllm_donates", donors.isPresent())
             .set("trtllm_refresh_flags", BuildFlags.refreshing(features))
             .text());
     Script.Bound onNode = shared.onNode(ON_NODE, files);
@@ -64,6 +77,13 @@ record CompileStep(Build build) implements Step {
                 Objects.toString(
                     Input.COMPILE_JOBS.find(job).orElse(build.options().compileJobs()), ""))
             .set("trtllm_dirty", SourcePatch.dirty(job))
+            .set("trtllm_applies_patch", build.reusesBinaries() && !shared.isInPlace())
+            .set("trtllm_patch_sha256", Input.PATCH_SHA256.find(job).orElse(null))
+            .set("trtllm_donors", donors.orElse(null))
+            .set("trtllm_trees", build.layout().warmTrees())
+            .set("trtllm_tree_kind", shared.warmTreeKind().orElse(null))
+            .set("trtllm_clean", isClean(job))
+            .include(WARM_TREE)
             .set("trtllm_index", Input.WHEEL_INDEX.find(job).orElse(null))
             .set("trtllm_name", context.run().namespace() + "/" + context.run().name().name())
             .text());
@@ -140,6 +160,11 @@ record CompileStep(Build build) implements Step {
   }
 
   @Override
+  public Inputs handOver(JobStatus job) {
+    return SourcePatch.handOver(job).with(Input.NOTE, null);
+  }
+
+  @Override
   public String stage() {
     return BuildLog.Stage.STARTING.toString();
   }
@@ -150,8 +175,11 @@ record CompileStep(Build build) implements Step {
   }
 
   private List<Rule> rules(JobStatus job) {
+    BuildWheelScripts shared = new BuildWheelScripts(build, job);
     boolean fresh =
-        isClean(job) || isPrepared(job) || !new BuildWheelScripts(build, job).isInPlace();
+        isClean(job)
+            || isPrepared(job)
+            || !(shared.isInPlace() || shared.warmTreeKind().isPresent());
     return BuildRules.of(build.images().pullsOnNode(), fresh);
   }
 

@@ -7,12 +7,14 @@ import static java.util.Objects.requireNonNullElse;
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
+import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.run.Inputs;
+import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
@@ -23,8 +25,10 @@ import dev.trtllm.operator.step.Environment;
 import dev.trtllm.operator.step.Rule;
 import dev.trtllm.operator.step.StepContext;
 import dev.trtllm.operator.text.Script;
+import dev.trtllm.operator.text.Sha256;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /**
@@ -33,6 +37,8 @@ import java.util.TreeMap;
 record FetchStep(Build build) implements Step {
 
   private static final Script FETCH = Script.load(FetchStep.class, "fetch.sh");
+
+  private static final Script CHECK = Script.load(FetchStep.class, "check-fetched.sh");
 
   /** The keys of the Secret, and the variables in which the script gets them. */
   private static final Map<String, String> CREDENTIALS =
@@ -81,6 +87,35 @@ record FetchStep(Build build) implements Step {
                   "batch response:",
                   "batch request:"),
               rule(FailureReason.COMMAND_NOT_FOUND, "command not found")));
+
+  /**
+   * A build that reuses binaries saves itself this job if its commit is checked out already. A
+   * later job then applies the patch.
+   */
+  Plan.Planned plan(Inputs soFar, Facts facts) throws PlanStopped {
+    TrtllmBuildSpec.Git git = requireNonNull(build.source().git());
+    Optional<SourcePatch> patch = SourcePatch.read(build, facts);
+    Inputs inputs = soFar.with(Input.PATCH_SHA256, patch.map(SourcePatch::sha256).orElse(null));
+    String commit = requireNonNullElse(git.revision(), "");
+    if (!build.reusesBinaries()
+        || Boolean.TRUE.equals(build.options().reuse())
+        || !commit.matches("[0-9a-f]{40}")
+        || patch.filter(SourcePatch::mayChangeImageOrFlags).isPresent()) {
+      return new Plan.Planned(inputs, true);
+    }
+    FileCheck.Findings found =
+        facts.look(
+            new FileCheck(
+                CHECK,
+                List.of(
+                    build.layout().checkouts(),
+                    Sha256.prefix(git.url(), 12) + "-" + commit,
+                    pin())));
+    return found.has("source")
+        ? new Plan.Planned(
+            inputs.with(Input.SOURCE, found.get("source")).with(Input.COMMIT, commit), false)
+        : new Plan.Planned(inputs, true);
+  }
 
   @Override
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {

@@ -46,7 +46,7 @@ public final class InstallPlan implements Plan {
 
   /** Reuse runs on the transfer nodes, which need not be able to start the image. */
   private Entry installing(Entry entry) {
-    return entry.name() == StepName.COMPILE
+    return entry.name() == StepName.COMPILE || entry.name() == StepName.REPACK
         ? new Entry(
             entry.name(),
             entry.planning(),

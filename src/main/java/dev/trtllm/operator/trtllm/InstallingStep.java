@@ -34,6 +34,9 @@ record InstallingStep(Step makesWheel, Installation installation) implements Ste
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
     Build build = installation.build();
     JobRequest own = makesWheel.request(job, facts);
+    if (Input.ON_TRANSFER_NODES.find(job).isPresent()) {
+      return own;
+    }
     boolean tests = suitsTest(own, job, facts);
     if (!tests && !installation.test().isEmpty() && !build.isOffline()) {
       // The test's job can install, which saves starting the image twice.

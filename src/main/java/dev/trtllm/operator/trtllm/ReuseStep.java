@@ -2,12 +2,10 @@ package dev.trtllm.operator.trtllm;
 
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
-import dev.trtllm.operator.api.schema.Fingerprint;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.attempt.JobRequest;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.attempt.WatchSpec;
-import dev.trtllm.operator.container.Mount;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.run.Inputs;
@@ -18,17 +16,12 @@ import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.step.ClueFinder;
 import dev.trtllm.operator.step.CommonRules;
 import dev.trtllm.operator.step.Diagnosis;
-import dev.trtllm.operator.step.Environment;
-import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.step.StepContext;
 import dev.trtllm.operator.text.Script;
-import dev.trtllm.operator.text.Sha256;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Takes the wheel of an identical build. It is a job because checking a digest of gigabytes is no
@@ -43,17 +36,13 @@ record ReuseStep(Build build) implements Step {
 
   /** Only a fetched build can share its wheel. It needs this job if there is one to take. */
   Plan.Planned plan(Inputs inputs, Facts facts) throws PlanStopped {
-    // Neither says what it stood for last time: the node's GPU, or a tag that each node pulls.
-    boolean unpinned =
-        build.flags().architectures().contains("native")
-            || (build.images().pullsOnNode()
-                && !inputs.find(Input.IMAGE).orElse("").contains("@sha256:"));
-    if (unpinned
+    BuildIdentity identity = new BuildIdentity(build, inputs, facts);
+    if (identity.unpinned().isPresent()
         || !build.flags().makesWheel()
         || !(SourceTree.of(inputs) instanceof SourceTree.Fetched)) {
       return new Plan.Planned(inputs, false);
     }
-    String index = build.layout().wheelIndex() + "/" + Sha256.prefix(identity(inputs, facts), 32);
+    String index = build.layout().wheelIndex() + "/" + identity.ofWheel();
     Inputs indexed = inputs.with(Input.WHEEL_INDEX, index);
     if (Boolean.TRUE.equals(build.options().reuse())) {
       FileCheck.Findings found = facts.look(new FileCheck(CHECK, List.of(index)));
@@ -91,23 +80,6 @@ record ReuseStep(Build build) implements Step {
         .with(Input.EARLIER_WHEEL, null)
         .with(Input.EARLIER_SHA256, null)
         .with(Input.EARLIER_BUILD, null);
-  }
-
-  /** Secrets count by name: a digest of their values, shown in status, would help to guess them. */
-  private String identity(Inputs inputs, Facts facts) throws PlanStopped {
-    Environment environment = build.context().environment();
-    return Stream.of(
-            Stream.of(
-                inputs.get(Input.COMMIT),
-                ImageResolver.startable(inputs),
-                inputs.find(Input.IMAGE_STAMP).orElse(""),
-                build.images().cpuArchitecture(build.compileOptions(), facts).orElse("")),
-            inputs.find(Input.PATCH_SHA256).map(digest -> "patch " + digest).stream(),
-            build.flags().asked().stream(),
-            build.images().mounts().stream().map(Mount::toString),
-            environment.variables().stream().map(variable -> Fingerprint.of(variable, 32)).sorted())
-        .flatMap(words -> words)
-        .collect(Collectors.joining("\n"));
   }
 
   @Override

@@ -1,10 +1,13 @@
 package dev.trtllm.operator.trtllm;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.text.Sha256;
 import java.io.ByteArrayInputStream;
@@ -12,8 +15,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Base64;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.zip.GZIPInputStream;
 
 /**
@@ -21,8 +28,23 @@ import java.util.zip.GZIPInputStream;
  *
  * @param base64 the compressed bytes, as they travel to the job
  * @param sha256 that of the diff, since gzip's output differs from one time to the next
+ * @param diff one character for each byte
  */
-record SourcePatch(String base64, String sha256) {
+record SourcePatch(String base64, String sha256, String diff) {
+  /** The header of a file under cpp/ whose name needs no quotes, with the id of its new content. */
+  private static final Pattern CPP_FILE =
+      Pattern.compile(
+          "(?md)^diff --git a/\\S+ b/(cpp/[!-~]{1,400})\\n"
+              + "(?:[a-z]{3,13} (?:mode|file mode|index|from|to) .*\n"
+              + "){0,5}index \\w+\\.\\.(?!0{7})([0-9a-f]{7,64})");
+
+  /** The files that a build reads before its first job, to choose its image and flags. */
+  private static final List<String> READ_FIRST =
+      List.of(
+          "tensorrt_llm/version.py",
+          "scripts/build_wheel.py",
+          "jenkins/current_image_tags.properties");
+
   private static final String FILE = "patch.gz.base64";
 
   /** Empty if the build has no patch, or an empty one. */
@@ -39,13 +61,39 @@ record SourcePatch(String base64, String sha256) {
     byte[] diff = unpack(Base64.getDecoder().decode(base64), name.get());
     return diff.length == 0
         ? Optional.empty()
-        : Optional.of(new SourcePatch(base64, HexFormat.of().formatHex(Sha256.of(diff))));
+        : Optional.of(
+            new SourcePatch(
+                base64, HexFormat.of().formatHex(Sha256.of(diff)), new String(diff, ISO_8859_1)));
   }
 
-  /** The file from which a job applies the patch that the build began with, if there was one. */
+  /** Some of the C++ files that it writes, by the git id of their content. It may miss any. */
+  Map<String, String> cppBlobs() {
+    return CPP_FILE
+        .matcher(diff)
+        .results()
+        .limit(50)
+        .collect(
+            Collectors.toMap(
+                file -> file.group(2),
+                file -> file.group(1),
+                (first, same) -> first,
+                LinkedHashMap::new));
+  }
+
+  boolean mayChangeImageOrFlags() {
+    return diff.lines()
+        .filter(
+            line -> line.startsWith("diff ") || line.startsWith("+++ ") || line.startsWith("--- "))
+        .anyMatch(header -> READ_FIRST.stream().anyMatch(header::contains));
+  }
+
+  /**
+   * The file from which a job applies the patch that the build began with, unless an earlier job
+   * has.
+   */
   static Map<String, String> files(Build build, JobStatus job, Facts facts) throws PlanStopped {
     Optional<String> expected = Input.PATCH_SHA256.find(job);
-    if (expected.isEmpty()) {
+    if (expected.isEmpty() || Input.CHANGES.find(job).isPresent()) {
       return Map.of();
     }
     return read(build, facts)
@@ -56,6 +104,12 @@ record SourcePatch(String base64, String sha256) {
                 PlanStopped.forSecret(
                     "Secret %s no longer holds the patch that this build began with. Put that back, or start a new build for the new patch."
                         .formatted(build.patchSecret().orElseThrow())));
+  }
+
+  /** The inputs of a job that has ended, with the changes if it was the one to apply the patch. */
+  static Inputs handOver(JobStatus job) {
+    return Inputs.of(job)
+        .with(Input.CHANGES, Input.CHANGES.find(job).orElse(job.outputs().get("changes")));
   }
 
   /** What a job of a git build reports as {@code dirty}. */

@@ -12,6 +12,8 @@ import dev.trtllm.operator.run.Verdict;
 import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.text.KeyValues;
 import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The last word on whether a build succeeded. Log text has no say in it. */
 final class Wheel {
@@ -38,11 +40,13 @@ final class Wheel {
     long calls = hits + requireNonNullElse(KeyValues.number(outputs, "ccacheMisses"), 0L);
     String image = ImageResolver.startable(Inputs.of(job));
     String reusedFrom = outputs.get("reusedFrom");
+    String binariesFrom = local(outputs.get("binariesFrom"), build);
+    String compileReason = Input.COMPILE_REASON.find(job).orElse(null);
     return new Verdict.Succeed(
         !wanted
             ? "Compiled, with no wheel as build.skipWheel asks."
             : reusedFrom == null
-                ? "Built " + wheel + "."
+                ? "Built " + wheel + how(binariesFrom, compileReason) + "."
                 : "Took the wheel of " + reusedFrom + " as " + wheel + ".",
         new RunStatus.Result(
             wanted ? wheel : null,
@@ -55,6 +59,22 @@ final class Wheel {
             build.flags().architectures(),
             calls == 0 ? null : (int) (100 * hits / calls),
             reusedFrom,
-            Input.PATCH_SHA256.find(job).orElse(null)));
+            Input.PATCH_SHA256.find(job).orElse(null),
+            binariesFrom,
+            compileReason));
+  }
+
+  /** A build's name, without the namespace if that is this build's too. */
+  private static @Nullable String local(@Nullable String name, Build build) {
+    return name == null
+        ? null
+        : name.replaceFirst("^" + Pattern.quote(build.context().run().namespace() + "/"), "");
+  }
+
+  private static String how(@Nullable String binariesFrom, @Nullable String compileReason) {
+    if (binariesFrom != null) {
+      return " with the binaries of " + binariesFrom;
+    }
+    return compileReason == null ? "" : ", with a compile because " + compileReason;
   }
 }

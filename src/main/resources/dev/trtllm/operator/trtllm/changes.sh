@@ -31,6 +31,15 @@ trtllm_record_changes() (
     git ls-files --stage -z >"$changes/manifest"
 )
 
+# Sets trtllm_changes, in the first job of a build that needed no Fetch.
+trtllm_require_changes() {
+  [[ -z $trtllm_changes ]] || return 0
+  type -P git >/dev/null || trtllm_fail CommandNotFound "There is no git on $SLURMD_NODENAME."
+  trtllm_changes=$trtllm_directory/changes
+  trtllm_record_changes "$trtllm_source" "$trtllm_changes" || exit
+  trtllm_report changes "$trtllm_changes"
+}
+
 # Argument: a directory for temporary files.
 trtllm_apply_to_index() {
   local misfits

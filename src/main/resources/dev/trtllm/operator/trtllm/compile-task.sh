@@ -43,3 +43,12 @@ case $? in
     ;;
   *) trtllm_fail WheelMissing "build_wheel.py exited with 0, but ${trtllm_found:-its wheel could not be checked}." ;;
 esac
+
+if [[ -n $trtllm_donates ]]; then
+  (
+    trtllm_python=$(sed -n 's/^Python_EXECUTABLE:[A-Z]*=//p' "$trtllm_build_directory/CMakeCache.txt")
+    [[ -z $trtllm_out_of_tree ]] || cd -- "$trtllm_root/package" || exit
+    trtllm_export_withheld
+    exec "${trtllm_python:-python3}" -W ignore "$trtllm_directory/read_setup.py" "$TRTLLM_SCRATCH/setup.json"
+  ) </dev/null || trtllm_say "cannot tell what setup.py packs, so other builds will not reuse these binaries"
+fi

@@ -26,12 +26,32 @@ unpack_prepared() {
   touch -- "$TRTLLM_SCRATCH"
 }
 
+# Offers the wheel's binaries to later builds, and forgets the offers that were used longest ago.
+record_donor() {
+  local partial=$trtllm_donors/.partial-$SLURM_JOB_ID donors_to_keep=10 old
+  mkdir -p -- "$partial" && cp -- "$trtllm_changes/manifest" "$TRTLLM_SCRATCH/setup.json" "$partial" &&
+    { cat -- "$trtllm_directory/outputs" && echo "builtBy=$trtllm_name"; } >"$partial/outputs" &&
+    mv -T -- "$partial" "$trtllm_donors/$SLURM_JOB_ID-$RANDOM"
+  rm -rf -- "$partial"
+  ! type -P git >/dev/null || : >"$trtllm_donors/.nodes-have-git"
+  # shellcheck disable=SC2012
+  ls -td -- "$trtllm_donors"/* | tail -n "+$((donors_to_keep + 1))" | while read -r old; do
+    rm -rf -- "$old"
+  done
+}
+
 if [[ -n $trtllm_prepared_scratch ]]; then
   unpack_prepared
 else
   trtllm_make_scratch
 fi
-trtllm_place_source
+[[ -z $trtllm_applies_patch ]] || trtllm_require_changes
+trtllm_tree=''
+if [[ -n $trtllm_tree_kind ]] && trtllm_take_tree; then
+  trtllm_prune_trees &
+else
+  trtllm_place_source
+fi
 
 if [[ -n $trtllm_commit ]]; then
   trtllm_report commit "$trtllm_commit"
@@ -47,10 +67,15 @@ fi
 rm -rf -- "$trtllm_directory/dist"
 mkdir -p -- "$trtllm_directory/dist" || exit
 trtllm_launch_build
+[[ -z $trtllm_tree ]] || trtllm_release_tree
 
 if ((trtllm_status == 0)) && [[ -n $trtllm_index ]]; then
   mkdir -p -- "${trtllm_index%/*}" &&
     { cat -- "$trtllm_directory/outputs" && echo "builtBy=$trtllm_name"; } >"$trtllm_index.$SLURM_JOB_ID" &&
     mv -f -- "$trtllm_index.$SLURM_JOB_ID" "$trtllm_index"
 fi
+if ((trtllm_status == 0)) && [[ -n $trtllm_changes && -s $TRTLLM_SCRATCH/setup.json ]]; then
+  record_donor
+fi
+wait
 exit "$trtllm_status"

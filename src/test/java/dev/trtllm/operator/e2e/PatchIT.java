@@ -2,10 +2,12 @@ package dev.trtllm.operator.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
-/** From a diff in a Secret to a wheel. */
+/** From a diff in a Secret to a wheel, with and without a compile. */
 class PatchIT {
   private static final String REPOSITORY = Sandbox.variable("SANDBOX_GIT_DIR");
 
@@ -15,7 +17,10 @@ class PatchIT {
 
   @Test
   void aPatchReachesTheWheelAndNothingElse() {
-    tenant.cluster(cluster, "defaults: {container: {runtime: None}, slurm: {gpusPerNode: 0}}");
+    tenant.cluster(
+        cluster,
+        "defaults: {container: {image: %s}, slurm: {gpusPerNode: 0}, build: {reuseBinaries: true}}"
+            .formatted(Sandbox.variable("SANDBOX_IMAGE")));
     shell(
         "git clone -q --no-checkout %s laptop && cd laptop && GIT_LFS_SKIP_SMUDGE=1 git checkout -q"
             .formatted(REPOSITORY));
@@ -32,6 +37,19 @@ class PatchIT {
         .doesNotContain("UNPUBLISHED");
     assertThat(shell("git -C %s/checkouts/* status --porcelain".formatted(tenant.workDir(cluster))))
         .isEmpty();
+
+    RunStatus python = build("echo 'UNPUBLISHED = 3' >>tensorrt_llm/mine.py").awaitSuccess();
+    assertThat(python.jobs()).extracting(JobStatus::step).containsExactly("Repack");
+    assertThat(python.result().binariesFrom()).isEqualTo(first.name());
+
+    RunStatus cpp =
+        build("echo 'int added() { return 1; }' >>cpp/tensorrt_llm/common/mathUtils.cpp")
+            .awaitSuccess();
+    assertThat(cpp.jobs()).extracting(JobStatus::step).containsExactly("Compile");
+    assertThat(cpp.result().compileReason()).contains("cpp/tensorrt_llm/common/mathUtils.cpp");
+    assertThat(Sandbox.read(Path.of(cpp.logPath())))
+        .contains("wrote 2 of the")
+        .containsOnlyOnce("Building CXX object");
 
     RunStatus misfit =
         build("echo 'UNPUBLISHED = 2' >>tensorrt_llm/mine.py", "$(git write-tree)")

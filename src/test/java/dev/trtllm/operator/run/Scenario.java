@@ -31,6 +31,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /**
@@ -59,6 +60,7 @@ public final class Scenario {
   private final Map<String, String> amended = new HashMap<>();
   private final Map<String, String> refusals = new HashMap<>();
   private UnaryOperator<Plan> replanning = plan -> plan;
+  private Function<FileCheck, String> checking = this::output;
   private Decision decision;
 
   private Scenario(Class<? extends Run<?>> kind, String... spec) {
@@ -104,6 +106,12 @@ public final class Scenario {
   /** A check of files prints this if one of its arguments begins so. Any other prints nothing. */
   public Scenario files(String argument, String output) {
     files.put(argument, output);
+    return this;
+  }
+
+  /** Each check of files prints what this returns. */
+  public Scenario checking(Function<FileCheck, String> check) {
+    checking = check;
     return this;
   }
 
@@ -233,7 +241,8 @@ public final class Scenario {
               now);
       status = JSON.unmarshal(JSON.asJson(decision.status()), RunStatus.class);
       if (decision.fileCheck() != null) {
-        findings.put(decision.fileCheck(), FileCheck.Findings.of(output(decision.fileCheck())));
+        findings.put(
+            decision.fileCheck(), FileCheck.Findings.of(checking.apply(decision.fileCheck())));
       } else if (decision.lock() != null && decision.desired() == null && !lockBusy) {
         turn = new Facts.Turn(decision.lock(), true);
       } else {

@@ -86,7 +86,7 @@ class BuildFlagsTest {
   private static BuildFlags flags(String... extraArgs) {
     return new BuildFlags(
         new BuildOptions(
-            List.of(), null, null, null, null, null, null, null, null, List.of(extraArgs)));
+            List.of(), null, null, null, null, null, null, null, null, List.of(extraArgs), null));
   }
 
   private static Checkout checkout(String... flags) {

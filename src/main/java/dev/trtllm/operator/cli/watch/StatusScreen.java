@@ -199,6 +199,13 @@ public final class StatusScreen {
           "ccache",
           result.ccacheHitPercent() == null ? null : result.ccacheHitPercent() + "% hits");
       field("Reused", result.reusedFrom());
+      field(
+          "Binaries",
+          result.binariesFrom() != null
+              ? "from " + result.binariesFrom()
+              : result.compileReason() != null
+                  ? "compiled, because " + result.compileReason()
+                  : null);
     }
     RunStatus.Failure failure = status.failure();
     if (failure == null) {
