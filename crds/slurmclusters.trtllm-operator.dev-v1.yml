@@ -10,6 +10,8 @@ spec:
     categories:
     - slurm
     plural: slurmclusters
+    shortNames:
+    - trtllmcluster
     singular: slurmcluster
   scope: Namespaced
   versions:
@@ -690,11 +692,30 @@ spec:
                     - message: must be a host name or address such as login.example.org;
                         the user and the port have fields of their own
                       rule: self.matches(r'^(\w[\w.-]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$')
+                  hostKeyAlias:
+                    description: The name to look up in known_hosts instead of the
+                      host and port, as with ssh's HostKeyAlias. Set it where host
+                      is the near end of a tunnel.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a host name or address such as login.example.org;
+                        the user and the port have fields of their own
+                      rule: self.matches(r'^(\w[\w.-]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$')
                   jumpHost:
                     description: A gateway to go through, as with ssh -J.
                     properties:
                       host:
                         description: The gateway.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a host name or address such as login.example.org;
+                            the user and the port have fields of their own
+                          rule: self.matches(r'^(\w[\w.-]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$')
+                      hostKeyAlias:
+                        description: The name to look up in known_hosts instead of
+                          its host and port.
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
@@ -725,6 +746,22 @@ spec:
                     required:
                     - host
                     type: object
+                  maxLoginDuration:
+                    description: How long one login may last, such as 12h, for a site
+                      whose rules demand that. A person must then give the second
+                      factor again. Unset, there is no limit.
+                    maxLength: 20
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a time such as 02:00:00, 1-12:00:00, 2h, 90m
+                        or 1h30m
+                      rule: self.matches(r'^((\d{1,4}-)?\d{1,6}(:\d{1,2}){0,2}|\d{1,4}[dD](\d{1,4}[hH])?(\d{1,6}[mM])?|\d{1,4}[hH](\d{1,6}[mM])?|\d{1,6}[mM])$')
+                    - message: Slurm reads this as minutes:seconds, so 1:30 is 90
+                        seconds; write 1h30m or 01:30:00
+                      rule: '!self.matches(r''^(\d+:\d+)$'')'
+                    - message: 0 means unlimited to Slurm; give a real limit such
+                        as 2h
+                      rule: '!self.matches(r''^([0:dhmDHM-]+)$'')'
                   port:
                     default: 22
                     description: Its SSH port.
@@ -733,7 +770,8 @@ spec:
                     type: integer
                   secretName:
                     description: A Secret with the keys ssh-privatekey and known_hosts,
-                      and perhaps ssh-certificate and passphrase.
+                      and perhaps ssh-certificate and passphrase. For a site that
+                      takes only a password, it has known_hosts alone.
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
@@ -1039,6 +1077,53 @@ spec:
                       type: string
                   type: object
                 type: array
+              login:
+                description: The latest `kubectl trtllm login`.
+                properties:
+                  id:
+                    description: The id under which it was asked for.
+                    type: string
+                  message:
+                    description: Why it failed.
+                    type: string
+                  notices:
+                    description: What the site has said that needs no answer.
+                    items:
+                      type: string
+                    type: array
+                  phase:
+                    description: Pending until the site is contacted, then Running,
+                      and at last Succeeded or Failed.
+                    enum:
+                    - Cancelled
+                    - Failed
+                    - Pending
+                    - Running
+                    - Skipped
+                    - Succeeded
+                    type: string
+                  prompt:
+                    description: What is waiting for an answer.
+                    properties:
+                      echo:
+                        description: Whether the answer may be seen as it is typed.
+                        type: boolean
+                      host:
+                        description: Who asks. While the login is Pending, the operator
+                          asks whether the person is still there.
+                        type: string
+                      publicKey:
+                        description: The key to encrypt the answer with. It serves
+                          this one prompt.
+                        type: string
+                      text:
+                        description: The site's words.
+                        type: string
+                    type: object
+                  waitingRuns:
+                    description: How many runs were waiting for it.
+                    type: integer
+                type: object
               maxArraySize:
                 description: Array indices must be below this.
                 type: integer
@@ -1122,6 +1207,9 @@ spec:
                 description: The login's SBATCH_* variables that bear on a job's place
                   or size.
                 type: object
+              secondFactor:
+                description: True if it takes a person to log in.
+                type: boolean
               slurmVersion:
                 description: Slurm's version.
                 type: string

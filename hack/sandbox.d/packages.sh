@@ -5,15 +5,15 @@ SLURM_PACKAGES=(slurmctld slurmd slurmdbd slurm-client slurm-wlm-basic-plugins s
 
 # Unpacked even where the system has them, so that every program is at a known path.
 export DEBIAN_PACKAGES=(
-  etcd-server openssh-server openssh-sftp-server libnss-wrapper
+  etcd-server openssh-server openssh-sftp-server libnss-wrapper libpam-oath
   munge "${SLURM_PACKAGES[@]}"
   mariadb-server-core mariadb-client-core
   squashfs-tools bubblewrap patchelf docker-registry apache2-utils podman conmon crun catatonit
-  shellcheck prometheus ccache git-lfs tcsh zsh zsh-common fish fish-common
+  shellcheck prometheus ccache git-lfs rsync tcsh zsh zsh-common fish fish-common
   python3-pip-whl python3-setuptools-whl python3-wheel-whl
 )
 export DEBIAN_PROGRAMS=(
-  etcd mksquashfs unsquashfs bwrap shellcheck prometheus promtool ccache git-lfs tcsh zsh fish
+  etcd mksquashfs unsquashfs bwrap shellcheck prometheus promtool ccache git-lfs rsync tcsh zsh fish
 )
 
 export CONDA_PACKAGES=(

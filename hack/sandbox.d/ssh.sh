@@ -6,6 +6,7 @@ export SANDBOX_KNOWN_HOSTS=$SANDBOX_DIR/etc/known_hosts
 export SANDBOX_SSHD=$SANDBOX_DIR/libexec/sshd
 export SANDBOX_SSHD_CONFIG=$SANDBOX_DIR/etc/sshd_config
 export SANDBOX_NSS_WRAPPER=$DEBIAN_LIB/libnss_wrapper.so
+export SANDBOX_PAM_OATH=$DEBIAN/lib/$HOSTTYPE-linux-gnu/security/pam_oath.so
 
 generate_key() { PATH=$SESSION_PATH ssh-keygen -q -N '' -C sandbox -f "$@"; }
 

@@ -32,6 +32,12 @@ log:
 extraArgs: []
 extraEnv: []
 
+# As in a pod, such as a VPN client or a tunnel to the login node, and the volumes that it mounts.
+extraContainers: []
+extraVolumes: []
+# For the operator's own container.
+extraVolumeMounts: []
+
 # The heap may grow to 60% of the memory limit.
 resources:
   requests: {cpu: 100m, memory: 256Mi}

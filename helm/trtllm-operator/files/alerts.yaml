@@ -12,14 +12,27 @@ groups:
             `kubectl get pods -A -l app.kubernetes.io/name=trtllm-operator`.
 
       - alert: TrtllmSlurmUnreachable
-        expr: max by (namespace, slurm_cluster) (trtllm_slurm_up) == 0
+        expr: |
+          max by (namespace, slurm_cluster) (trtllm_slurm_up) == 0
+          unless
+          max by (namespace, slurm_cluster) (trtllm_slurm_login_required) == 1
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: SlurmCluster {{ $labels.namespace }}/{{ $labels.slurm_cluster }} does not answer.
           description: >-
             Its runs wait. The Ready condition has the cause and the fix:
-            `kubectl -n {{ $labels.namespace }} describe slurmcluster {{ $labels.slurm_cluster }}`.
+            `kubectl -n {{ $labels.namespace }} describe trtllmcluster {{ $labels.slurm_cluster }}`.
+
+      - alert: TrtllmLoginRequired
+        expr: max by (namespace, slurm_cluster) (trtllm_slurm_login_required) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: SlurmCluster {{ $labels.namespace }}/{{ $labels.slurm_cluster }} waits for a person to log in.
+          description: >-
+            Its jobs go on, but none is submitted, cancelled or reported. Run
+            `kubectl trtllm login --cluster {{ $labels.slurm_cluster }} -n {{ $labels.namespace }}`.
 
       - alert: TrtllmWatchStale
         # An idle cluster has a round every ten minutes, and one that does not answer has the alert above.

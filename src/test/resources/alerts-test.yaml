@@ -26,7 +26,19 @@ tests:
           - exp_labels: {severity: warning, namespace: a, slurm_cluster: down}
             exp_annotations:
               summary: SlurmCluster a/down does not answer.
-              description: "Its runs wait. The Ready condition has the cause and the fix: `kubectl -n a describe slurmcluster down`."
+              description: "Its runs wait. The Ready condition has the cause and the fix: `kubectl -n a describe trtllmcluster down`."
+
+  - name: a cluster that waits for a person is not called unreachable
+    interval: 5m
+    input_series:
+      - *leader
+      - {series: 'trtllm_slurm_up{slurm_cluster="waiting"}', values: 1 0 0 0}
+      - {series: 'trtllm_slurm_login_required{slurm_cluster="waiting"}', values: 0 1 1 1}
+      - {series: 'trtllm_slurm_login_required{slurm_cluster="answered"}', values: 0 1 0 0}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples: [{labels: '{alertname="TrtllmLoginRequired", slurm_cluster="waiting"}', value: 1}]
 
   - name: watching that has stopped, but not an idle cluster or one that is down
     interval: 5m

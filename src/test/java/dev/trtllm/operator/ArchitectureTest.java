@@ -54,7 +54,7 @@ class ArchitectureTest {
       trtllm     | api api.schema attempt run container step sizing
       slurmjob   | api api.schema attempt run container step sizing
       kube       | api api.schema ssh attempt tracker site run trtllm slurmjob
-      controller | api api.schema slurm attempt tracker site run kube sizing
+      controller | api api.schema ssh slurm attempt tracker site run kube sizing
       metrics    | api slurm site controller
       cli.core   | api api.schema ssh slurm site run kube
       cli.watch  | api attempt run cli.core

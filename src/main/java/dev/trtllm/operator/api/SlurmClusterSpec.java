@@ -81,7 +81,8 @@ public record SlurmClusterSpec(
           String user,
       @JsonPropertyDescription(
               "A Secret with the keys ssh-privatekey and known_hosts, and perhaps ssh-certificate"
-                  + " and passphrase.")
+                  + " and passphrase. For a site that takes only a password, it has known_hosts"
+                  + " alone.")
           @Required
           @Formatted(FieldFormat.RESOURCE_NAME)
           String secretName,
@@ -91,7 +92,17 @@ public record SlurmClusterSpec(
           @Formatted(FieldFormat.HOST)
           List<String> fallbackHosts,
       @JsonPropertyDescription("A gateway to go through, as with ssh -J.")
-          @Nullable JumpHost jumpHost) {
+          @Nullable JumpHost jumpHost,
+      @JsonPropertyDescription(
+              "The name to look up in known_hosts instead of the host and port, as with ssh's"
+                  + " HostKeyAlias. Set it where host is the near end of a tunnel.")
+          @Formatted(FieldFormat.HOST)
+          @Nullable String hostKeyAlias,
+      @JsonPropertyDescription(
+              "How long one login may last, such as 12h, for a site whose rules demand that. A"
+                  + " person must then give the second factor again. Unset, there is no limit.")
+          @Formatted(FieldFormat.TIME_LIMIT)
+          @Nullable String maxLoginDuration) {
     public Ssh {
       fallbackHosts = Api.orEmpty(fallbackHosts);
     }
@@ -112,7 +123,10 @@ public record SlurmClusterSpec(
           @Nullable String user,
       @JsonPropertyDescription("Its Secret. Defaults to ssh.secretName.")
           @Formatted(FieldFormat.RESOURCE_NAME)
-          @Nullable String secretName) {
+          @Nullable String secretName,
+      @JsonPropertyDescription("The name to look up in known_hosts instead of its host and port.")
+          @Formatted(FieldFormat.HOST)
+          @Nullable String hostKeyAlias) {
     public int portOrDefault() {
       return requireNonNullElse(port, SSH_PORT);
     }

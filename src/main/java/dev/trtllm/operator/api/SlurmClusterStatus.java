@@ -35,7 +35,9 @@ public record SlurmClusterStatus(
     @JsonPropertyDescription("The login's SBATCH_* variables that bear on a job's place or size.")
         Map<String, String> sbatchVariables,
     @JsonPropertyDescription("When the SSH certificate expires, if one is used.")
-        @Nullable Instant credentialExpiryTime) {
+        @Nullable Instant credentialExpiryTime,
+    @JsonPropertyDescription("True if it takes a person to log in.") @Nullable Boolean secondFactor,
+    @JsonPropertyDescription("The latest `kubectl trtllm login`.") @Nullable LoginStatus login) {
   public static final String READY = "Ready";
   public static final SlurmClusterStatus NEW = SlurmClusterStatusBuilder.builder().build();
 

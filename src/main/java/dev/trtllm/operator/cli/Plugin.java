@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.cli.connect.ConnectCommand;
 import dev.trtllm.operator.cli.connect.DoctorCommand;
+import dev.trtllm.operator.cli.connect.LoginCommand;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.Session;
@@ -44,6 +45,7 @@ public final class Plugin {
   private static final List<Map.Entry<String, Class<? extends Subcommand>>> COMMANDS =
       List.of(
           entry("connect", ConnectCommand.class),
+          entry("login", LoginCommand.class),
           entry("run", RunCommand.class),
           entry("watch", WatchCommand.class),
           entry("status", StatusCommand.class),

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.InheritedSettings;
+import dev.trtllm.operator.api.LoginStatus;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
+import dev.trtllm.operator.api.SlurmClusterStatusBuilder;
 import dev.trtllm.operator.kube.ClusterSettings;
 import dev.trtllm.operator.run.NewerVersionValues;
 import dev.trtllm.operator.site.Health;
@@ -36,13 +38,16 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
 
   private static final Duration WHILE_READY = Duration.ofMinutes(1);
   private static final Duration WHILE_DELETING = Duration.ofSeconds(1);
+  private static final Duration WHILE_LOGGING_IN = Duration.ofMillis(200);
 
   private final ReconcilerServices shared;
+  private final ClusterLogins logins;
   private final Duration fileLag;
   private final WakeupSource<SlurmCluster> health = new WakeupSource<>("health");
 
   ClusterReconciler(ReconcilerServices shared, Duration fileLag) {
     this.shared = shared;
+    this.logins = new ClusterLogins(shared);
     this.fileLag = fileLag;
   }
 
@@ -60,6 +65,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
     Sites.Key key = ClusterKeys.of(cluster);
     try {
       if (context.isPrimaryResourceDeleted()) {
+        logins.remove(key);
         shared.sites().remove(key);
         shared.clusters().update(key, null);
         shared.listener().clusterGone(key);
@@ -76,19 +82,30 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
         ResourceWrites.metadata(cluster, false, Map.of(), context);
         return UpdateControl.noUpdate();
       }
-      boolean ready =
+      SlurmClusterStatus status =
           report(
               key,
               deleting ? cluster : ResourceWrites.metadata(cluster, true, Map.of(), context),
               context);
-      return UpdateControl.<SlurmCluster>noUpdate()
-          .rescheduleAfter(deleting ? WHILE_DELETING : ready ? WHILE_READY : WHILE_NOT_READY);
+      return UpdateControl.<SlurmCluster>noUpdate().rescheduleAfter(nextLook(status, deleting));
     } catch (KubernetesClientException e) {
       return ResourceWrites.afterFailure(e);
     }
   }
 
-  private boolean report(Sites.Key key, SlurmCluster cluster, Context<SlurmCluster> context) {
+  private static Duration nextLook(SlurmClusterStatus status, boolean deleting) {
+    if (status.login() != null && !status.login().phase().isFinal()) {
+      return WHILE_LOGGING_IN;
+    }
+    return deleting
+        ? WHILE_DELETING
+        : Condition.holds(status.conditions(), SlurmClusterStatus.READY)
+            ? WHILE_READY
+            : WHILE_NOT_READY;
+  }
+
+  private SlurmClusterStatus report(
+      Sites.Key key, SlurmCluster cluster, Context<SlurmCluster> context) {
     SiteProblem objection = configure(key, cluster);
     if (!cluster.unknownValues().isEmpty()) {
       objection =
@@ -109,11 +126,14 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
                   + ". Cancel or delete them to hurry.",
               true);
     }
+    // Before the health is read, so that a finished login is stored with what it led to.
+    LoginStatus login = logins.reconcile(cluster, objection, context.getClient(), () -> wake(key));
     Optional<Site> site = shared.sites().find(key);
     Health state = site.map(Site::health).orElse(Health.UNCHECKED);
     ClusterReport report = new ClusterReport(cluster, state, objection);
     SlurmClusterStatus before = requireNonNullElse(cluster.getStatus(), SlurmClusterStatus.NEW);
-    SlurmClusterStatus status = report.status(Instant.now());
+    SlurmClusterStatus status =
+        SlurmClusterStatusBuilder.builder(report.status(Instant.now())).login(login).build();
     shared.clusters().update(key, report.forRuns(status));
     shared
         .listener()
@@ -140,8 +160,15 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
                     ready.reason(),
                     requireNonNullElse(ready.message(), "")));
       }
+      if (login != null && login.message() != null && !login.equals(before.login())) {
+        shared.events().record(cluster, new Events.Notice(true, "LoginFailed", login.message()));
+      }
     }
-    return ready.holds();
+    return status;
+  }
+
+  private void wake(Sites.Key key) {
+    health.propagateEvent(new ResourceID(key.name(), key.namespace()));
   }
 
   /** If the Secret is unusable, the site goes on with the last credentials that it was given. */
@@ -150,12 +177,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
       SiteSettings settings =
           ClusterSettings.of(
               cluster, name -> shared.secrets().read(key.namespace(), name), fileLag);
-      shared
-          .sites()
-          .configure(
-              key,
-              settings,
-              () -> health.propagateEvent(new ResourceID(key.name(), key.namespace())));
+      shared.sites().configure(key, settings, () -> wake(key));
       return null;
     } catch (ClusterSettings.Unusable e) {
       return e.trouble();

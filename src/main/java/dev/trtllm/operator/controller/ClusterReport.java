@@ -2,6 +2,7 @@ package dev.trtllm.operator.controller;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.Phase;
@@ -15,6 +16,7 @@ import dev.trtllm.operator.site.SiteProblem;
 import dev.trtllm.operator.slurm.SlurmConfig;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +30,7 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
   SlurmClusterStatus status(Instant now) {
     SlurmClusterStatus before = requireNonNullElse(cluster.getStatus(), SlurmClusterStatus.NEW);
     long generation = cluster.getMetadata().getGeneration();
-    SiteProblem trouble = objection != null ? objection : health.trouble();
+    SiteProblem trouble = objection != null ? objection : troubleOfSite();
     SlurmConfig config = health.config();
     if (trouble == null
         && !health.isReady()
@@ -50,8 +52,15 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
                     SlurmClusterStatus.READY,
                     Condition.TRUE,
                     "Connected",
-                    "Slurm %s answers as cluster %s."
-                        .formatted(config.version(), config.clusterName()),
+                    "Slurm %s answers as cluster %s.%s"
+                        .formatted(
+                            config.version(),
+                            config.clusterName(),
+                            health.loginEnd() == null
+                                ? ""
+                                : " The login ends at "
+                                    + health.loginEnd().truncatedTo(ChronoUnit.SECONDS)
+                                    + "."),
                     now,
                     generation)
                 : new Condition(
@@ -69,6 +78,9 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
             .conditions(conditions)
             .observedGeneration(generation)
             .credentialExpiryTime(expiry);
+    if (health.secondFactor() != null) {
+      status.secondFactor(health.secondFactor() ? true : null);
+    }
     if (config == null) {
       return status.build();
     }
@@ -82,7 +94,7 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
 
   Clusters.Entry forRuns(SlurmClusterStatus status) {
     ObjectMeta meta = cluster.getMetadata();
-    SiteProblem ofSite = health.trouble();
+    SiteProblem ofSite = troubleOfSite();
     // With no site at all, the objection is all that there is to say.
     SiteProblem forStarted = ofSite != null || health.config() != null ? ofSite : objection;
     return new Clusters.Entry(
@@ -90,6 +102,23 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
         meta.getGeneration(),
         facts(objection != null ? objection : ofSite, status),
         facts(forStarted, status));
+  }
+
+  /** The site knows no Kubernetes, so the command to run is added here. */
+  private @Nullable SiteProblem troubleOfSite() {
+    SiteProblem trouble = health.trouble();
+    if (trouble == null || !trouble.needsLogin()) {
+      return trouble;
+    }
+    String name = cluster.getMetadata().getName();
+    return new SiteProblem(
+        trouble.reason(),
+        "%s Run `kubectl trtllm login%s -n %s`."
+            .formatted(
+                trouble.message(),
+                name.equals(Api.DEFAULT_CLUSTER) ? "" : " --cluster " + name,
+                cluster.getMetadata().getNamespace()),
+        true);
   }
 
   private ClusterFacts facts(@Nullable SiteProblem trouble, SlurmClusterStatus status) {
@@ -107,6 +136,7 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
                         cluster.getMetadata().getName(), trouble.reason(), trouble.message()),
                 trouble.needsPerson()),
         health.watching(),
-        status);
+        // Otherwise each prompt would wake every run.
+        SlurmClusterStatusBuilder.builder(status).login(null).build());
   }
 }

@@ -8,6 +8,7 @@ import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.schema.SpecValidator;
 import dev.trtllm.operator.attempt.WorkDirLayout;
+import dev.trtllm.operator.run.TimeLimit;
 import dev.trtllm.operator.site.SiteProblem;
 import dev.trtllm.operator.site.SiteSettings;
 import dev.trtllm.operator.ssh.Credentials;
@@ -17,6 +18,7 @@ import dev.trtllm.operator.tracker.Limits;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -59,7 +61,11 @@ public final class ClusterSettings {
     SlurmClusterSpec.Ssh ssh = spec.ssh();
     Login login =
         new Login(
-            ssh.host(), ssh.portOrDefault(), ssh.user(), credentials(ssh.secretName(), secrets));
+            ssh.host(),
+            ssh.portOrDefault(),
+            ssh.user(),
+            credentials(ssh.secretName(), secrets),
+            ssh.hostKeyAlias());
     SlurmClusterSpec.JumpHost gate = ssh.jumpHost();
     Login jump =
         gate == null
@@ -68,7 +74,8 @@ public final class ClusterSettings {
                 gate.host(),
                 gate.portOrDefault(),
                 requireNonNullElse(gate.user(), ssh.user()),
-                credentials(requireNonNullElse(gate.secretName(), ssh.secretName()), secrets));
+                credentials(requireNonNullElse(gate.secretName(), ssh.secretName()), secrets),
+                gate.hostKeyAlias());
     Route route =
         new Route(
             Stream.concat(Stream.of(login), ssh.fallbackHosts().stream().map(login::at)).toList(),
@@ -86,13 +93,19 @@ public final class ClusterSettings {
             requireNonNullElse(limits.maxJobs(), 1000),
             requireNonNullElse(limits.submitsPerMinute(), 120),
             Duration.ofSeconds(requireNonNullElse(limits.queuePollSeconds(), 30)),
-            fileLag));
+            fileLag),
+        Optional.ofNullable(ssh.maxLoginDuration())
+            .map(TimeLimit::forSlurm)
+            .flatMap(TimeLimit::parse)
+            .orElse(null));
   }
 
   /** The data of a Secret from which {@link #of} reads these credentials. */
   public static Map<String, String> secretData(Credentials credentials) {
-    Map<String, String> data =
-        new TreeMap<>(Map.of(KEY, credentials.privateKey(), KNOWN_HOSTS, credentials.knownHosts()));
+    Map<String, String> data = new TreeMap<>(Map.of(KNOWN_HOSTS, credentials.knownHosts()));
+    if (credentials.hasKey()) {
+      data.put(KEY, credentials.privateKey());
+    }
     Optional.ofNullable(credentials.certificate()).ifPresent(text -> data.put(CERTIFICATE, text));
     Optional.ofNullable(credentials.passphrase()).ifPresent(text -> data.put(PASSPHRASE, text));
     return data;
@@ -109,9 +122,11 @@ public final class ClusterSettings {
                         "SecretNotFound",
                         "There is no Secret %s in this namespace, or the operator may not read it. Create it with `kubectl create secret generic %s --from-file=%s=KEY_FILE --from-file=%s=KNOWN_HOSTS_FILE`."
                             .formatted(name, name, KEY, KNOWN_HOSTS)));
+    // Beside any other entry, a missing key is more likely to be misnamed than left out.
+    boolean keyless = data.keySet().equals(Set.of(KNOWN_HOSTS));
     return new Credentials(
         "Secret " + name,
-        required(data, name, KEY, "the private key, such as ~/.ssh/id_ed25519"),
+        keyless ? "" : required(data, name, KEY, "the private key, such as ~/.ssh/id_ed25519"),
         data.get(CERTIFICATE),
         data.get(PASSPHRASE),
         required(

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class ClusterMeters implements SiteListener {
   private final Series series;
   private volatile boolean up;
+  private volatile boolean loginRequired;
   private volatile long expiry;
 
   /** Begins at the present, so that a cluster whose first round never ends shows too. */
@@ -25,6 +26,10 @@ final class ClusterMeters implements SiteListener {
         "trtllm.slurm.last.watch.timestamp.seconds",
         "When a round of watching the cluster's jobs was last completed",
         () -> watchedAt);
+    series.gauge(
+        "trtllm.slurm.login.required",
+        "Whether the cluster waits for a person to log in",
+        () -> loginRequired ? 1 : 0);
     for (boolean succeeded : List.of(true, false)) {
       logins(succeeded);
       COMMANDS.forEach(command -> commands(command, succeeded));
@@ -64,6 +69,11 @@ final class ClusterMeters implements SiteListener {
   @Override
   public void loggedIn(boolean succeeded) {
     logins(succeeded).increment();
+  }
+
+  @Override
+  public void loginRequired(boolean required) {
+    loginRequired = required;
   }
 
   @Override

@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param trouble what keeps new runs from starting
  * @param watching whether live jobs are being followed, which some trouble does not prevent
  * @param config null until Slurm has answered once
+ * @param secondFactor whether it takes a person to log in; null until that is known
+ * @param loginEnd when the connection will be ended on purpose, if a person must then log in again
  */
 public record Health(
     boolean checked,
@@ -19,9 +21,11 @@ public record Health(
     boolean watching,
     @Nullable SlurmConfig config,
     ClusterInventory inventory,
-    @Nullable Instant credentialExpiry) {
+    @Nullable Instant credentialExpiry,
+    @Nullable Boolean secondFactor,
+    @Nullable Instant loginEnd) {
   public static final Health UNCHECKED =
-      new Health(false, null, false, null, ClusterInventory.UNKNOWN, null);
+      new Health(false, null, false, null, ClusterInventory.UNKNOWN, null, null, null);
 
   public boolean isReady() {
     return checked && trouble == null && config != null;

@@ -4,6 +4,7 @@ import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Failover;
 import dev.trtllm.operator.ssh.Login;
 import dev.trtllm.operator.ssh.LoginException;
+import dev.trtllm.operator.ssh.Prompter;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -47,6 +48,36 @@ final class LoginFailover {
     }
   }
 
+  /**
+   * For any thread. A rejected key may be offered again, as the person may have just fixed that. No
+   * gate is held, since other sites would then wait for the person too.
+   */
+  Connection logIn(SiteSettings.Access access, Prompter prompter) throws Refused {
+    for (Login hop :
+        Stream.concat(Stream.ofNullable(access.route().jump()), access.route().logins().stream())
+            .toList()) {
+      Optional<Instant> paused = rejections.pausedUntil(hop, Instant.now());
+      if (paused.isPresent()) {
+        throw new Refused(
+            new SiteProblem(
+                "LoginPaused",
+                "%s has rejected several logins lately. To avoid a ban, no other is attempted before %s."
+                    .formatted(hop.host(), paused.get().truncatedTo(ChronoUnit.SECONDS)),
+                false));
+      }
+    }
+    try {
+      Connection connection =
+          Connection.authenticate(access.route(), access.setup(), timeout, prompter);
+      listener.loggedIn(true);
+      return connection;
+    } catch (LoginException e) {
+      listener.loggedIn(false);
+      Optional.ofNullable(e.rejected()).ifPresent(login -> rejections.add(login, e, Instant.now()));
+      throw new Refused(new SiteProblem(e.kind().reason(), e.getMessage(), true));
+    }
+  }
+
   private Connection logIn(Login login, SiteSettings.Access access) throws LoginException, Refused {
     Connection connection =
         access.equals(proven) ? open(login, access) : tryUnproven(login, access);
@@ -83,7 +114,9 @@ final class LoginFailover {
     try {
       return Connection.authenticate(login, access.route().jump(), access.setup(), timeout);
     } catch (LoginException e) {
-      listener.loggedIn(false);
+      if (e.kind() != LoginException.Kind.SECOND_FACTOR_REQUIRED) {
+        listener.loggedIn(false);
+      }
       Login rejected = e.rejected();
       if (rejected != null) {
         rejections.add(rejected, e, Instant.now());

@@ -28,7 +28,7 @@ final class RejectedLogins {
 
   /** Held while an unproven key is tried, so that many sites cannot pass the count together. */
   Object gate(Login login) {
-    return gates.computeIfAbsent(login.knownHostsName(), host -> new Object());
+    return gates.computeIfAbsent(login.address(), host -> new Object());
   }
 
   synchronized void add(Login login, LoginException why, Instant now) {
@@ -41,6 +41,8 @@ final class RejectedLogins {
     return recent.stream()
         .filter(rejection -> rejection.login().equals(login))
         .map(Rejection::why)
+        // A wrong code says nothing about the key.
+        .filter(why -> why.kind() != LoginException.Kind.SECOND_FACTOR_REQUIRED)
         .findFirst();
   }
 
@@ -48,7 +50,7 @@ final class RejectedLogins {
   synchronized Optional<Instant> pausedUntil(Login login, Instant now) {
     List<Instant> expiries =
         recent.stream()
-            .filter(rejection -> rejection.login().knownHostsName().equals(login.knownHostsName()))
+            .filter(rejection -> rejection.login().address().equals(login.address()))
             .map(rejection -> rejection.time().plus(WINDOW))
             .filter(now::isBefore)
             .toList();

@@ -7,10 +7,12 @@ import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.slurm.ClusterInventory;
 import dev.trtllm.operator.slurm.SlurmCommands;
 import dev.trtllm.operator.slurm.SlurmConfig;
+import dev.trtllm.operator.ssh.Command;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Shell;
 import dev.trtllm.operator.ssh.ShellException;
 import dev.trtllm.operator.text.Printable;
+import dev.trtllm.operator.text.Script;
 import dev.trtllm.operator.tracker.ClusterClient;
 import java.io.Closeable;
 import java.io.IOException;
@@ -21,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One connection, and what it was found to lead to. */
 final class SiteConnection implements Closeable {
+  private static final Script NOTHING = new Script(":");
+
   private final Connection connection;
   private final SiteSettings settings;
   private final SiteListener listener;
@@ -49,6 +53,21 @@ final class SiteConnection implements Closeable {
 
   boolean serves(SiteSettings wanted) {
     return settings.access().equals(wanted.access());
+  }
+
+  SiteSettings settings() {
+    return settings;
+  }
+
+  Connection connection() {
+    return connection;
+  }
+
+  /**
+   * Traffic on a session, which unlike SSH's keep-alives also counts against sshd's ChannelTimeout.
+   */
+  void keepAlive() throws ShellException {
+    connection.firstShell().run(new Command(NOTHING));
   }
 
   boolean isAlive() {

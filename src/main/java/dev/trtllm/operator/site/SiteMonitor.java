@@ -3,6 +3,8 @@ package dev.trtllm.operator.site;
 import dev.trtllm.operator.remote.WorkDirException;
 import dev.trtllm.operator.slurm.ClusterInventory;
 import dev.trtllm.operator.slurm.SlurmConfig;
+import dev.trtllm.operator.ssh.Connection;
+import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.ShellException;
 import dev.trtllm.operator.tracker.Backoff;
 import dev.trtllm.operator.tracker.ClusterClient;
@@ -18,48 +20,40 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps one site logged in, checked and watched, and knows how that is going. Used by the watching
- * thread only, but for {@link #link}.
+ * Keeps one site checked and watched, and knows how that is going. Used by the watching thread
+ * only.
  */
 final class SiteMonitor {
   private static final Logger LOG = LoggerFactory.getLogger(SiteMonitor.class);
   private static final Duration PROBE_INTERVAL = Duration.ofHours(1);
 
-  /** The shell must outwait the time-out that it puts on Slurm's commands. */
-  private static final Duration SHELL_MARGIN = Duration.ofSeconds(10);
+  /** Below the idle time-outs that sites set, which are a minute or more. */
+  private static final Duration KEEP_ALIVE = Duration.ofSeconds(20);
 
   private final JobTracker tracker;
   private final SiteListener listener;
-  private final Duration slurmTimeout;
-  private final LoginFailover failover;
-  private final Backoff loginPause = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(2));
+  private final SiteLogin login;
   private final Backoff slurmPause = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
   private final Backoff probePause = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(1));
 
-  private volatile @Nullable SiteConnection link;
-  private SiteSettings.@Nullable Access tried;
   private @Nullable SlurmConfig config;
   private ClusterInventory inventory = ClusterInventory.UNKNOWN;
   private Instant probeDue = Instant.MIN;
-  private @Nullable Instant credentialExpiry;
+  private Instant keepAliveDue = Instant.MIN;
   private int losses;
-  private @Nullable SiteProblem loginTrouble;
+
   private @Nullable SiteProblem slurmTrouble;
   private @Nullable SiteProblem diskTrouble;
 
-  SiteMonitor(
-      JobTracker tracker, RejectedLogins rejections, SiteListener listener, Duration slurmTimeout) {
+  SiteMonitor(JobTracker tracker, SiteLogin login, SiteListener listener) {
     this.tracker = tracker;
+    this.login = login;
     this.listener = listener;
-    this.slurmTimeout = slurmTimeout;
-    this.failover = new LoginFailover(rejections, listener, slurmTimeout.plus(SHELL_MARGIN));
-  }
-
-  @Nullable SiteConnection link() {
-    return link;
   }
 
   Health health() {
+    SiteProblem loginTrouble = login.trouble();
+    SiteConnection link = login.link();
     SiteProblem trouble =
         Stream.of(loginTrouble, slurmTrouble, diskTrouble)
             .filter(Objects::nonNull)
@@ -72,12 +66,33 @@ final class SiteMonitor {
         config != null && connected && slurmTrouble == null,
         config,
         inventory,
-        credentialExpiry);
+        login.credentialExpiry(),
+        login.secondFactor(),
+        Boolean.TRUE.equals(login.secondFactor()) && login.end().isBefore(Instant.MAX)
+            ? login.end()
+            : null);
+  }
+
+  /** Whether another login could help. */
+  boolean wantsLogin() {
+    SiteConnection link = login.link();
+    return link == null || !link.isAlive() || login.trouble() != null || losses > 1;
+  }
+
+  /** Takes a connection that a person has opened. */
+  void adopt(Connection connection, SiteSettings settings) {
+    login.adopt(connection, settings);
+    inventory = ClusterInventory.UNKNOWN;
+    slurmTrouble = null;
+    slurmPause.reset();
+    losses = 0;
   }
 
   /** Does what is due, and says when to call again. */
   Instant step(SiteSettings settings) {
     Instant due = round(settings);
+    SiteProblem trouble = login.trouble();
+    listener.loginRequired(trouble != null && trouble.needsLogin());
     if (health().watching()) {
       listener.watched();
     }
@@ -86,32 +101,44 @@ final class SiteMonitor {
 
   private Instant round(SiteSettings settings) {
     Instant loginDue = logIn(settings);
-    SiteConnection current = link;
+    SiteConnection current = login.link();
     if (current == null || !current.isAlive()) {
       return loginDue;
     }
     if (!slurmPause.allows(Instant.now())) {
       return earliest(loginDue, slurmPause.until());
     }
+    boolean interactive = current.connection().isInteractive();
     try {
+      if (interactive) {
+        keepAlive(current);
+      }
       if (current.forWatching().isEmpty() || !Instant.now().isBefore(probeDue)) {
         probe(current);
       }
       Optional<ClusterClient> cluster = current.forWatching();
       if (cluster.isEmpty()) {
-        return loginPause.until();
+        return retry(loginDue, interactive);
       }
       Instant due = tracker.watch(cluster.get(), settings.limits());
       slurmTrouble = null;
       slurmPause.reset();
       losses = 0;
       if (current.serves(settings)) {
-        loginPause.reset();
+        login.pause().reset();
       }
-      return earliest(due, earliest(loginDue, probeDue));
+      return earliest(
+          earliest(due, interactive ? keepAliveDue : Instant.MAX), earliest(loginDue, probeDue));
+    } catch (LoginException e) {
+      losses = 2;
+      if (current.isAlive()) {
+        slurmTrouble = new SiteProblem(e.kind().reason(), e.getMessage(), true);
+        slurmPause.fail(Instant.now());
+      }
+      return retry(loginDue, true);
     } catch (ShellException e) {
-      lost(e);
-      return loginPause.until();
+      lost(e, interactive);
+      return retry(loginDue, interactive);
     } catch (IOException e) {
       slurmTrouble =
           e instanceof WorkDirException
@@ -129,70 +156,34 @@ final class SiteMonitor {
         probeDue = Instant.MIN;
       }
       slurmPause.fail(Instant.now());
-      return slurmPause.until();
+      return earliest(loginDue, slurmPause.until());
     }
   }
 
-  void close() {
-    SiteConnection current = link;
-    if (current != null) {
-      current.close();
-    }
+  /** An interactive connection outlives its shells, so it is not a login that is waited for. */
+  private Instant retry(Instant loginDue, boolean interactive) {
+    return interactive ? earliest(loginDue, slurmPause.until()) : login.pause().until();
   }
 
-  /** A working connection stays until its successor works, so that a bad edit loses no job. */
   private Instant logIn(SiteSettings settings) {
-    SiteConnection old = link;
-    if (old != null && old.isAlive() && old.serves(settings)) {
-      adopt(settings.access());
-      loginTrouble = null;
-      return Instant.MAX;
-    }
-    Instant now = Instant.now();
-    if (!settings.access().equals(tried)) {
-      adopt(settings.access());
-      loginPause.reset();
-    } else if (health().isReady() && tracker.isIdle(settings.limits()) && now.isBefore(probeDue)) {
-      // The site dropped an idle connection, and nothing needs another yet.
-      return probeDue;
-    }
-    if (loginPause.allows(now)) {
-      try {
-        link = successor(old, settings);
-        loginTrouble = null;
-        slurmPause.reset();
-        if (old != null) {
-          old.close();
-        }
-        if (old == null || !old.serves(settings)) {
-          inventory = ClusterInventory.UNKNOWN;
-        }
-        return Instant.MAX;
-      } catch (LoginFailover.Refused e) {
-        loginTrouble = e.trouble();
-        loginPause.fail(Instant.now());
+    SiteConnection old = login.link();
+    // The site may have dropped an idle connection, and then nothing needs another yet.
+    boolean idle = health().isReady() && tracker.isIdle(settings.limits());
+    Instant due = login.maintain(settings, idle ? probeDue : Instant.MIN);
+    if (!Objects.equals(login.link(), old)) {
+      slurmPause.reset();
+      if (old == null || !old.serves(settings)) {
+        inventory = ClusterInventory.UNKNOWN;
       }
     }
-    return loginPause.until();
+    return due;
   }
 
-  private SiteConnection successor(@Nullable SiteConnection old, SiteSettings settings)
-      throws LoginFailover.Refused {
-    SiteConnection next =
-        new SiteConnection(failover.logIn(settings.access()), settings, listener, slurmTimeout);
-    Optional<SiteProblem> lack =
-        old != null && old.isAlive() ? next.lacksSlurm() : Optional.empty();
-    if (lack.isPresent()) {
-      next.close();
-      throw new LoginFailover.Refused(lack.get());
-    }
-    return next;
-  }
-
-  private void adopt(SiteSettings.Access access) {
-    if (!access.equals(tried)) {
-      tried = access;
-      credentialExpiry = access.route().credentialExpiry().orElse(null);
+  private void keepAlive(SiteConnection current) throws IOException {
+    current.connection().startShell();
+    if (!Instant.now().isBefore(keepAliveDue)) {
+      current.keepAlive();
+      keepAliveDue = Instant.now().plus(KEEP_ALIVE);
     }
   }
 
@@ -204,9 +195,13 @@ final class SiteMonitor {
     Instant now = Instant.now();
     if (probe.config() == null) {
       // Only a new shell can show that the profile has been fixed.
-      loginTrouble = probe.trouble();
-      loginPause.fail(now);
-      current.close();
+      if (current.connection().isInteractive()) {
+        slurmTrouble = probe.trouble();
+        slurmPause.fail(now);
+        login.restartShells(current, current.settings());
+      } else {
+        login.drop(current, probe.trouble());
+      }
       return;
     }
     if (fullCheck) {
@@ -225,8 +220,8 @@ final class SiteMonitor {
   }
 
   /** One lost connection is ordinary. A second in a row is worth telling, and waiting over. */
-  private void lost(ShellException e) {
-    LOG.info("Lost the connection: {}", e.getMessage());
+  private void lost(ShellException e, boolean interactive) {
+    LOG.info("Lost the {}: {}", interactive ? "shell" : "connection", e.getMessage());
     if (++losses > 1) {
       slurmTrouble =
           new SiteProblem(
@@ -234,7 +229,7 @@ final class SiteMonitor {
               "The login node takes logins but then fails: %s. The operator keeps trying."
                   .formatted(e.getMessage()),
               false);
-      loginPause.fail(Instant.now());
+      (interactive ? slurmPause : login.pause()).fail(Instant.now());
     }
   }
 

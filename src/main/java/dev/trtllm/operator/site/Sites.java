@@ -38,12 +38,7 @@ public final class Sites implements Closeable {
     }
     if (site == null) {
       SiteListener listener = listeners.apply(key);
-      site =
-          new Site(
-              key.toString(),
-              settings,
-              tracker -> new SiteMonitor(tracker, rejections, listener, slurmTimeout),
-              onHealth);
+      site = new Site(key.toString(), settings, rejections, listener, slurmTimeout, onHealth);
       sites.put(key, site);
       site.start();
     }

@@ -1,36 +1,32 @@
 package dev.trtllm.operator.ssh;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.trtllm.operator.ssh.LoginException.Kind;
-import dev.trtllm.operator.text.Printable;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
-import net.schmizz.sshj.connection.channel.OpenFailException;
 import net.schmizz.sshj.connection.channel.direct.Session;
 import org.jspecify.annotations.Nullable;
 
 /** One login to a site, with two shells, so that a slow command on one does not block the other. */
 public final class Connection implements Closeable {
-  private final Login login;
-  private final Hop hop;
   private final @Nullable Hop jump;
-  private final String setup;
   private final Duration timeout;
-  private final Lane first = new Lane();
-  private final Lane second = new Lane();
-  private volatile boolean oneSessionOnly;
+  private final Lane first;
+  private final Lane second;
+  private volatile Instant opened = Instant.now();
+  private volatile Hop hop;
+  private volatile String setup;
   private volatile boolean lost;
 
   private Connection(Login login, @Nullable Login jump, String setup, Duration timeout) {
-    this.login = login;
     this.hop = new Hop(login);
     this.jump = jump == null ? null : new Hop(jump);
     this.setup = setup;
     this.timeout = timeout;
+    this.first = new Lane(this, timeout, false);
+    this.second = new Lane(this, timeout, true);
   }
 
   /**
@@ -58,8 +54,60 @@ public final class Connection implements Closeable {
     }
   }
 
+  /**
+   * The same, with a person to answer the site's prompts. The jump host is logged in to once,
+   * however many login nodes are down.
+   */
+  public static Connection authenticate(
+      Route route, String setup, Duration timeout, Prompter prompter) throws LoginException {
+    Connection connection = new Connection(route.logins().get(0), route.jump(), setup, timeout);
+    prompter.onCancel(connection::abort);
+    try {
+      connection.openHops(route.logins(), prompter);
+      connection.opened = Instant.now();
+      return connection;
+    } catch (LoginException | RuntimeException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
   public Login login() {
-    return login;
+    return hop.login();
+  }
+
+  public Instant opened() {
+    return opened;
+  }
+
+  /** Whether it took a person to log in. If so, no failure of a shell ends the connection. */
+  public boolean isInteractive() {
+    return hop.isInteractive() || (jump != null && jump.isInteractive());
+  }
+
+  /** Whether a login along this route could have arrived where this one did, whatever its keys. */
+  public boolean follows(Route route) {
+    Login gate = route.jump();
+    return route.logins().stream().anyMatch(login()::hasDestinationOf)
+        && (jump == null ? gate == null : gate != null && gate.hasDestinationOf(jump.login()));
+  }
+
+  /** The next commands get new shells, which load the profile again and then run this set-up. */
+  public void restartShells(String newSetup) {
+    setup = newSetup;
+    first.outdate();
+    second.outdate();
+  }
+
+  /** Tells of the connection's end, even while no command runs. */
+  public void onLoss(Runnable listener) {
+    hop.client()
+        .getTransport()
+        .setDisconnectListener(
+            (reason, message) -> {
+              lost = true;
+              listener.run();
+            });
   }
 
   /** The last words of the profile and the set-up. */
@@ -74,7 +122,7 @@ public final class Connection implements Closeable {
   /** Shares the first shell where the site allows one session only. */
   public Shell secondShell() {
     return commands -> {
-      if (!oneSessionOnly && !commands.isEmpty()) {
+      if (!second.wasRefused() && !commands.isEmpty()) {
         try {
           if (!second.isOpen()) {
             // After both were closed for being idle, a site's only session must go to the first.
@@ -82,7 +130,7 @@ public final class Connection implements Closeable {
           }
           return second.run(commands);
         } catch (ShellException e) {
-          if (!oneSessionOnly) {
+          if (!second.wasRefused()) {
             throw e;
           }
         }
@@ -106,7 +154,15 @@ public final class Connection implements Closeable {
     }
   }
 
-  private void abort() {
+  Session startSession() throws IOException {
+    return hop.client().startSession();
+  }
+
+  String setup() {
+    return setup;
+  }
+
+  void abort() {
     lost = true;
     hop.abort();
     if (jump != null) {
@@ -115,114 +171,61 @@ public final class Connection implements Closeable {
   }
 
   private void openHops() throws LoginException {
-    // A third leaves time to try further addresses of the same name.
-    Duration step = timeout.dividedBy(3);
     try (Deadline deadline = new Deadline(timeout, this::abort)) {
       if (jump != null) {
-        jump.open(null, step);
+        connect(jump, null);
+        jump.authenticate(null);
         deadline.extend();
       }
-      hop.open(jump, step);
+      connect(hop, jump);
+      hop.authenticate(null);
     }
   }
 
-  /** The second half of {@link #open}. Closes the connection if it fails. */
+  private void openHops(List<Login> logins, Prompter prompter) throws LoginException {
+    if (jump != null) {
+      openHop(jump, null, prompter);
+    }
+    Failover.open(
+        logins,
+        login -> {
+          hop.close();
+          hop = new Hop(login);
+          openHop(hop, jump, prompter);
+          return hop;
+        });
+  }
+
+  private void openHop(Hop next, @Nullable Hop via, Prompter prompter) throws LoginException {
+    try (Deadline deadline = new Deadline(timeout, via == null ? next::abort : this::abort)) {
+      connect(next, via);
+    }
+    if (lost) {
+      throw new LoginException(Kind.SECOND_FACTOR_REQUIRED, "The login was cut short.", null);
+    }
+    next.authenticate(prompter);
+  }
+
+  private void connect(Hop next, @Nullable Hop via) throws LoginException {
+    // A third leaves time to try further addresses of the same name.
+    next.connect(via, timeout.dividedBy(3));
+  }
+
+  /**
+   * The second half of {@link #open}. Closes the connection if it fails, unless it is interactive.
+   */
   public void startShell() throws LoginException {
     try {
       first.ensureStarted();
     } catch (ShellException e) {
-      close();
+      if (!isInteractive()) {
+        close();
+      }
       throw new LoginException(
           Kind.SHELL_UNAVAILABLE,
           "Logged in as %s, but bash did not start: %s. Logins may be closed for maintenance, the key may be tied to a forced command, or the profile or spec.setup may exit or wait for input. `ssh %s bash -lc true` must work."
-              .formatted(login, e.getMessage(), login.host()),
+              .formatted(login(), e.getMessage(), login().host()),
           e);
-    }
-  }
-
-  /** A shell that starts again when the site has closed it for being idle. */
-  private final class Lane implements Shell {
-    private Session.@Nullable Command channel;
-    private @Nullable FramedShell shell;
-    private String chatter = "";
-
-    @Override
-    public synchronized List<Reply> run(List<Command> commands) throws ShellException {
-      if (commands.isEmpty()) {
-        return List.of();
-      }
-      FramedShell started = ensureStarted();
-      chatter();
-      try (Deadline deadline = new Deadline(timeout, Connection.this::abort)) {
-        try {
-          return started.exchange(commands, deadline::extend);
-        } catch (IOException e) {
-          abort();
-          throw ShellException.outcomeUnknown(deadline.explain(e), e);
-        }
-      }
-    }
-
-    /** Empties the error stream, which would otherwise fill up, and keeps its last words. */
-    synchronized String chatter() {
-      String more = channel == null ? "" : buffered(channel.getErrorStream());
-      if (!more.isEmpty()) {
-        chatter = Printable.lastWords(chatter + " " + more, 400);
-      }
-      return chatter;
-    }
-
-    synchronized boolean isOpen() {
-      return channel != null && channel.isOpen() && !channel.isEOF();
-    }
-
-    synchronized FramedShell ensureStarted() throws ShellException {
-      if (!isAlive()) {
-        throw ShellException.notSent("the connection was lost", null);
-      }
-      if (shell != null && isOpen()) {
-        return shell;
-      }
-      shell = null;
-      try (Deadline deadline = new Deadline(timeout, Connection.this::abort)) {
-        FramedShell starting = null;
-        try {
-          channel = hop.client().startSession().exec(FramedShell.COMMAND);
-          starting = new FramedShell(channel.getInputStream(), channel.getOutputStream());
-          starting.start(setup);
-          shell = starting;
-          return starting;
-        } catch (IOException | RuntimeException e) {
-          if (e instanceof OpenFailException && this == second) {
-            oneSessionOnly = true;
-            throw ShellException.notSent("the site allows one session only", e);
-          }
-          String why = deadline.explain(e instanceof IOException io ? io : new IOException(e));
-          String said = Printable.lastWords(lastOutput(starting), 400);
-          abort();
-          throw ShellException.notSent(said.isEmpty() ? why : why + " after \"" + said + "\"", e);
-        }
-      }
-    }
-
-    /** The site's reason, such as the text of /etc/nologin, can be on either stream. */
-    private String lastOutput(@Nullable FramedShell failed) {
-      if (failed == null || channel == null) {
-        return "";
-      }
-      return failed.unfinished()
-          + buffered(channel.getInputStream())
-          + buffered(channel.getErrorStream());
-    }
-  }
-
-  private static String buffered(InputStream stream) {
-    try {
-      // sshj blocks on a read of no bytes too, and readNBytes(int) ends with one.
-      byte[] bytes = new byte[stream.available()];
-      return new String(bytes, 0, stream.readNBytes(bytes, 0, bytes.length), UTF_8);
-    } catch (IOException closed) {
-      return "";
     }
   }
 }

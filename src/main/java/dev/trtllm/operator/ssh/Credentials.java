@@ -18,6 +18,11 @@ public record Credentials(
     return origin;
   }
 
+  /** Without one, a person gives a password. */
+  public boolean hasKey() {
+    return !privateKey.isEmpty();
+  }
+
   public Credentials withKnownHosts(String text) {
     return new Credentials(origin, privateKey, certificate, passphrase, text);
   }

@@ -27,11 +27,20 @@ final class Deadline implements AutoCloseable {
   private final Runnable onExpiry;
   private volatile boolean expired;
   private ScheduledFuture<?> timer;
+  private boolean closed;
+  private boolean interrupts;
 
   Deadline(Duration timeout, Runnable onExpiry) {
     this.timeout = timeout;
     this.onExpiry = onExpiry;
     this.timer = schedule();
+  }
+
+  /** Interrupts the calling thread, which ends its wait on a channel and leaves the connection. */
+  static Deadline interrupting(Duration timeout) {
+    Deadline deadline = new Deadline(timeout, Thread.currentThread()::interrupt);
+    deadline.interrupts = true;
+    return deadline;
   }
 
   /** Starts the time anew, because there was progress. */
@@ -48,17 +57,22 @@ final class Deadline implements AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
     timer.cancel(false);
+    if (interrupts && expired && !closed) {
+      Thread.interrupted();
+    }
+    closed = true;
+  }
+
+  private synchronized void expire() {
+    if (!closed) {
+      expired = true;
+      onExpiry.run();
+    }
   }
 
   private ScheduledFuture<?> schedule() {
-    return TIMER.schedule(
-        () -> {
-          expired = true;
-          onExpiry.run();
-        },
-        timeout.toMillis(),
-        TimeUnit.MILLISECONDS);
+    return TIMER.schedule(this::expire, timeout.toMillis(), TimeUnit.MILLISECONDS);
   }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.hierynomus.sshj.key.KeyAlgorithm;
 import com.hierynomus.sshj.key.KeyAlgorithms;
-import com.hierynomus.sshj.userauth.certificate.Certificate;
 import dev.trtllm.operator.ssh.LoginException.Kind;
 import dev.trtllm.operator.text.Printable;
 import java.io.Closeable;
@@ -14,7 +13,6 @@ import java.net.UnknownHostException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import net.schmizz.keepalive.KeepAliveProvider;
 import net.schmizz.sshj.DefaultConfig;
@@ -23,9 +21,6 @@ import net.schmizz.sshj.common.Factory;
 import net.schmizz.sshj.common.KeyType;
 import net.schmizz.sshj.signature.Signature;
 import net.schmizz.sshj.signature.SignatureRSA;
-import net.schmizz.sshj.userauth.UserAuthException;
-import net.schmizz.sshj.userauth.keyprovider.KeyPairWrapper;
-import net.schmizz.sshj.userauth.method.AuthPublickey;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,6 +32,8 @@ final class Hop implements Closeable {
 
   private final SSHClient client = new SSHClient(config());
   private final Login login;
+  private @Nullable Identity identity;
+  private volatile boolean interactive;
 
   Hop(Login login) {
     this.login = login;
@@ -46,10 +43,19 @@ final class Hop implements Closeable {
     return client;
   }
 
-  /** Connects, directly or through another hop, and authenticates with exactly one attempt. */
-  void open(@Nullable Hop via, Duration timeout) throws LoginException {
-    Identity identity = Identity.of(login.credentials());
-    Instant expiry = identity.expiry();
+  Login login() {
+    return login;
+  }
+
+  /** Whether it took a person to log in. */
+  boolean isInteractive() {
+    return interactive;
+  }
+
+  /** Connects, directly or through another hop. Nothing is offered to the host yet. */
+  void connect(@Nullable Hop via, Duration timeout) throws LoginException {
+    identity = login.credentials().hasKey() ? Identity.of(login.credentials()) : null;
+    Instant expiry = identity == null ? null : identity.expiry();
     if (expiry != null && expiry.isBefore(Instant.now())) {
       throw new LoginException(
           Kind.CERTIFICATE_EXPIRED,
@@ -58,7 +64,6 @@ final class Hop implements Closeable {
           null);
     }
     connect(via, (int) timeout.toMillis());
-    authenticate(identity);
   }
 
   private void connect(@Nullable Hop via, int timeoutMillis) throws LoginException {
@@ -83,60 +88,17 @@ final class Hop implements Closeable {
     }
   }
 
-  private void authenticate(Identity identity) throws LoginException {
+  void authenticate(@Nullable Prompter prompter) throws LoginException {
     try {
-      client.auth(
-          login.user(),
-          new AuthPublickey(new KeyPairWrapper(identity.keys())) {
-            /** A rejected RSA key would be offered twice more, each a step towards a ban. */
-            @Override
-            public boolean shouldRetry() {
-              return false;
-            }
-          });
-    } catch (IOException e) {
-      // sshj reports a time-out or a lost connection as exhausted methods too, but with a cause.
-      // With MaxAuthTries 1, sshd rejects a key by hanging up.
-      throw (e instanceof UserAuthException && e.getCause() == null)
-              || rootWords(e).contains("Too many authentication failures")
-          ? rejected(identity, e)
-          : unreachable(e, null);
+      interactive = new Authentication(client, login, identity).run(prompter);
+    } catch (LoginException e) {
+      throw e;
+    } catch (IOException | IllegalStateException e) {
+      throw unreachable(e, null);
     }
   }
 
-  private LoginException rejected(Identity identity, IOException cause) {
-    Collection<String> allowed = new ArrayList<>();
-    client.getUserAuth().getAllowedMethods().forEach(allowed::add);
-    if (client.getUserAuth().hadPartialSuccess()
-        || (!allowed.isEmpty() && !allowed.contains("publickey"))) {
-      return new LoginException(
-          Kind.SECOND_FACTOR_REQUIRED,
-          "%s asks for a second factor or a password (%s), which an operator cannot give. Ask the site for a certificate or an automation account."
-              .formatted(login.host(), Printable.lastWords(String.join(", ", allowed), 100)),
-          cause,
-          login);
-    }
-    String remedy =
-        identity.keys().getPublic() instanceof Certificate<?> certificate
-            ? "Its certificate is for %s, from %s. Check ssh.user, the site's clock, and that the site trusts the authority."
-                .formatted(
-                    Printable.lastWords(String.join(", ", certificate.getValidPrincipals()), 100),
-                    certificate.getValidAfter().toInstant())
-            : "Add its public half to that account's authorized_keys, or store another key.";
-    return new LoginException(
-        Kind.KEY_REJECTED,
-        "%s rejected the key %s from %s for user %s. %s"
-            .formatted(
-                login.host(),
-                KnownHosts.fingerprint(identity.keys().getPublic()),
-                login.credentials(),
-                login.user(),
-                remedy),
-        cause,
-        login);
-  }
-
-  private static String rootWords(Throwable failure) {
+  static String rootWords(Throwable failure) {
     Throwable cause = failure.getCause();
     return cause != null && cause.getMessage() != null
         ? rootWords(cause)

@@ -110,8 +110,7 @@ public final class KnownHosts implements HostKeyVerifier {
 
   private static boolean serves(String patterns, Login login) {
     return applies(patterns, login.knownHostsName())
-        || (!excludes(patterns, login.knownHostsName())
-            && applies(patterns, login.host().toLowerCase(Locale.ROOT)));
+        || (!excludes(patterns, login.knownHostsName()) && applies(patterns, login.keyOwner()));
   }
 
   /** Why the host's key was refused, if it was. */
@@ -125,8 +124,11 @@ public final class KnownHosts implements HostKeyVerifier {
         login.host() + " presented the " + KeyType.fromKey(key) + " key " + fingerprint(key);
     String file = "known_hosts in " + login.credentials().origin();
     String remedy =
-        " If the site confirms that fingerprint, store the output of `ssh-keyscan -p %d %s` there."
-            .formatted(login.port(), login.host());
+        login.hostKeyAlias() != null
+            ? " If the site confirms that fingerprint, store that key there under the name %s."
+                .formatted(login.knownHostsName())
+            : " If the site confirms that fingerprint, store the output of `ssh-keyscan -p %d %s` there."
+                .formatted(login.port(), login.host());
     if (parts(key).anyMatch(part -> revoked.contains(Base64.getEncoder().encodeToString(part)))) {
       return refuse(Kind.HOST_KEY_REVOKED, shown + ", which " + file + " revokes. Tell the site.");
     }
@@ -185,7 +187,7 @@ public final class KnownHosts implements HostKeyVerifier {
     }
     try {
       return KeyType.CertUtils.verifyHostCertificate(
-          blob(certificate), certificate, login.host().toLowerCase(Locale.ROOT));
+          blob(certificate), certificate, login.keyOwner());
     } catch (IOException | RuntimeException e) {
       return "its signature cannot be read";
     }

@@ -10,6 +10,7 @@ public final class LoginException extends IOException {
   /** The names are the reasons of a SlurmCluster's Ready condition. */
   public enum Kind {
     INVALID_KEY("InvalidKey"),
+    KEY_MISSING("SecretKeyMissing"),
     HOST_UNREACHABLE("HostUnreachable"),
     HOST_KEY_UNKNOWN("HostKeyUnknown"),
     HOST_KEY_CHANGED("HostKeyChanged"),
@@ -38,7 +39,8 @@ public final class LoginException extends IOException {
             HOST_KEY_CHANGED,
             HOST_KEY_REVOKED ->
             true;
-        case INVALID_KEY, KEY_REJECTED, CERTIFICATE_EXPIRED, SECOND_FACTOR_REQUIRED -> false;
+        case INVALID_KEY, KEY_MISSING, KEY_REJECTED, CERTIFICATE_EXPIRED, SECOND_FACTOR_REQUIRED ->
+            false;
       };
     }
 

@@ -11,6 +11,7 @@ import dev.trtllm.operator.e2e.Tenant;
 import dev.trtllm.operator.e2e.Workspace;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.InputStream;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.List;
@@ -206,11 +207,15 @@ record Caller(
   }
 
   Started start(String... args) {
+    return start(new ByteArrayInputStream(input.getBytes(UTF_8)), args);
+  }
+
+  Started start(InputStream in, String... args) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     Terminal terminal =
         new Terminal(
-            new ByteArrayInputStream(input.getBytes(UTF_8)),
+            in,
             new PrintStream(out, true, UTF_8),
             new PrintStream(err, true, UTF_8),
             terminals,

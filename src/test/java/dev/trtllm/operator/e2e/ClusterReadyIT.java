@@ -131,7 +131,7 @@ class ClusterReadyIT {
     site.store();
     site.create("");
 
-    site.awaitTrouble("SecondFactorRequired", "automation account");
+    site.awaitTrouble("SecondFactorRequired", "kubectl trtllm login --cluster " + site.name);
     assertThat(node.logged("Connection from")).isOne();
   }
 

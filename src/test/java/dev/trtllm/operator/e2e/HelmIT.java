@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +33,7 @@ class HelmIT {
 
     String notes = helm(home, "install", "trtllm-operator", CHART, cluster);
 
-    assertThat(notes).contains("create secret generic key", "slurmcluster/default");
+    assertThat(notes).contains("create secret generic key", "trtllmcluster/default");
     Sandbox.eventually("two pods pass the restricted profile").until(() -> pods(home).size() == 2);
     assertThat(operatorMay(home, "get", "secrets", "default")).isTrue();
     assertThat(operatorMay(home, "list", "secrets", "default")).isFalse();
@@ -86,6 +87,25 @@ class HelmIT {
       assertThat(Program.output("helm", "show", "crds", CHART))
           .contains(crds.map(crd -> Sandbox.read(crd).strip()).toList());
     }
+  }
+
+  @Test
+  void aTunnelRunsBesideTheOperator() {
+    PodSpec pod =
+        Installation.pod(
+            Installation.render(
+                "tunnelled",
+                """
+                extraContainers: [{name: tunnel, image: tunnel, volumeMounts: [{name: vpn, mountPath: /vpn}]}]
+                extraVolumes: [{name: vpn, secret: {secretName: vpn}}]
+                extraVolumeMounts: [{name: vpn, mountPath: /certificates}]
+                """));
+
+    assertThat(pod.getContainers())
+        .extracting(
+            container -> container.getName() + container.getVolumeMounts().get(0).getMountPath())
+        .containsExactly("operator/certificates", "tunnel/vpn");
+    assertThat(pod.getVolumes().get(0).getSecret().getSecretName()).isEqualTo("vpn");
   }
 
   @Test

@@ -52,7 +52,7 @@ public record Installation(List<HasMetadata> objects, Path kubeconfig) {
     return pod(objects).getServiceAccountName();
   }
 
-  private static PodSpec pod(List<HasMetadata> objects) {
+  static PodSpec pod(List<HasMetadata> objects) {
     return objects.stream()
         .filter(Deployment.class::isInstance)
         .map(object -> ((Deployment) object).getSpec().getTemplate().getSpec())

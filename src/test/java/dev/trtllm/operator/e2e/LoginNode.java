@@ -21,12 +21,17 @@ public final class LoginNode implements AutoCloseable {
   /** The operator remembers rejections by port, so no two tests get the same one. */
   private static final Set<Integer> PORTS = ConcurrentHashMap.newKeySet();
 
+  /** What RFC 4226 lists for the seed that {@link #askingForCodes} uses. */
+  public static final List<String> CODES =
+      List.of("755224", "287082", "359152", "969429", "338314");
+
   private final Path root = Sandbox.SHARED.resolve("tests").resolve(Sandbox.unique("login"));
   private final List<String> settings = new ArrayList<>();
   private String address = "127.0.0.1";
   private int port = unusedPort();
   private String shell = "/bin/bash";
   private boolean closedForMaintenance;
+  private boolean ownPam;
   private Process sshd;
 
   public LoginNode() {
@@ -58,6 +63,27 @@ public final class LoginNode implements AutoCloseable {
   public LoginNode closedForMaintenance(String notice) {
     closedForMaintenance = true;
     return file("nologin", notice);
+  }
+
+  /**
+   * Asks for a one-time code after the key, through PAM. Each of {@link #CODES} works once, in
+   * order.
+   */
+  public LoginNode askingForCodes() {
+    ownPam = true;
+    file("oath", "HOTP %s - 3132333435363738393031323334353637383930\n".formatted(Sandbox.USER));
+    file(
+        "pam.d/sshd",
+        """
+        auth required %s usersfile=%s window=5
+        account required pam_permit.so
+        session required pam_permit.so
+        """
+            .formatted(Sandbox.variable("SANDBOX_PAM_OATH"), path("oath")));
+    return with(
+        "UsePAM yes",
+        "KbdInteractiveAuthentication yes",
+        "AuthenticationMethods publickey,keyboard-interactive");
   }
 
   /** Adds to a file in the home directory. */
@@ -188,6 +214,14 @@ public final class LoginNode implements AutoCloseable {
       command.addAll(List.of("bwrap", "--unshare-user", "--uid", id, "--gid", id));
       command.addAll(List.of("--dev-bind", "/", "/", "--tmpfs", "/etc"));
       command.addAll(List.of("--ro-bind", path("nologin").toString(), "/etc/nologin"));
+    }
+    if (ownPam) {
+      command.addAll(
+          List.of("unshare", "--map-current-user", "--mount", "--keep-caps", "sh", "-c"));
+      command.add(
+          "mount -n --bind \"$0\" /etc/pam.d && exec setpriv --ambient-caps=-all --inh-caps=-all"
+              + " \"$@\"");
+      command.add(path("pam.d").toString());
     }
     command.addAll(
         List.of(Sandbox.variable("SANDBOX_SSHD"), "-D", "-e", "-f", configuration().toString()));

@@ -190,8 +190,8 @@ class ManifestIT {
   void theManualsManifestsAreAccepted() {
     List<String> manifests =
         Manual.blocks("yaml").stream()
-            // Flux's, whose schema is not here.
-            .filter(block -> !block.startsWith("healthCheckExprs:"))
+            // Flux's, whose schema is not here, and the chart's.
+            .filter(block -> !block.matches("(?s)(healthCheckExprs|extraContainers):.*"))
             .map(ManifestIT::completed)
             .toList();
 

@@ -22,7 +22,7 @@ public final class InProcessServer implements AutoCloseable {
   private static final KeyPair HOST = generate("EC", 256);
   private static final KeyPair USER = generate("RSA", 2048);
 
-  final SshServer server = SshServer.setUpDefaultServer();
+  public final SshServer server = SshServer.setUpDefaultServer();
 
   /** What the account's own shell was given. */
   final List<String> commands = new CopyOnWriteArrayList<>();

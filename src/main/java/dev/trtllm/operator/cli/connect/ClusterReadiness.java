@@ -43,7 +43,10 @@ record ClusterReadiness(Duration patience) {
     return cluster;
   }
 
-  /** A new key leaves the generation as it was, so a refusal from before it is no answer yet. */
+  /**
+   * The cluster once it is Ready or waits for a person. A new key leaves the generation as it was,
+   * so any other refusal from before it is no answer yet.
+   */
   SlurmCluster awaitLogin(Supplier<SlurmCluster> look, @Nullable SlurmCluster before)
       throws InterruptedException {
     String stale =
@@ -56,7 +59,11 @@ record ClusterReadiness(Duration patience) {
             look,
             seen ->
                 verdictOn(seen)
-                    .filter(ready -> ready.holds() || !stale.equals(ready.message()))
+                    .filter(
+                        ready ->
+                            ready.holds()
+                                || OperatorLogin.isNeeded(ready)
+                                || !stale.equals(ready.message()))
                     .isPresent());
     String name = cluster.getMetadata().getName();
     Condition ready =
@@ -67,7 +74,7 @@ record ClusterReadiness(Duration patience) {
                         Exit.FAILED,
                         "SlurmCluster %s is stored, but the operator has not answered in %d s. Run `kubectl trtllm doctor`."
                             .formatted(name, patience.toSeconds())));
-    if (!ready.holds()) {
+    if (!ready.holds() && !OperatorLogin.isNeeded(ready)) {
       throw new Problem(
           Exit.FAILED,
           "SlurmCluster %s is stored, but not ready (%s): %s"

@@ -85,8 +85,9 @@ final class ClusterScreen {
                       width));
               String patch = "{\"spec\":{\"compile\":" + suggestion.compile() + "}}";
               lines.add(
-                  "  kubectl patch slurmcluster %s --type merge -p %s%s"
+                  "  kubectl patch %s %s --type merge -p %s%s"
                       .formatted(
+                          SlurmCluster.SHORT_NAME,
                           cluster.getMetadata().getName(),
                           Printable.of(Script.quote(patch)),
                           scope));

@@ -9,7 +9,6 @@ import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.KubeApi;
-import dev.trtllm.operator.cli.core.Logins;
 import dev.trtllm.operator.cli.core.Manifests;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.Runtimes;
@@ -18,11 +17,9 @@ import dev.trtllm.operator.cli.core.SpecEditor;
 import dev.trtllm.operator.cli.core.SshFlags;
 import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
-import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.KnownHosts;
 import dev.trtllm.operator.ssh.Login;
-import dev.trtllm.operator.ssh.LoginException;
-import dev.trtllm.operator.text.Script;
+import dev.trtllm.operator.ssh.Route;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.io.IOException;
@@ -50,7 +47,6 @@ import picocli.CommandLine.Parameters;
       "  kubectl trtllm connect alice@login -J gate.example.org -i ~/.ssh/ci --yes"
     })
 public final class ConnectCommand implements Subcommand {
-  private static final Script HOME = Script.load(ConnectCommand.class, "home.sh");
 
   @Parameters(
       paramLabel = "[USER@]HOST[:PORT]",
@@ -116,6 +112,18 @@ public final class ConnectCommand implements Subcommand {
       description = "A jump host, or none. Default: as for ssh.")
   private @Nullable String jump;
 
+  @Option(names = "--no-key", description = "The login node takes a password, and no key.")
+  private boolean noKey;
+
+  @Option(names = "--no-jump-key", description = "The same for the jump host.")
+  private boolean noJumpKey;
+
+  @Option(
+      names = "--host-key-alias",
+      paramLabel = "NAME",
+      description = "The real host, if HOST is a tunnel. Default: as for ssh.")
+  private @Nullable String hostKeyAlias;
+
   @Option(
       names = "--passphrase-file",
       paramLabel = "FILE",
@@ -152,6 +160,8 @@ public final class ConnectCommand implements Subcommand {
     String home = terminal.environment().getOrDefault("HOME", System.getProperty("user.home"));
     List<String> command = ssh.ssh();
     Optional.ofNullable(jump).ifPresent(hop -> command.addAll(List.of("-o", "ProxyJump=" + hop)));
+    Optional.ofNullable(hostKeyAlias)
+        .ifPresent(alias -> command.addAll(List.of("-o", "HostKeyAlias=" + alias)));
     SshHost host = SshHost.resolve(destination, command, home);
     SshHost gate =
         host.jump().isPresent() ? SshHost.resolve(host.jump().get(), ssh.ssh(), home) : null;
@@ -168,11 +178,25 @@ public final class ConnectCommand implements Subcommand {
             ? null
             : prompt.confirm(
                 gate,
-                gate.identities().stream().anyMatch(Files::isRegularFile) ? null : ssh.identity,
+                noJumpKey
+                    ? null
+                    : CredentialsPrompt.keyFor(
+                        gate,
+                        gate.identities().stream().anyMatch(Files::isRegularFile)
+                            ? null
+                            : ssh.identity,
+                        "--no-jump-key"),
                 null,
                 gateSecret.describe(before));
-    Login login = prompt.confirm(host, ssh.identity, gateLogin, secret.describe(before));
-    String remoteHome = tryLogin(login, gateLogin);
+    Login login =
+        prompt.confirm(
+            host,
+            noKey ? null : CredentialsPrompt.keyFor(host, ssh.identity, "--no-key"),
+            gateLogin,
+            secret.describe(before));
+    String remoteHome =
+        new TrialLogin(new Route(List.of(login), gateLogin), ssh.config, terminal)
+            .home(before == null && workDir == null);
     Login stored = secret.keepingOtherHosts(login, before);
 
     if (gateLogin != null) {
@@ -189,9 +213,12 @@ public final class ConnectCommand implements Subcommand {
     }
     write(kube, before, spec, remoteHome + "/trtllm-operator", false);
     terminal.tell("Stored. Waiting for the operator to log in.");
+    Duration patience = Duration.ofSeconds(timeoutSeconds);
     SlurmCluster ready =
-        new ClusterReadiness(Duration.ofSeconds(timeoutSeconds))
-            .awaitLogin(() -> kube.cluster(name), before);
+        new ClusterReadiness(patience).awaitLogin(() -> kube.cluster(name), before);
+    if (ClusterReadiness.verdictOn(ready).filter(OperatorLogin::isNeeded).isPresent()) {
+      ready = new OperatorLogin(kube, terminal, name, patience).run().cluster();
+    }
     terminal.print(
         ClusterScreen.of(
             ready,
@@ -199,25 +226,6 @@ public final class ConnectCommand implements Subcommand {
             terminal.style(Terminal.Channel.OUT),
             terminal.size(Terminal.Channel.OUT).columns()));
     return Exit.OK;
-  }
-
-  /** Returns the account's home directory. */
-  private static String tryLogin(Login login, @Nullable Login gate) throws IOException {
-    try (Connection connection = Connection.open(login, gate, "", Logins.TIMEOUT)) {
-      return connection
-          .firstShell()
-          .run(new dev.trtllm.operator.ssh.Command(HOME))
-          .stdout()
-          .strip();
-    } catch (LoginException e) {
-      throw e.kind() == LoginException.Kind.HOST_KEY_CHANGED
-          ? new Problem(
-              Exit.DENIED,
-              e.getMessage().split(", but ", 2)[0]
-                  + ", but your known_hosts has another. If the site confirms the change, forget"
-                  + " the old one with `ssh-keygen -R`.")
-          : Problem.of(e);
-    }
   }
 
   /** Only what was given, so that a second connect keeps the rest. */
@@ -229,7 +237,8 @@ public final class ConnectCommand implements Subcommand {
             .put("host", host.host())
             .put("port", host.port())
             .put("user", host.user())
-            .put("secretName", secret.name());
+            .put("secretName", secret.name())
+            .put("hostKeyAlias", host.aliasToStore());
     if (gate == null) {
       login.putNull("jumpHost");
     } else {
@@ -238,7 +247,8 @@ public final class ConnectCommand implements Subcommand {
           .put("host", gate.host())
           .put("port", gate.port())
           .put("user", gate.user())
-          .put("secretName", gateSecret.name());
+          .put("secretName", gateSecret.name())
+          .put("hostKeyAlias", gate.aliasToStore());
     }
     new SpecEditor(spec)
         .set("workDir", workDir)

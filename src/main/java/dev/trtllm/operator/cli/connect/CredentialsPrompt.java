@@ -21,15 +21,18 @@ import org.jspecify.annotations.Nullable;
 record CredentialsPrompt(
     Terminal terminal, boolean yes, List<String> pins, @Nullable Path passphraseFile) {
 
-  Login confirm(SshHost host, @Nullable Path chosenKey, @Nullable Login jump, String secret)
+  /** {@code file} is the private key, or null to log in without one. */
+  Login confirm(SshHost host, @Nullable Path file, @Nullable Login jump, String secret)
       throws IOException, InterruptedException {
-    Path file = chosenKey != null ? chosenKey : firstKey(host);
-    String key = Manifests.read(file);
     Optional<Path> certificate =
         Stream.concat(host.certificates().stream(), Stream.of(Path.of(file + "-cert.pub")))
-            .filter(Files::isRegularFile)
+            .filter(path -> file != null && Files.isRegularFile(path))
             .findFirst();
-    String passphrase = isEncrypted(file) ? passphrase(file) : null;
+    String key = file == null ? "" : Manifests.read(file);
+    if (file != null && key.isEmpty()) {
+      throw Problem.usage(file + " is empty. Name your private key with --identity.");
+    }
+    String passphrase = file != null && isEncrypted(file) ? passphrase(file) : null;
     Function<String, Login> trusting =
         knownHosts ->
             new Login(
@@ -37,14 +40,17 @@ record CredentialsPrompt(
                 host.port(),
                 host.user(),
                 new Credentials(
-                    file.toString(),
+                    file == null ? "this login" : file.toString(),
                     key,
                     certificate.map(Manifests::read).orElse(null),
                     passphrase,
-                    knownHosts));
+                    knownHosts),
+                host.aliasToStore());
+
     Login stranger = trusting.apply("");
     HostKeys known = HostKeys.known(host, stranger.knownHostsName());
-    HostKeys offered = known.lines().isEmpty() ? HostKeys.presented(stranger, jump) : known;
+    HostKeys offered =
+        known.lines().isEmpty() ? HostKeys.presented(stranger, jump, terminal) : known;
     HostKeys hostKeys = offered.pinnedTo(pins);
     if (hostKeys.fingerprints().isEmpty()) {
       throw new Problem(
@@ -60,7 +66,29 @@ record CredentialsPrompt(
     terminal.tell("Login        " + stranger + (jump == null ? "" : " through " + jump));
     hostKeys.fingerprints().forEach(fingerprint -> terminal.tell("Host key     " + fingerprint));
     terminal.tell("             " + hostKeys.origin());
-    terminal.tell("Private key  " + file + (passphrase == null ? "" : ", with its passphrase"));
+    if (file == null) {
+      terminal.tell("Private key  none: the site will ask for a password, which is not stored");
+    } else {
+      describe(file, passphrase != null);
+    }
+    certificate.ifPresent(path -> terminal.tell("Certificate  " + path));
+    terminal.tell("Stored in    " + secret);
+    if (file != null) {
+      terminal.tell("Whoever can read that Secret can log in wherever this key does.");
+    }
+    if (!yes && !terminal.canAsk()) {
+      throw Problem.usage("There is no terminal to ask on. If the above is right, pass --yes.");
+    }
+    if (!yes
+        && !terminal.confirms(
+            file == null ? "Trust this host?" : "Trust this host and store this key?")) {
+      throw new Problem(Exit.FAILED, "Nothing was stored. To use another key, pass --identity.");
+    }
+    return trusting.apply(hostKeys.text());
+  }
+
+  private void describe(Path file, boolean encrypted) throws IOException, InterruptedException {
+    terminal.tell("Private key  " + file + (encrypted ? ", with its passphrase" : ""));
     OpenSsh.ask(List.of("ssh-keygen", "-l", "-f", file.toString()))
         .out()
         .lines()
@@ -68,19 +96,13 @@ record CredentialsPrompt(
         .filter(words -> words.length > 1)
         .findFirst()
         .ifPresent(words -> terminal.tell("             " + words[1]));
-    certificate.ifPresent(path -> terminal.tell("Certificate  " + path));
-    terminal.tell("Stored in    " + secret);
-    terminal.tell("Whoever can read that Secret can log in wherever this key does.");
-    if (!yes && !terminal.canAsk()) {
-      throw Problem.usage("There is no terminal to ask on. If the above is right, pass --yes.");
-    }
-    if (!yes && !terminal.confirms("Trust this host and store this key?")) {
-      throw new Problem(Exit.FAILED, "Nothing was stored. To use another key, pass --identity.");
-    }
-    return trusting.apply(hostKeys.text());
   }
 
-  private static Path firstKey(SshHost host) {
+  /** The chosen key, or else the first that ssh would use. {@code flag} does without one. */
+  static Path keyFor(SshHost host, @Nullable Path chosen, String flag) {
+    if (chosen != null) {
+      return chosen;
+    }
     // A configuration may name the public half, for an agent.
     return host.identities().stream()
         .map(file -> Path.of(file.toString().replaceFirst("\\.pub\\z", "")))
@@ -89,8 +111,8 @@ record CredentialsPrompt(
         .orElseThrow(
             () ->
                 Problem.usage(
-                    "Found no private key file for %s, and the operator cannot use an agent. Name one with --identity."
-                        .formatted(host.host())));
+                    "Found no private key file for %s, and the operator cannot use an agent. Name one with --identity, or pass %s if the host takes a password instead."
+                        .formatted(host.host(), flag)));
   }
 
   private static boolean isEncrypted(Path file) throws IOException, InterruptedException {

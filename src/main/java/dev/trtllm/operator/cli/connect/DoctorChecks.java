@@ -14,12 +14,15 @@ import dev.trtllm.operator.cli.core.Logins;
 import dev.trtllm.operator.cli.core.Manifests;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.Runtimes;
+import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.SshConfigFlag;
+import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.site.Probe;
 import dev.trtllm.operator.site.SiteSettings;
 import dev.trtllm.operator.slurm.SlurmConfig;
 import dev.trtllm.operator.slurm.SlurmException;
 import dev.trtllm.operator.ssh.Command;
-import dev.trtllm.operator.ssh.Connection;
+import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.Shell;
 import dev.trtllm.operator.text.Script;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -39,6 +42,8 @@ final class DoctorChecks {
 
   private final KubeApi kube;
   private final String name;
+  private final SshConfigFlag config;
+  private final Terminal terminal;
   private final ClusterReadiness readiness;
   private final Consumer<Finding> report;
   private String link = "";
@@ -59,8 +64,15 @@ final class DoctorChecks {
   /** For a broken link, the message says how to fix it. */
   record Finding(String link, State state, String message) {}
 
-  DoctorChecks(KubeApi kube, String name, Duration patience, Consumer<Finding> report) {
-    this.kube = kube;
+  DoctorChecks(
+      Session session,
+      String name,
+      SshConfigFlag config,
+      Duration patience,
+      Consumer<Finding> report) {
+    this.kube = session.kube();
+    this.terminal = session.terminal();
+    this.config = config;
     this.name = name;
     this.readiness = new ClusterReadiness(patience);
     this.report = report;
@@ -131,7 +143,12 @@ final class DoctorChecks {
   private Optional<SiteSettings> secret(SlurmCluster cluster) {
     try {
       SiteSettings settings = kube.settings(cluster);
-      found(State.OK, cluster.getSpec().ssh().secretName() + " has a key and known_hosts");
+      found(
+          State.OK,
+          cluster.getSpec().ssh().secretName()
+              + (settings.access().route().logins().get(0).credentials().hasKey()
+                  ? " has a key and known_hosts"
+                  : " has known_hosts, and no key"));
       return Optional.of(settings);
     } catch (KubernetesClientException e) {
       if (!ApiProblems.isForbidden(e)) {
@@ -144,11 +161,22 @@ final class DoctorChecks {
     }
   }
 
-  private void site(SlurmCluster cluster, SiteSettings settings) throws IOException {
+  private void site(SlurmCluster cluster, SiteSettings settings)
+      throws IOException, InterruptedException {
     link = "SSH";
-    try (Connection connection = Logins.open(settings.access())) {
-      found(State.OK, "logged in as " + connection.login());
-      Shell shell = connection.firstShell();
+    Logins.Line opened;
+    try {
+      opened = Logins.asAccount(cluster, settings.access(), config, terminal);
+    } catch (LoginException e) {
+      if (e.kind() != LoginException.Kind.SECOND_FACTOR_REQUIRED || terminal.canAsk()) {
+        throw e;
+      }
+      found(State.UNCHECKED, e.getMessage());
+      return;
+    }
+    try (Logins.Line line = opened) {
+      found(State.OK, "logged in as " + line.account());
+      Shell shell = line.shell();
 
       link = "Slurm";
       Probe probe = Probe.run(shell, settings);

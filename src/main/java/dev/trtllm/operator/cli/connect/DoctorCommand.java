@@ -4,6 +4,7 @@ import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.OutputFormat;
 import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.SshConfigFlag;
 import dev.trtllm.operator.cli.core.Style;
 import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -45,14 +47,17 @@ public final class DoctorCommand implements Subcommand {
       description = OutputFormat.HELP)
   private @Nullable OutputFormat format;
 
+  @Mixin private SshConfigFlag config = new SshConfigFlag();
+
   @Override
   public Exit run(Session session) throws InterruptedException {
     Terminal terminal = session.terminal();
     int width = terminal.size(Terminal.Channel.OUT).columns();
     List<DoctorChecks.Finding> findings = new ArrayList<>();
     new DoctorChecks(
-            session.kube(),
+            session,
             cluster,
+            config,
             Duration.ofSeconds(timeoutSeconds),
             finding -> {
               findings.add(finding);

@@ -6,9 +6,11 @@ import static java.util.stream.Collectors.joining;
 import dev.trtllm.operator.cli.core.Logins;
 import dev.trtllm.operator.cli.core.OpenSsh;
 import dev.trtllm.operator.cli.core.Problem;
+import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Login;
 import dev.trtllm.operator.ssh.LoginException;
+import dev.trtllm.operator.ssh.Route;
 import dev.trtllm.operator.text.Sha256;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -71,8 +73,8 @@ record HostKeys(List<String> lines, String origin) {
   }
 
   /** The host shows its key before any login is tried, so the account's key is not offered yet. */
-  static HostKeys presented(Login login, @Nullable Login jump) {
-    try (Connection unexpected = Connection.open(login, jump, "", Logins.TIMEOUT)) {
+  static HostKeys presented(Login login, @Nullable Login jump, Terminal terminal) {
+    try (Connection unexpected = Logins.open(new Route(List.of(login), jump), "", terminal)) {
       throw new IllegalStateException(login + " was trusted without a known key");
     } catch (LoginException e) {
       String key = e.hostKey();

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A Secret in which {@code connect} keeps a login. */
 record LoginSecret(KubeApi kube, String name) {
-  private static final String MANAGED_BY = "app.kubernetes.io/managed-by";
-  private static final String PLUGIN = "kubectl-trtllm";
+  static final String MANAGED_BY = "app.kubernetes.io/managed-by";
+  static final String PLUGIN = "kubectl-trtllm";
 
   /** Where the key would go, for the user to confirm. Refuses a Secret that is someone else's. */
   String describe(@Nullable SlurmCluster cluster) {
@@ -57,8 +57,7 @@ record LoginSecret(KubeApi kube, String name) {
                 KnownHosts.without(stored, login).stream())
             .distinct()
             .collect(joining("\n", "", "\n"));
-    return new Login(
-        login.host(), login.port(), login.user(), login.credentials().withKnownHosts(merged));
+    return login.with(login.credentials().withKnownHosts(merged));
   }
 
   void store(Credentials credentials) {

@@ -2,6 +2,7 @@ package dev.trtllm.operator.cli.connect;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.attempt.LogName;
 import dev.trtllm.operator.cli.core.OpenSsh;
 import dev.trtllm.operator.cli.core.Problem;
@@ -16,6 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What {@code ssh -G} makes of a destination. */
 record SshHost(Map<String, List<String>> settings, String home) {
@@ -100,6 +102,11 @@ record SshHost(Map<String, List<String>> settings, String home) {
 
   Optional<String> hostKeyAlias() {
     return setting("hostkeyalias");
+  }
+
+  /** The alias, if a SlurmCluster can have it. Otherwise the key is stored under the address. */
+  @Nullable String aliasToStore() {
+    return hostKeyAlias().filter(alias -> FieldFormat.HOST.objection(alias).isEmpty()).orElse(null);
   }
 
   private Optional<String> setting(String name) {

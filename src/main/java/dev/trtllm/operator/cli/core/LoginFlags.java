@@ -16,6 +16,10 @@ public final class LoginFlags {
           "Log in as this user with your own ssh, even if you may read the cluster's Secret.")
   @Nullable String user;
 
+  public SshConfigFlag config() {
+    return ssh.config;
+  }
+
   boolean insistsOnOwnLogin() {
     return user != null || ssh.identity != null;
   }

@@ -6,10 +6,13 @@ import dev.trtllm.operator.slurm.SlurmCommands;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Failover;
 import dev.trtllm.operator.ssh.LoginException;
+import dev.trtllm.operator.ssh.Route;
 import dev.trtllm.operator.ssh.Shell;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.Closeable;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Ways for the plugin to get a shell on a SlurmCluster's login node. */
 public final class Logins {
@@ -17,18 +20,53 @@ public final class Logins {
 
   private Logins() {}
 
-  /** A shell, and the connection to close after it. */
-  public record Line(Shell shell, Closeable connection) {}
+  /**
+   * A shell, and how to end its connection.
+   *
+   * @param account who is logged in where, for messages
+   */
+  public record Line(Shell shell, Runnable hangUp, String account) implements Closeable {
+    Line(Connection connection) {
+      this(connection.firstShell(), connection::close, connection.login().toString());
+    }
+
+    @Override
+    public void close() {
+      hangUp.run();
+    }
+  }
 
   /** Logs in, again for each call. */
   public interface Dial {
     Line open() throws LoginException, InterruptedException;
   }
 
+  /** With the key alone. */
   public static Connection open(SiteSettings.Access access) throws LoginException {
     return Failover.open(
         access.route().logins(),
         login -> Connection.open(login, access.route().jump(), access.setup(), TIMEOUT));
+  }
+
+  /** Asks the caller whatever the site asks. */
+  public static Connection open(Route route, String setup, Terminal terminal)
+      throws LoginException {
+    Connection connection =
+        Connection.authenticate(route, setup, TIMEOUT, new TerminalPrompter(terminal));
+    try {
+      connection.startShell();
+      return connection;
+    } catch (LoginException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
+  /** As the cluster's own account, with its set-up, on a site with or without a second factor. */
+  public static Line asAccount(
+      SlurmCluster cluster, SiteSettings.Access access, SshConfigFlag config, Terminal terminal)
+      throws LoginException, InterruptedException {
+    return new AccountLogin(cluster, access, config, terminal, true).open();
   }
 
   /** Each command has half the shell's time, so that a slow one does not end the connection. */
@@ -42,11 +80,8 @@ public final class Logins {
     SlurmCluster cluster = kube.cluster(clusterName);
     if (!flags.insistsOnOwnLogin()) {
       try {
-        SiteSettings.Access access = kube.settings(cluster).access();
-        return () -> {
-          Connection connection = open(access);
-          return new Line(connection.firstShell(), connection);
-        };
+        return new AccountLogin(
+            cluster, kube.settings(cluster).access(), flags.config(), terminal, false);
       } catch (KubernetesClientException e) {
         if (!ApiProblems.isForbidden(e)) {
           throw e;
@@ -56,6 +91,22 @@ public final class Logins {
                 .formatted(clusterName));
       }
     }
-    return () -> OpenSshLogin.open(cluster.getSpec(), flags, terminal.canAsk());
+    OpenSshLogin.requireValid(cluster.getSpec());
+    boolean secondFactor = hasSecondFactor(cluster);
+    AtomicBoolean asked = new AtomicBoolean();
+    return () -> {
+      Optional<SharedConnection> shared =
+          secondFactor
+              ? SharedConnection.find(cluster.getSpec().ssh(), flags.user, flags.config(), terminal)
+              : Optional.empty();
+      return shared.isPresent()
+          ? shared.get().open("")
+          : OpenSshLogin.open(
+              cluster.getSpec(), flags, terminal.canAsk() && !asked.getAndSet(secondFactor));
+    };
+  }
+
+  static boolean hasSecondFactor(SlurmCluster cluster) {
+    return cluster.getStatus() != null && Boolean.TRUE.equals(cluster.getStatus().secondFactor());
   }
 }

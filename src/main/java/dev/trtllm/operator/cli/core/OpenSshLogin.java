@@ -23,36 +23,54 @@ import java.util.concurrent.TimeUnit;
  */
 final class OpenSshLogin {
   private static final int ERROR_BYTES = 4096;
+  private static final List<String> NO_EXTRAS =
+      List.of("-T", "-a", "-x", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none");
 
   private OpenSshLogin() {}
 
-  static Logins.Line open(SlurmClusterSpec cluster, LoginFlags flags, boolean canAsk)
-      throws LoginException, InterruptedException {
-    // Someone else wrote this spec, and it is about to reach the caller's command line.
+  /** Someone else wrote this spec, and it is about to reach the caller's command line. */
+  static void requireValid(SlurmClusterSpec cluster) {
     SpecValidator.objection(cluster)
         .ifPresent(
             objection -> {
               throw new Problem(Exit.FAILED, "The SlurmCluster is not usable: " + objection);
             });
+  }
+
+  static Logins.Line open(SharedConnection shared, String setup)
+      throws LoginException, InterruptedException {
+    List<String> words = new ArrayList<>(shared.ssh());
+    words.addAll(NO_EXTRAS);
+    words.addAll(List.of("--", shared.name(), FramedShell.COMMAND));
+    return start(
+        words, setup, shared.user() + "@" + shared.name() + ", over your shared connection");
+  }
+
+  /** Without the cluster's setup: whoever may edit that must not get to run it as the caller. */
+  static Logins.Line open(SlurmClusterSpec cluster, LoginFlags flags, boolean canAsk)
+      throws LoginException, InterruptedException {
+    requireValid(cluster);
     List<String> hosts = new ArrayList<>(cluster.ssh().fallbackHosts());
     hosts.add(0, cluster.ssh().host());
-    return Failover.open(hosts, host -> start(command(cluster, host, flags, canAsk)));
+    return Failover.open(
+        hosts, host -> start(command(cluster, host, flags, canAsk), "", "you on " + host));
   }
 
   private static List<String> command(
       SlurmClusterSpec cluster, String host, LoginFlags flags, boolean canAsk) {
     List<String> words = flags.ssh.ssh();
-    words.addAll(List.of("-T", "-a", "-x"));
+    words.addAll(NO_EXTRAS);
     for (String option :
         List.of(
-            "ClearAllForwardings=yes",
-            "RemoteCommand=none",
+            "NumberOfPasswordPrompts=1",
             "ConnectTimeout=20",
             "ServerAliveInterval=15",
             "BatchMode=" + (canAsk ? "no" : "yes"),
             "StrictHostKeyChecking=" + (canAsk ? "ask" : "yes"))) {
       words.addAll(List.of("-o", option));
     }
+    Optional.ofNullable(cluster.ssh().hostKeyAlias())
+        .ifPresent(alias -> words.addAll(List.of("-o", "HostKeyAlias=" + alias)));
     Optional.ofNullable(flags.ssh.identity)
         .ifPresent(key -> words.addAll(List.of("-i", key.toString())));
     Optional.ofNullable(flags.user).ifPresent(user -> words.addAll(List.of("-l", user)));
@@ -72,13 +90,12 @@ final class OpenSshLogin {
     return words;
   }
 
-  private static Logins.Line start(List<String> command)
+  private static Logins.Line start(List<String> command, String setup, String account)
       throws LoginException, InterruptedException {
     Process ssh = OpenSsh.start(command);
     FramedShell framed = new FramedShell(ssh.getInputStream(), ssh.getOutputStream());
     try {
-      // Without the cluster's setup: whoever may edit that must not get to run it as the caller.
-      framed.start("");
+      framed.start(setup);
     } catch (IOException e) {
       ssh.waitFor(5, TimeUnit.SECONDS);
       String said = lastWords(ssh);
@@ -101,7 +118,8 @@ final class OpenSshLogin {
             throw ShellException.outcomeUnknown(Problem.why(e), e);
           }
         },
-        ssh::destroy);
+        ssh::destroy,
+        account);
   }
 
   private static String lastWords(Process ssh) {

@@ -1,8 +1,14 @@
 package dev.trtllm.operator.cli.core;
 
+import dev.trtllm.operator.api.SlurmCluster;
+import dev.trtllm.operator.site.SiteSettings;
+import dev.trtllm.operator.ssh.LoginException;
+import dev.trtllm.operator.ssh.Shell;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -37,6 +43,7 @@ public final class Session implements AutoCloseable {
   private @Nullable Path kubeconfig;
 
   private final Terminal terminal;
+  private final Map<String, Logins.Line> lines = new HashMap<>();
   private @Nullable KubeApi kube;
 
   public Session(Terminal terminal) {
@@ -52,6 +59,19 @@ public final class Session implements AutoCloseable {
       kube = KubeApi.open(kubeconfig, context, namespace);
     }
     return kube;
+  }
+
+  /**
+   * A shell as the cluster's own account. It is kept, so that a site asks once for a whole command.
+   */
+  public Shell shell(SlurmCluster cluster, SiteSettings.Access access, SshConfigFlag config)
+      throws LoginException, InterruptedException {
+    Logins.Line line = lines.get(cluster.getMetadata().getUid());
+    if (line == null) {
+      line = Logins.asAccount(cluster, access, config, terminal);
+      lines.put(cluster.getMetadata().getUid(), line);
+    }
+    return line.shell();
   }
 
   public Optional<String> namespaceFlag() {
@@ -75,6 +95,7 @@ public final class Session implements AutoCloseable {
 
   @Override
   public void close() {
+    lines.values().forEach(Logins.Line::close);
     if (kube != null) {
       kube.client().close();
     }

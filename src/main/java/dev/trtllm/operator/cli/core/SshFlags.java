@@ -1,9 +1,9 @@
 package dev.trtllm.operator.cli.core;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Where the caller's own SSH settings are. */
@@ -15,19 +15,10 @@ public final class SshFlags {
       description = "Your private key. Default: as for ssh.")
   public @Nullable Path identity;
 
-  @Option(
-      names = "--ssh-config",
-      paramLabel = "FILE",
-      order = 51,
-      description = "Read this instead of ~/.ssh/config.")
-  @Nullable Path config;
+  @Mixin public SshConfigFlag config = new SshConfigFlag();
 
   /** The start of an ssh command line. */
   public List<String> ssh() {
-    List<String> words = new ArrayList<>(List.of("ssh"));
-    if (config != null) {
-      words.addAll(List.of("-F", config.toString()));
-    }
-    return words;
+    return config.ssh();
   }
 }

@@ -130,7 +130,7 @@ public final class RemoteFiles implements Closeable {
   @Override
   public void close() throws IOException {
     if (line != null) {
-      line.connection().close();
+      line.close();
       line = null;
     }
   }

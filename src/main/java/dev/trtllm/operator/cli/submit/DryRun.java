@@ -17,6 +17,8 @@ import dev.trtllm.operator.cli.core.KubeApi;
 import dev.trtllm.operator.cli.core.Logins;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
+import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.cli.core.SshConfigFlag;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.core.TextFormat;
 import dev.trtllm.operator.kube.Planner;
@@ -35,7 +37,6 @@ import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.site.SiteSettings;
 import dev.trtllm.operator.slurm.Slurm;
 import dev.trtllm.operator.slurm.SlurmCommands;
-import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Reply;
 import dev.trtllm.operator.ssh.Shell;
 import dev.trtllm.operator.text.Printable;
@@ -116,11 +117,14 @@ final class DryRun {
   }
 
   /** {@code run} is as the API server would store it. */
-  static Exit of(KubeApi kube, Run<?> run, Terminal terminal) throws IOException {
+  static Exit of(Session session, Run<?> run, SshConfigFlag config)
+      throws IOException, InterruptedException {
+    KubeApi kube = session.kube().of(run);
     SlurmCluster cluster = kube.cluster(run.getSpec().cluster());
     SiteSettings settings = kube.settings(cluster);
-    try (Connection connection = Logins.open(settings.access())) {
-      return new DryRun(kube, run, cluster, settings, connection.firstShell(), terminal).show();
+    Shell shell = session.shell(cluster, settings.access(), config);
+    try {
+      return new DryRun(kube, run, cluster, settings, shell, session.terminal()).show();
     } catch (PlanStopped stopped) {
       Failure failure = stopped.failure();
       throw new Problem(

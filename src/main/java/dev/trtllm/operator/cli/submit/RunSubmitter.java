@@ -79,7 +79,7 @@ final class RunSubmitter {
     List<Exit> exits = new ArrayList<>();
     if (dryRun) {
       for (Run<?> draft : drafts) {
-        exits.add(DryRun.of(kube.of(draft), draft, session.terminal()));
+        exits.add(DryRun.of(session, draft, login.config()));
       }
     } else {
       List<Run<?>> runs =

@@ -1,0 +1,156 @@
+package dev.trtllm.operator.ssh;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.trtllm.operator.text.Printable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.List;
+import net.schmizz.sshj.connection.channel.OpenFailException;
+import net.schmizz.sshj.connection.channel.direct.Session;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One shell of a connection, which starts again when it has ended. A shell that fails takes its
+ * connection with it, unless a person would have to log in again.
+ */
+final class Lane implements Shell {
+  private static final Logger LOG = LoggerFactory.getLogger(Lane.class);
+  private static final Duration CLOSING = Duration.ofSeconds(2);
+
+  private final Connection connection;
+  private final Duration timeout;
+  private final boolean optional;
+  private Session.@Nullable Command channel;
+  private @Nullable FramedShell shell;
+  private String chatter = "";
+  private volatile boolean outdated;
+  private volatile boolean refused;
+
+  /** An {@code optional} one is not needed, so the site may refuse its session. */
+  Lane(Connection connection, Duration timeout, boolean optional) {
+    this.connection = connection;
+    this.timeout = timeout;
+    this.optional = optional;
+  }
+
+  @Override
+  public synchronized List<Reply> run(List<Command> commands) throws ShellException {
+    if (commands.isEmpty()) {
+      return List.of();
+    }
+    FramedShell started = ensureStarted();
+    chatter();
+    Deadline deadline = deadline();
+    try (deadline) {
+      return started.exchange(commands, deadline::extend);
+    } catch (IOException e) {
+      giveUp();
+      throw ShellException.outcomeUnknown(deadline.explain(e), e);
+    }
+  }
+
+  /** Empties the error stream, which would otherwise fill up, and keeps its last words. */
+  synchronized String chatter() {
+    String more = channel == null ? "" : buffered(channel.getErrorStream());
+    if (!more.isEmpty()) {
+      chatter = Printable.lastWords(chatter + " " + more, 400);
+    }
+    return chatter;
+  }
+
+  synchronized boolean isOpen() {
+    return channel != null && channel.isOpen() && !channel.isEOF();
+  }
+
+  boolean wasRefused() {
+    return refused;
+  }
+
+  /** Makes the next command start a new shell. One that is under way goes on. */
+  void outdate() {
+    outdated = true;
+    refused = false;
+  }
+
+  synchronized FramedShell ensureStarted() throws ShellException {
+    if (!connection.isAlive()) {
+      throw ShellException.notSent("the connection was lost", null);
+    }
+    if (shell != null && isOpen() && !outdated) {
+      return shell;
+    }
+    closeChannel();
+    outdated = false;
+    FramedShell starting = null;
+    Deadline deadline = deadline();
+    try (deadline) {
+      channel = connection.startSession().exec(FramedShell.COMMAND);
+      starting = new FramedShell(channel.getInputStream(), channel.getOutputStream());
+      starting.start(connection.setup());
+      shell = starting;
+      return starting;
+    } catch (IOException | RuntimeException e) {
+      refused = optional && (e instanceof OpenFailException || connection.isInteractive());
+      if (optional && e instanceof OpenFailException) {
+        throw ShellException.notSent("the site allows one session only", e);
+      }
+      String why = deadline.explain(e instanceof IOException io ? io : new IOException(e));
+      String said = Printable.lastWords(lastOutput(starting), 400);
+      giveUp();
+      throw ShellException.notSent(said.isEmpty() ? why : why + " after \"" + said + "\"", e);
+    }
+  }
+
+  private Deadline deadline() {
+    return connection.isInteractive()
+        ? Deadline.interrupting(timeout)
+        : new Deadline(timeout, connection::abort);
+  }
+
+  private void giveUp() {
+    if (connection.isInteractive()) {
+      closeChannel();
+    } else {
+      connection.abort();
+    }
+  }
+
+  /** sshd confirms only once the command has ended, which a hung one never does. */
+  private void closeChannel() {
+    Session.Command old = channel;
+    channel = null;
+    shell = null;
+    chatter = "";
+    if (old != null) {
+      try (Deadline deadline = Deadline.interrupting(CLOSING)) {
+        old.close();
+      } catch (IOException e) {
+        LOG.debug("The end of a session was not confirmed", e);
+      }
+    }
+  }
+
+  /** The site's reason, such as the text of /etc/nologin, can be on either stream. */
+  private String lastOutput(@Nullable FramedShell failed) {
+    if (failed == null || channel == null) {
+      return "";
+    }
+    return failed.unfinished()
+        + buffered(channel.getInputStream())
+        + buffered(channel.getErrorStream());
+  }
+
+  private static String buffered(InputStream stream) {
+    try {
+      // sshj blocks on a read of no bytes too, and readNBytes(int) ends with one.
+      byte[] bytes = new byte[stream.available()];
+      return new String(bytes, 0, stream.readNBytes(bytes, 0, bytes.length), UTF_8);
+    } catch (IOException closed) {
+      return "";
+    }
+  }
+}
