@@ -22,5 +22,11 @@ public interface LogReader {
   }
 
   /** The position of a rule of diagnosis, a line that it matched, and the lines around that. */
-  record Clue(int rule, String line, String excerpt) {}
+  record Clue(int rule, String line, String excerpt) {
+    /** In place of a rule: an error that no rule knows. */
+    public static final int NO_RULE = -1;
+
+    /** In place of a rule: Slurm's note that it cancels the job, and the lines before that. */
+    public static final int CANCEL = -2;
+  }
 }

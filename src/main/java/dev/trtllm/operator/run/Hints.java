@@ -102,6 +102,35 @@ public final class Hints {
       case NCCL_TIMEOUT ->
           "One rank stopped or could not be reached. Look for an earlier error in the log, and set"
               + " NCCL_DEBUG=INFO in env.";
+      case LOCKED_MEMORY_LIMIT ->
+          "The limit on locked memory is too low, which more memory does not fix. Run `ulimit -l"
+              + " unlimited` in the job before the program. If that is refused, add"
+              + " --propagate=NONE to %s.extraArgs, or ask the site.";
+      case SHARED_MEMORY_FULL ->
+          "/dev/shm is full. Use fewer data loader workers or smaller batches. If the script starts"
+              + " its own container, give that a larger /dev/shm, as with --shm-size or"
+              + " --ipc=host.";
+      case CERTIFICATE_UNTRUSTED ->
+          "The server answered, but its certificate is not trusted. Get the CA bundle from the"
+              + " site, and name that file in env as SSL_CERT_FILE, REQUESTS_CA_BUNDLE,"
+              + " CURL_CA_BUNDLE and GIT_SSL_CAINFO. A container needs it in container.mounts too.";
+      case LIBRARY_NOT_FOUND ->
+          "Load the module that has this version of the library, add its directory to"
+              + " LD_LIBRARY_PATH, or use an image that has it.";
+      case ENVIRONMENT_NOT_ACTIVATED ->
+          "A batch script does not read ~/.bashrc. Before `conda activate`, run `source"
+              + " CONDA_ROOT/etc/profile.d/conda.sh`, or for mamba, its shell hook.";
+      case MPI_LAUNCH_FAILED ->
+          "MPI could not start its ranks. Give srun a type that this MPI was built for, such as"
+              + " --mpi=pmix or --mpi=pmi2 (`srun --mpi=list` has the site's, and SLURM_MPI_TYPE in"
+              + " env sets it too), or start the program with mpirun.";
+      case GPU_ERROR ->
+          "CUDA reports errors late, so set CUDA_LAUNCH_BLOCKING=1 in env to find the call that"
+              + " fails. If it fails on one node only, put that in %s.exclude and tell the site.";
+      case PORT_IN_USE ->
+          "Another process on the node has that port. Give each job its own, such as $((20000 +"
+              + " SLURM_JOB_ID % 10000)) for --master_port, and start only one server or torchrun"
+              + " on each node.";
       case PARENT_TASKS_FAILED ->
           "Fix the tasks that failed in the array that this one comes after, and run both again"
               + " for those indices.";

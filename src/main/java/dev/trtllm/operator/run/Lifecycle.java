@@ -178,8 +178,9 @@ public final class Lifecycle {
     if (verdict instanceof Verdict.Succeed success && plan.after(ended, true).isEmpty()) {
       return over(draft.succeed(success.message()));
     }
-    if (verdict instanceof Verdict.Cancelled) {
-      return over(draft.end(StatusMessages.cancelled(ended, cancelledByUser)));
+    if (verdict instanceof Verdict.Cancelled cancelled) {
+      return over(
+          draft.cancel(StatusMessages.cancelled(ended, cancelledByUser), cancelled.lastLines()));
     }
     boolean goesOn = !(verdict instanceof Verdict.Fail failed) || failed.remedy() != null;
     if (goesOn && facts.abandoned()) {

@@ -147,6 +147,16 @@ final class StatusDraft {
             failure.hint()));
   }
 
+  RunStatus cancel(StatusSummary summary, @Nullable String lastLines) {
+    return build(
+        summary,
+        lastLines == null || lastLines.isBlank()
+            ? null
+            : new RunStatus.Failure(
+                Printable.clip(lastLines, MAX_EXCERPT),
+                "If the script cancelled its own job, its last lines may say why."));
+  }
+
   RunStatus end(StatusSummary summary) {
     return build(summary, null);
   }

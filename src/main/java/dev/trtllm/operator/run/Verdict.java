@@ -18,8 +18,12 @@ public sealed interface Verdict {
   /** The run has its result. It is done, unless the plan has steps after its main one. */
   record Succeed(String message, RunStatus.@Nullable Result result) implements Verdict {}
 
-  /** Someone cancelled the job in Slurm. */
-  record Cancelled() implements Verdict {}
+  /** Someone cancelled the job in Slurm. That may be its own script, whose last lines say why. */
+  record Cancelled(@Nullable String lastLines) implements Verdict {
+    public Cancelled() {
+      this(null);
+    }
+  }
 
   /** The attempt failed. With a remedy, another may do better. */
   record Fail(Failure failure, @Nullable Remedy remedy) implements Verdict {}

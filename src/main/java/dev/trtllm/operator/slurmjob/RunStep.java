@@ -1,6 +1,5 @@
 package dev.trtllm.operator.slurmjob;
 
-import static dev.trtllm.operator.step.CommonRules.rule;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.FailureReason;
@@ -17,12 +16,12 @@ import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.Step;
 import dev.trtllm.operator.run.Verdict;
-import dev.trtllm.operator.step.ClueFinder;
-import dev.trtllm.operator.step.CommonRules;
 import dev.trtllm.operator.step.Diagnosis;
 import dev.trtllm.operator.step.ExecLimits;
 import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.step.Launcher;
+import dev.trtllm.operator.step.ProgramLog;
+import dev.trtllm.operator.step.ProgramRules;
 import dev.trtllm.operator.step.Rule;
 import dev.trtllm.operator.step.SbatchOptions;
 import dev.trtllm.operator.step.StepContext;
@@ -41,42 +40,6 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
   private static final Script SCRIPT = Script.load(RunStep.class, "script.sh");
   private static final Script COMMAND = Script.load(RunStep.class, "command.sh");
   private static final Script TASK = Script.load(RunStep.class, "command-task.sh");
-
-  private static final List<Rule> PROGRAM =
-      List.of(
-          rule(
-              FailureReason.PARENT_TASKS_FAILED, "trtllm-operator: the task that this one follows"),
-          rule(
-              FailureReason.GPU_OUT_OF_MEMORY,
-              "CUDA out of memory",
-              "CUDA error: out of memory",
-              "CUDA_ERROR_OUT_OF_MEMORY",
-              "cudaErrorMemoryAllocation",
-              "CUBLAS_STATUS_ALLOC_FAILED"),
-          rule(
-              FailureReason.OUT_OF_MEMORY,
-              "MemoryError",
-              "std::bad_alloc",
-              "Cannot allocate memory"),
-          rule(
-              FailureReason.MODULE_NOT_FOUND,
-              "ModuleNotFoundError",
-              "The following module(s) are unknown",
-              "cannot be loaded as requested",
-              "Unable to locate a modulefile"),
-          rule(
-              FailureReason.NCCL_TIMEOUT,
-              "collective operation timeout",
-              "NCCL timeout",
-              "NCCL operations have failed or timed out",
-              "NCCL watchdog"),
-          rule(
-              FailureReason.COMMAND_NOT_FOUND,
-              "command not found",
-              "Command not found",
-              ": not found",
-              "bad interpreter",
-              "execve():"));
 
   /** The spec's options over the script's over the cluster's. */
   SbatchOptions options(Optional<BatchScript> script) throws PlanStopped {
@@ -209,7 +172,7 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
 
   @Override
   public WatchSpec watch(JobStatus job) {
-    return new WatchSpec(Tasks.of(job), LogFiles.of(job), false, () -> new ClueFinder(rules()));
+    return new WatchSpec(Tasks.of(job), LogFiles.of(job), false, () -> new ProgramLog(rules()));
   }
 
   @Override
@@ -229,9 +192,7 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
     return "";
   }
 
-  /** No rule on the network: a program's own failure is never retried. */
   private List<Rule> rules() {
-    return CommonRules.concat(
-        CommonRules.KILLED, CommonRules.starting(images.pullsOnNode()), PROGRAM);
+    return ProgramRules.of(images.pullsOnNode());
   }
 }

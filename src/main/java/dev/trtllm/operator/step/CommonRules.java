@@ -24,18 +24,84 @@ public final class CommonRules {
   public static final List<Rule> KILLED =
       List.of(
           rule(
-              OUT_OF_MEMORY,
-              "Exceeded job memory limit",
-              "exceeded memory limit",
-              "oom_kill event",
-              "oom-kill event",
-              "Out Of Memory"),
+                  OUT_OF_MEMORY,
+                  "Exceeded job memory limit",
+                  "exceeded memory limit",
+                  "oom_kill event",
+                  "oom-kill event",
+                  ": Out Of Memory")
+              .unless("CUDA|GPU")
+              .as(Rule.Role.VERDICT),
           rule(
-              DISK_FULL,
-              "No space left on device",
-              "Disk quota exceeded",
-              "no space left on device",
-              "disk quota exceeded"));
+                  FailureReason.SHARED_MEMORY_FULL,
+                  "unable to write to file </torch_",
+                  "insufficient shared memory",
+                  "out of shared memory",
+                  "unable to allocate shared memory",
+                  "Error while creating shared memory segment",
+                  "Please check that /dev/shm")
+              .anyCase()
+              .unless("Too many open files|Permission denied|No such file")
+              .as(Rule.Role.CAUSE),
+          rule(
+                  FailureReason.SHARED_MEMORY_FULL,
+                  "no space left",
+                  "not enough space",
+                  "not enough free space",
+                  "insufficient space",
+                  "failed to extend",
+                  "exceeds")
+              .anyCase()
+              .shaped(
+                  "/dev/shm|shared.?memory"
+                      + " (?:segment|file|object)|shared_memory|shm_open|shm\\w*\\.cc|SemLock|/psm_")
+              .as(Rule.Role.CAUSE),
+          rule(
+                  DISK_FULL,
+                  "No space left on device",
+                  "Disk quota exceeded",
+                  "no space left on device",
+                  "disk quota exceeded")
+              .unless("inotify|file watchers")
+              .as(Rule.Role.CAUSE));
+
+  /** Before the rules on the network, since tools go on to say that they could not connect. */
+  static final List<Rule> CERTIFICATE =
+      List.of(
+          Rule.of(
+                  FailureReason.CERTIFICATE_UNTRUSTED,
+                  "The server's certificate, or one that signed it, is out of date. Update the CA"
+                      + " bundle of the image or the environment, check the node's clock, or tell"
+                      + " the server's owner.",
+                  "certificate has expired",
+                  "certificate is not yet valid")
+              .anyCase()
+              .as(Rule.Role.CAUSE),
+          rule(
+                  FailureReason.CERTIFICATE_UNTRUSTED,
+                  "certificate verify failed",
+                  "certificate verification failed",
+                  "CERTIFICATE_VERIFY_FAILED",
+                  "SSL certificate problem",
+                  "unable to get local issuer certificate",
+                  "certificate signed by unknown authority",
+                  "failed to verify certificate",
+                  "self signed certificate in",
+                  "self-signed certificate in",
+                  "unable to verify the first certificate",
+                  "invalid peer certificate",
+                  "SSL peer certificate or SSH remote key was not OK",
+                  "Peer's Certificate issuer is not recognized",
+                  "Peer certificate cannot be authenticated",
+                  "certificate issuer has been marked as not trusted",
+                  "error setting certificate",
+                  "Problem with the SSL CA cert",
+                  "PKIX path building failed",
+                  "ERROR: cannot verify ",
+                  "ERROR: The certificate of ",
+                  "CondaSSLError")
+              .anyCase()
+              .as(Rule.Role.CAUSE));
 
   /** The registry's answer, as enroot, Apptainer, Docker and Podman word it. */
   private static final List<Rule> REGISTRY =
@@ -99,9 +165,28 @@ public final class CommonRules {
               "docker: Error response from daemon",
               "OCI runtime",
               "FATAL:   "),
+          Rule.of(
+              LAUNCH_FAILED,
+              "srun could not bind the tasks to the job's CPUs. Pass --cpu-bind=none to srun, or"
+                  + " set SLURM_CPU_BIND=none in env.",
+              "Unable to satisfy cpu bind request",
+              "CPU binding outside of job step allocation"),
+          Rule.of(
+                  LAUNCH_FAILED,
+                  "srun takes options from the SLURM_ variables that the line names. Unset one of"
+                      + " them before srun.",
+                  "are mutually exclusive",
+                  "set by two different environment variables")
+              .shaped("srun: .*SLURM_"),
+          Rule.of(
+                  LAUNCH_FAILED,
+                  "srun asked for what the job does not have. Make its options fit the job's nodes,"
+                      + " tasks, CPUs, memory and GPUs, or ask for more in %s.",
+                  "Unable to create step")
+              .shaped("More processors|Memory|[Rr]equested node|generic resource|gres"),
           rule(LAUNCH_FAILED, "Unable to create step"));
 
-  public static final List<Rule> NETWORK =
+  private static final List<Rule> UNREACHABLE =
       List.of(
           rule(
               NETWORK_UNAVAILABLE,
@@ -127,6 +212,8 @@ public final class CommonRules {
               "returned error code: 50",
               "returned error: 50"));
 
+  public static final List<Rule> NETWORK = concat(CERTIFICATE, UNREACHABLE);
+
   static final List<Rule> IMPORT =
       concat(
           KILLED,
@@ -138,7 +225,7 @@ public final class CommonRules {
 
   /** For a job that starts a container: Docker pulls on the node. */
   public static List<Rule> starting(boolean pulls) {
-    return pulls ? concat(REGISTRY, CONTAINER) : CONTAINER;
+    return pulls ? concat(REGISTRY, CERTIFICATE, CONTAINER) : CONTAINER;
   }
 
   @SafeVarargs
@@ -148,6 +235,11 @@ public final class CommonRules {
       all.addAll(rules);
     }
     return List.copyOf(all);
+  }
+
+  /** A rule that ignores case, with a hint of its own. */
+  static Rule hinted(FailureReason reason, String hint, String... signs) {
+    return Rule.of(reason, hint, signs).anyCase();
   }
 
   /** A rule with the usual hint for its reason. */

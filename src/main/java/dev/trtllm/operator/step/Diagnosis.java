@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.SlurmClusterStatus;
+import dev.trtllm.operator.api.StepName;
 import dev.trtllm.operator.attempt.LogReader;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.run.Facts;
@@ -36,14 +37,16 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
   private static final Duration NETWORK_DELAY = Duration.ofSeconds(30);
 
   public Verdict of(JobStatus job, Outcome outcome, Facts facts) {
-    Optional<LogReader.Clue> clue = outcome.clues().stream().findFirst();
+    Optional<LogReader.Clue> clue =
+        outcome.clues().stream().filter(found -> found.rule() != LogReader.Clue.CANCEL).findFirst();
     boolean outOfMemory =
-        clue.filter(found -> rules.get(found.rule()).reason() == FailureReason.OUT_OF_MEMORY)
+        clue.flatMap(this::rule)
+            .filter(rule -> rule.reason() == FailureReason.OUT_OF_MEMORY)
             .isPresent();
     // Without cgroups, Slurm cancels a job that is over its memory.
     if (outcome.state().equals("CANCELLED")
         && !(outOfMemory && clue.get().line().contains("xceeded"))) {
-      return new Verdict.Cancelled();
+      return new Verdict.Cancelled(beforeCancel(outcome));
     }
     String name = "Job " + job.id();
     String excerpt = clue.map(LogReader.Clue::excerpt).orElse(outcome.tail());
@@ -86,6 +89,19 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
         failure.hinting(failure.hint().replace("%s", block)), remedy(job, failure));
   }
 
+  private Optional<Rule> rule(LogReader.Clue clue) {
+    return clue.rule() < 0 ? Optional.empty() : Optional.of(rules.get(clue.rule()));
+  }
+
+  /** What a job prints as it is torn down can push its own last words out of the tail. */
+  private static @Nullable String beforeCancel(Outcome outcome) {
+    return outcome.clues().stream()
+        .filter(clue -> clue.rule() == LogReader.Clue.CANCEL)
+        .map(LogReader.Clue::excerpt)
+        .findFirst()
+        .orElse(outcome.tail());
+  }
+
   private static Failure lostNode(String name, JobStatus job, Outcome outcome) {
     String nodes = job.nodes() == null ? "." : " (" + job.nodes() + ").";
     return Failure.of(FailureReason.NODE_FAILURE, name + " lost its node" + nodes, outcome.tail());
@@ -100,13 +116,19 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
           outcome.outputs().getOrDefault("problem", name + " failed."),
           outcome.tail());
     }
-    if (clue.isPresent()) {
-      Rule rule = rules.get(clue.get().rule());
+    Optional<String> words =
+        clue.map(LogReader.Clue::line)
+            .filter(line -> !line.isEmpty())
+            .map(line -> sentence(Printable.clip(line, 300)));
+    String excerpt = clue.map(LogReader.Clue::excerpt).orElse(outcome.tail());
+    Rule rule = clue.flatMap(this::rule).orElse(null);
+    if (rule != null) {
+      boolean blamesNode = rule.reason() == FailureReason.NODE_FAILURE && job.nodes() != null;
       return new Failure(
           rule.reason(),
-          name + " failed: " + sentence(Printable.clip(clue.get().line(), 300)),
+          name + " failed" + (blamesNode ? " on " + job.nodes() : "") + ": " + words.orElseThrow(),
           rule.hint(),
-          clue.get().excerpt());
+          excerpt);
     }
     Integer code = outcome.exitCode();
     if (outcome.tail() == null
@@ -121,16 +143,16 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
     }
     String how =
         code == null || code == 0
-            ? "failed."
+            ? "failed"
             : code > 128 && code < 128 + 65
-                ? "was ended by signal " + (code - 128) + "."
-                : "exited with code " + code + ".";
+                ? "was ended by signal " + (code - 128)
+                : "exited with code " + code;
     return Failure.of(
-        code != null && code == 127 && otherwise == FailureReason.NON_ZERO_EXIT
+        code != null && code == 127 && words.isEmpty() && otherwise == FailureReason.NON_ZERO_EXIT
             ? FailureReason.COMMAND_NOT_FOUND
             : otherwise,
-        name + " " + how,
-        outcome.tail());
+        name + " " + how + words.map(error -> ": " + error).orElse("."),
+        excerpt);
   }
 
   private static Failure rejection(String words, SlurmClusterStatus offers) {
@@ -194,11 +216,14 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
                 Duration.ZERO);
       }
       case PREEMPTED -> new Verdict.Remedy(inputs, "unchanged", Duration.ZERO);
+      // A user's program may have done part of its work, so its own failure is never retried.
       case NETWORK_UNAVAILABLE ->
-          new Verdict.Remedy(
-              inputs,
-              "after a pause",
-              NETWORK_DELAY.multipliedBy((long) job.attempt() * job.attempt()));
+          job.step().equals(StepName.RUN.toString())
+              ? null
+              : new Verdict.Remedy(
+                  inputs,
+                  "after a pause",
+                  NETWORK_DELAY.multipliedBy((long) job.attempt() * job.attempt()));
       default -> null;
     };
   }
@@ -216,6 +241,6 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
   }
 
   private static String sentence(String text) {
-    return text.endsWith(".") ? text : text + ".";
+    return text.endsWith(".") || text.endsWith("!") || text.endsWith("?") ? text : text + ".";
   }
 }

@@ -76,15 +76,16 @@ final class LogPoller {
   Set<Attempt> catchUp(ClusterClient cluster, List<Attempt> all) throws IOException {
     List<Attempt> some = all.subList(0, Math.min(AT_ONCE, all.size()));
     attempts.update(some, LogPoller::beginPass);
+    // One log after the other, or a long output would seem to go on after the error in the other.
     List<WorkDir.Span> spans =
-        some.stream().flatMap(a -> a.logs.unread.stream()).map(LogTail::next).toList();
+        some.stream().flatMap(a -> a.logs.unread.stream().limit(1)).map(LogTail::next).toList();
     Iterator<Answer<Optional<WorkDir.Chunk>>> chunks = cluster.files().readLogs(spans).iterator();
     Set<Attempt> behind = new HashSet<>(all.subList(some.size(), all.size()));
     // Outside the lock, as only this thread touches logs, and a megabyte takes a while.
     List<Answer<?>> worst = new ArrayList<>();
     for (Attempt attempt : some) {
       Answer<?> soFar = Answer.of(true);
-      for (LogTail log : List.copyOf(attempt.logs.unread)) {
+      for (LogTail log : attempt.logs.unread.stream().limit(1).toList()) {
         Answer<Optional<WorkDir.Chunk>> answer = chunks.next();
         if (answer.value() == null) {
           soFar = soFar.problem() == null ? answer : soFar;

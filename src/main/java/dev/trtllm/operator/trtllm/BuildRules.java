@@ -17,6 +17,7 @@ import static dev.trtllm.operator.api.FailureReason.STALE_BUILD_DIRECTORY;
 import static dev.trtllm.operator.api.FailureReason.UNSUPPORTED_ARCHITECTURE;
 import static dev.trtllm.operator.step.CommonRules.rule;
 
+import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.step.CommonRules;
 import dev.trtllm.operator.step.Rule;
 import java.util.List;
@@ -48,6 +49,8 @@ final class BuildRules {
               "catastrophic error: out of memory"),
           Rule.of(OUT_OF_MEMORY, LESS_AT_ONCE, "Killed", "Error 137")
               .shaped("^Killed\\s*+$|\\*\\*\\* \\[.*] (Killed|Error 137)|\\d Killed\\s"),
+          Rule.of(OUT_OF_MEMORY, LESS_AT_ONCE, "exit status 137", "Signals.SIGKILL")
+              .shaped("pip install"),
           Rule.of(DISK_FULL, TEMPORARIES, "Internal error: writing file"),
           Rule.of(DISK_FULL, TEMPORARIES, "tmpxft_")
               .shaped("(?i)(cannot|could not) open (source|output|input) file"));
@@ -130,9 +133,10 @@ final class BuildRules {
               "Failed to set up the CUTLASS library",
               "Failed to generate internal CUTLASS"),
           rule(
-              DEPENDENCY_INSTALL_ERROR,
-              "error: subprocess-exited-with-error",
-              "error: metadata-generation-failed"),
+                  DEPENDENCY_INSTALL_ERROR,
+                  "error: subprocess-exited-with-error",
+                  "error: metadata-generation-failed")
+              .as(Rule.Role.EFFECT),
           rule(COMPILE_ERROR, "rror")
               .shaped(
                   "(?i)(:\\d++|\\(\\d++\\)): (fatal |catastrophic |internal compiler )?error("
@@ -181,6 +185,7 @@ final class BuildRules {
               "ERROR: Could not find a version",
               "ERROR: No matching distribution",
               "ResolutionImpossible"),
+          rule(FailureReason.LIBRARY_NOT_FOUND, "error while loading shared libraries"),
           rule(CONFIGURE_ERROR, "CMake Error"),
           rule(LINK_ERROR, "ld returned 1 exit status"));
 

@@ -101,18 +101,20 @@ record CompileStep(Build build) implements Step {
     if (outcome.completed()) {
       return Wheel.verdict(job, outcome, build);
     }
-    FailureReason otherwise =
-        BuildLog.Stage.named(facts.observed(job).progress().stage()).failure();
+    BuildLog.Stage stage = BuildLog.Stage.named(facts.observed(job).progress().stage());
     Verdict verdict =
         BuildWheelScripts.withReportedHint(
-            new Diagnosis(rules(job), otherwise, Diagnosis.OWN).of(job, outcome, facts), outcome);
+            new Diagnosis(rules(job), stage.failure(), Diagnosis.OWN).of(job, outcome, facts),
+            outcome);
     return verdict instanceof Verdict.Fail failed
-        ? withRemedy(failed, Inputs.of(job), KeyValues.number(outcome.outputs(), "compileJobs"))
+        ? withRemedy(
+            failed, stage, Inputs.of(job), KeyValues.number(outcome.outputs(), "compileJobs"))
         : verdict;
   }
 
   /** Adds what only a build can do about a failure. */
-  private static Verdict withRemedy(Verdict.Fail failed, Inputs inputs, @Nullable Long jobs) {
+  private static Verdict withRemedy(
+      Verdict.Fail failed, BuildLog.Stage stage, Inputs inputs, @Nullable Long jobs) {
     Failure failure = failed.failure();
     boolean network = failure.reason() == FailureReason.NETWORK_UNAVAILABLE;
     if (inputs.has(Input.PREPARED_SCRATCH)
@@ -136,6 +138,13 @@ record CompileStep(Build build) implements Step {
       return new Verdict.Fail(
           failure,
           new Verdict.Remedy(inputs.with(Input.CLEAN, "yes"), "with --clean", Duration.ZERO));
+    }
+    if (failure.reason() == FailureReason.OUT_OF_MEMORY && stage == BuildLog.Stage.INSTALLING) {
+      return new Verdict.Fail(
+          failure.hinting(
+              "Memory ran out while pip installed the requirements. Raise slurm.memory, or set"
+                  + " PIP_NO_CACHE_DIR=1 in env."),
+          null);
     }
     if (failure.reason() == FailureReason.OUT_OF_MEMORY && jobs != null && jobs > 1) {
       return new Verdict.Fail(

@@ -2,6 +2,8 @@ package dev.trtllm.operator.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.trtllm.operator.api.Phase;
+import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.e2e.Sandbox;
 import dev.trtllm.operator.e2e.Tenant;
@@ -15,6 +17,18 @@ class PluginFailuresIT {
   private final Tenant tenant = Tenant.shared();
   private final Caller caller = Caller.in(tenant);
   private final String name = Sandbox.unique("sweep");
+
+  @Test
+  void aScriptThatCancelsItselfShowsWhy() {
+    String script = "echo 'giving up: the data is stale'\nscancel $SLURM_JOB_ID\nsleep 60";
+
+    RunStatus status =
+        tenant.namedJob(name, "{script: " + Yaml.json(script) + "}").awaitPhase(Phase.CANCELLED);
+
+    assertThat(status.reason()).isEqualTo("CancelledInSlurm");
+    assertThat(caller.run("status", name).succeeded().out())
+        .contains("| giving up: the data is stale");
+  }
 
   @Test
   void onlyTheFailedTasksOfAnArrayRunAgain() {

@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.FailureReason;
+import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.attempt.LogReader;
+import dev.trtllm.operator.run.Scenario;
 import dev.trtllm.operator.step.Rule;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -86,6 +89,8 @@ class BuildDiagnosisTest {
           NetworkUnavailable      | WARNING: Retrying (Retry(total=0, connect=None)) after: Failed to establish a new connection\\nERROR: No matching distribution found for conan
           DependencyInstallError  | error: subprocess-exited-with-error\\nsetup.c:3:1: error: x\\nerror: metadata-generation-failed
           DependencyInstallError  | ERROR: file:///src/cutlass/python does not appear to be a Python project: neither 'setup.py' nor 'pyproject.toml' found.\\nCMake Error at x:1 (message):
+          CertificateUntrusted    | fatal: unable to access 'https://example.org/x.git/': server certificate verification failed. CAfile: none\\n  Failed to clone repository: 'x'
+          LibraryNotFound         | cmake: error while loading shared libraries: libssl.so.1.1: cannot open shared object file
           DependencyInstallError  | ModuleNotFoundError: No module named 'cutlass_library'
           StaleBuildDirectory     | Error: could not load cache
           StaleBuildDirectory     | gmake: *** No rule to make target 'Makefile'.  Stop.
@@ -122,13 +127,39 @@ class BuildDiagnosisTest {
     LogReader.Clue clue = log.clues().get(0);
 
     assertThat(RULES.get(clue.rule()).reason()).hasToString(reason);
-    assertThat(cause).contains(clue.line());
-    assertThat(clue.excerpt()).contains(clue.line());
+    assertThat(cause.replaceAll("\\n *", " ")).contains(clue.line());
+    assertThat(clue.excerpt().replaceAll("\\n *", " ")).contains(clue.line());
   }
 
   @Test
   void neitherHarmlessLinesNorTheAftermathAreEverAClue() {
     assertThat(read(COMPILING + String.join("\n", HARMLESS) + "\n" + AFTERMATH).clues()).isEmpty();
+  }
+
+  @Test
+  void theCompilersLineIsFoundInsidePipsOutput() {
+    BuildLog log =
+        read(
+            "-- Installing requirements\n  error: subprocess-exited-with-error\n"
+                + "      copying a.py\n".repeat(50)
+                + "      a.c:1:10: fatal error: mpi.h: No such file or directory\n"
+                + "      copying b.py\n".repeat(50)
+                + AFTERMATH);
+
+    assertThat(RULES.get(log.clues().get(0).rule()).reason()).hasToString("DependencyInstallError");
+    assertThat(log.clues().get(0).line()).contains("mpi.h");
+  }
+
+  @Test
+  void aKilledPipIsNotAnsweredWithFewerCompilers() {
+    RunStatus status =
+        Scenario.build("{source: {path: /src}, container: {runtime: None}}", "retryLimit: 1")
+            .reconcile()
+            .ends("FAILED", Map.of("compileJobs", "8"), "-- Installing requirements\nKilled")
+            .status();
+
+    assertThat(status.reason()).isEqualTo("OutOfMemory");
+    assertThat(status.failure().hint()).contains("pip").doesNotContain("compileJobs");
   }
 
   @Test

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** One run on one screen. */
 public final class StatusScreen {
   private static final int LABEL = 10;
-  private static final int EXCERPT_LINES = 12;
+  private static final int EXCERPT_LINES = 20;
 
   private final Run<?> run;
   private final RunStatus status;
