@@ -43,7 +43,7 @@ final class Surface {
     documentedReasons().forEach(reason -> lines.add("offers reason " + reason));
     Stream.of(RunStatus.SUCCEEDED, RunStatus.FINISHED, RunStatus.STALLED, SlurmClusterStatus.READY)
         .forEach(type -> lines.add("offers condition " + type));
-    Stream.of(Api.FINALIZER, Api.RUN_ID, Api.ABANDON, Api.RERUN_OF, Api.SCRIPT_FILE)
+    Stream.of(Api.FINALIZER, Api.RUN_ID, Api.ABANDON, Api.RERUN_OF, Api.SCRIPT_FILE, Api.CHECKOUT)
         .forEach(key -> lines.add("offers metadata " + key));
     PluginParser.exitCodes().forEach(exit -> lines.add("offers exit " + exit));
     describe("trtllm-operator", new Flags().parser(Map.of()), lines);

@@ -28,6 +28,9 @@ public final class Api {
   /** Names the file on the user's machine from which {@code kubectl trtllm} took a job's script. */
   public static final String SCRIPT_FILE = GROUP + "/script-file";
 
+  /** Names the checkout on the user's machine that {@code kubectl trtllm run --local} sent. */
+  public static final String CHECKOUT = GROUP + "/checkout";
+
   public static final List<Class<? extends HasMetadata>> KINDS =
       List.of(SlurmCluster.class, TrtllmBuild.class, SlurmJob.class);
 

@@ -24,6 +24,7 @@ final class Completion {
 
   private static final String FILES = ":0";
   private static final String NO_FILES = ":4";
+  private static final String DIRECTORIES = ":16";
 
   private Completion() {}
 
@@ -47,13 +48,13 @@ final class Completion {
                     ? typed.substring(0, equals)
                     : before.isEmpty() ? "" : before.get(before.size() - 1));
     ArgSpec wanted =
-        option != null && option.arity().max() > 0
+        option != null && takesValue(option, typed, equals)
             ? option
             : typed.startsWith("-")
                 ? null
                 : command.positionalParameters().stream().findFirst().orElse(null);
     if (wanted != null && wanted.type().equals(Path.class)) {
-      return FILES;
+      return wanted.paramLabel().equals("DIR") ? DIRECTORIES : FILES;
     }
     // Only the flags that choose a cluster matter, so a line that is still wrong does no harm.
     parser.getCommandSpec().parser().collectErrors(true);
@@ -75,6 +76,12 @@ final class Completion {
     return Stream.concat(
             candidates.filter(candidate -> candidate.startsWith(prefix)), Stream.of(NO_FILES))
         .collect(joining("\n"));
+  }
+
+  /** An option whose value may be left out does not take another option for it. */
+  private static boolean takesValue(OptionSpec option, String typed, int equals) {
+    return option.arity().max() > 0
+        && (option.arity().min() > 0 || equals > 0 || !typed.startsWith("-"));
   }
 
   private static Stream<String> values(ArgSpec wanted, Session session, String typed) {

@@ -58,7 +58,8 @@ public final class Secrets {
         .map(secret -> textOf(secret.getData()));
   }
 
-  private static Map<String, String> textOf(Map<String, String> encoded) {
+  /** The same, of data as the API has it. */
+  public static Map<String, String> textOf(Map<String, String> encoded) {
     Map<String, String> data = new HashMap<>();
     encoded.forEach((key, value) -> data.put(key, decode(value)));
     if (encoded.containsKey(TrtllmBuildSpec.Patch.KEY)) {

@@ -7,15 +7,21 @@ public final class Backoff {
   private static final long SHORTEST_MILLIS = 200;
 
   private final long longestMillis;
+  private final int growthPercent;
   private long millis = SHORTEST_MILLIS;
 
   public Backoff(Duration longest) {
+    this(longest, 50);
+  }
+
+  public Backoff(Duration longest, int growthPercent) {
+    this.growthPercent = growthPercent;
     this.longestMillis = longest.toMillis();
   }
 
   public void pause() throws InterruptedException {
     Thread.sleep(millis);
-    millis = Math.min(longestMillis, millis * 3 / 2);
+    millis = Math.min(longestMillis, millis + millis * growthPercent / 100);
   }
 
   public void quicken() {

@@ -52,6 +52,18 @@ public final class Manifests {
     return namedAfter(manifest, file.getFileName().toString().replaceFirst("\\.[^.]*\\z", ""));
   }
 
+  public static ObjectNode ofCommand(List<String> words) {
+    ObjectNode manifest = of(RunKind.SLURM_JOB.toString(), JsonNodeFactory.instance.objectNode());
+    new SpecEditor(manifest.withObjectProperty("spec"))
+        .set("command", words.subList(0, 1))
+        .set("args", words.subList(1, words.size()));
+    return namedAfter(manifest, words.get(0).replaceFirst(".*/", ""));
+  }
+
+  public static boolean isBuild(JsonNode manifest) {
+    return manifest.path("kind").asText().equals(RunKind.TRTLLM_BUILD.toString());
+  }
+
   /** Stores the file's text, and its path so that a rerun can notice an edit. */
   public static void setScript(ObjectNode manifest, Path file) {
     String script = read(file);
@@ -124,9 +136,9 @@ public final class Manifests {
             label -> metadata.withObjectProperty("labels").set(label.getKey(), label.getValue()));
     String first = old.path("annotations").path(Api.RERUN_OF).asText(old.path("name").asText());
     ObjectNode annotations = metadata.putObject("annotations").put(Api.RERUN_OF, first);
-    if (old.path("annotations").has(Api.SCRIPT_FILE)) {
-      annotations.set(Api.SCRIPT_FILE, old.path("annotations").get(Api.SCRIPT_FILE));
-    }
+    Stream.of(Api.SCRIPT_FILE, Api.CHECKOUT)
+        .filter(old.path("annotations")::has)
+        .forEach(key -> annotations.set(key, old.path("annotations").get(key)));
     return namedAfter(manifest, first);
   }
 

@@ -2,13 +2,16 @@ package dev.trtllm.operator.cli.submit;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.trtllm.operator.api.After;
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterStatus;
+import dev.trtllm.operator.api.SlurmJobSpec;
 import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.attempt.JobRequest;
@@ -40,6 +43,7 @@ import dev.trtllm.operator.slurm.SlurmCommands;
 import dev.trtllm.operator.ssh.Reply;
 import dev.trtllm.operator.ssh.Shell;
 import dev.trtllm.operator.text.Printable;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -63,6 +67,7 @@ final class DryRun {
   private final Run<?> run;
   private final InheritedSettings inherited;
   private final RunIdentity identity;
+  private final boolean awaitsImage;
   private final Plan plan;
   private final RemoteWorkDir workDir;
   private final SlurmCommands slurm;
@@ -84,18 +89,23 @@ final class DryRun {
       SlurmCluster cluster,
       SiteSettings settings,
       Shell shell,
+      Map<String, Map<String, String>> newSecrets,
       Terminal terminal)
       throws IOException {
     this.terminal = terminal;
     this.run = run;
     this.inherited = InheritedSettings.from(cluster.getSpec());
     this.identity = RunIdentity.of(run);
-    this.plan = Planner.plan(run.getSpec(), identity, inherited);
+    this.awaitsImage = awaitsImage(kube, run);
+    this.plan =
+        Planner.plan(
+            awaitsImage ? outsideContainer(kube, run) : run.getSpec(), identity, inherited);
     this.workDir = new RemoteWorkDir(shell, settings.workDir(), settings.markers());
     this.slurm = Logins.slurm(shell);
     this.slurmName = slurm.config().clusterName();
-    Map<String, Map<String, String>> secrets = new HashMap<>();
-    plan.secretNames()
+    Map<String, Map<String, String>> secrets = new HashMap<>(newSecrets);
+    plan.secretNames().stream()
+        .filter(name -> !newSecrets.containsKey(name))
         .forEach(name -> kube.secret(name).ifPresent(data -> secrets.put(name, data)));
     this.facts =
         new Facts(
@@ -116,15 +126,19 @@ final class DryRun {
             null);
   }
 
-  /** {@code run} is as the API server would store it. */
-  static Exit of(Session session, Run<?> run, SshConfigFlag config)
+  /** {@code run} is as the API server would store it. {@code newSecrets} would come with it. */
+  static Exit of(
+      Session session,
+      Run<?> run,
+      Map<String, Map<String, String>> newSecrets,
+      SshConfigFlag config)
       throws IOException, InterruptedException {
     KubeApi kube = session.kube().of(run);
     SlurmCluster cluster = kube.cluster(run.getSpec().cluster());
     SiteSettings settings = kube.settings(cluster);
     Shell shell = session.shell(cluster, settings.access(), config);
     try {
-      return new DryRun(kube, run, cluster, settings, shell, session.terminal()).show();
+      return new DryRun(kube, run, cluster, settings, shell, newSecrets, session.terminal()).show();
     } catch (PlanStopped stopped) {
       Failure failure = stopped.failure();
       throw new Problem(
@@ -138,6 +152,27 @@ final class DryRun {
                       failure.summary(),
                       failure.reason() == FailureReason.INVALID_SPEC ? "" : failure.hint()));
     }
+  }
+
+  /** Whether it is a job that would take the image of a build that has none yet. */
+  private static boolean awaitsImage(KubeApi kube, Run<?> run) {
+    return run.getSpec() instanceof SlurmJobSpec job
+        && job.container() != null
+        && job.container().image() == null
+        && job.after().stream()
+            .map(After::parent)
+            .filter(parent -> parent.kind() == RunKind.TRTLLM_BUILD)
+            .anyMatch(
+                build ->
+                    kube.find(build).filter(found -> found.statusOrNew().hasFinished()).isEmpty());
+  }
+
+  /** It asks the same of Slurm. */
+  private static SlurmJobSpec outsideContainer(KubeApi kube, Run<?> job) {
+    KubernetesSerialization json = kube.client().getKubernetesSerialization();
+    return json.convertValue(
+        json.convertValue(job.getSpec(), ObjectNode.class).without("container"),
+        SlurmJobSpec.class);
   }
 
   private Exit show() throws PlanStopped, IOException {
@@ -154,6 +189,17 @@ final class DryRun {
                       () -> plan.next(first.job(), null, facts, Instant.now()).orElseThrow())));
     }
     summarize(trials);
+    if (awaitsImage) {
+      print("\n# Its files depend on the build's image, so they are not shown.");
+    } else {
+      files(first);
+    }
+    trials.forEach(this::sbatch);
+    terminal.tell("Nothing was submitted.");
+    return trials.stream().allMatch(trial -> trial.reply().ok()) ? Exit.OK : Exit.FAILED;
+  }
+
+  private void files(Trial first) throws IOException {
     print(
         "\n# The files of step %s. A real run gets another id than %s."
             .formatted(first.job().step(), identity.id()));
@@ -166,9 +212,6 @@ final class DryRun {
           "\n# From Secrets, values not shown: "
               + String.join(", ", first.request().secrets().keySet()));
     }
-    trials.forEach(this::sbatch);
-    terminal.tell("Nothing was submitted.");
-    return trials.stream().allMatch(trial -> trial.reply().ok()) ? Exit.OK : Exit.FAILED;
   }
 
   /** Where Slurm refuses a size that the operator chose, it asks for less, and so does this. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.KubeApi;
@@ -15,6 +16,7 @@ import dev.trtllm.operator.cli.core.SpecEditor;
 import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.core.TextFormat;
+import dev.trtllm.operator.cli.local.Checkout;
 import dev.trtllm.operator.text.Printable;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.io.IOException;
@@ -34,9 +36,10 @@ import picocli.CommandLine.Parameters;
     footer = {
       "",
       "The earlier run is left as it is. A job runs the script that is stored in it,",
-      "unless you pass --script.",
+      "unless you pass --script. With --local, a job's build is repeated too.",
       "",
       "Examples:",
+      "  kubectl trtllm rerun pytest-x7k2p --local --follow",
       "  kubectl trtllm rerun blackwell --clean --follow",
       "  kubectl trtllm rerun sweep --failed --time 4h",
       "  kubectl trtllm rerun test --after blackwell --script test.sbatch"
@@ -61,12 +64,7 @@ public final class RerunCommand implements Subcommand {
     KubeApi kube = session.kube();
     Run<?> run = kube.run(name);
     RunName earlier = run.runName();
-    // Untyped, so that fields of a newer operator are copied too.
-    GenericKubernetesResource stored =
-        kube.untyped(earlier.kind().toString(), earlier.name()).require();
-    ObjectNode manifest =
-        Manifests.rerunOf(
-            kube.client().getKubernetesSerialization().convertValue(stored, ObjectNode.class));
+    ObjectNode manifest = copyOf(earlier, kube);
     JsonNode spec = manifest.path("spec");
     if (failed) {
       keepFailedTasks(run, manifest.withObjectProperty("spec"), session.terminal());
@@ -80,10 +78,52 @@ public final class RerunCommand implements Subcommand {
       Manifests.setScript(manifest, script);
     } else if (submitter.spec.setsScript()) {
       manifest.withObject("/metadata/annotations").remove(Api.SCRIPT_FILE);
-    } else {
+    } else if (!refreshScript(manifest, session.terminal())) {
       whichScript(manifest, earlier).ifPresent(session.terminal()::tell);
     }
-    return submitter.start(session, List.of(manifest), AfterEdges.ofRerun());
+    return submitter.local.isGiven() && !Manifests.isBuild(manifest)
+        ? submitter.start(
+            session,
+            new JobAfterBuild(copyOf(buildOf(manifest, earlier, kube), kube), manifest),
+            AfterEdges.ofRerun())
+        : submitter.start(session, List.of(manifest), AfterEdges.ofRerun());
+  }
+
+  /** Untyped, so that fields of a newer operator are copied too. */
+  private static ObjectNode copyOf(RunName run, KubeApi kube) {
+    GenericKubernetesResource stored = kube.untyped(run.kind().toString(), run.name()).require();
+    return Manifests.rerunOf(
+        kube.client().getKubernetesSerialization().convertValue(stored, ObjectNode.class));
+  }
+
+  private static RunName buildOf(ObjectNode job, RunName name, KubeApi kube) {
+    return JobAfterBuild.edge(job)
+        .map(edge -> new RunName(RunKind.TRTLLM_BUILD, edge.path("name").asText()))
+        .filter(build -> kube.find(build).isPresent())
+        .orElseThrow(
+            () ->
+                Problem.usage(
+                    "--local repeats the build that a job came after, and %s has none that still exists. Start both afresh with `kubectl trtllm run --local . SCRIPT` or `kubectl trtllm run --local . -- COMMAND`."
+                        .formatted(name)));
+  }
+
+  /** A script that is part of the checkout is sent in any case, so it is safe to read. */
+  private boolean refreshScript(ObjectNode manifest, Terminal terminal)
+      throws IOException, InterruptedException {
+    String file = manifest.at("/metadata/annotations").path(Api.SCRIPT_FILE).asText();
+    if (!submitter.local.isGiven()
+        || !manifest.path("spec").has("script")
+        || textOf(file).isEmpty()) {
+      return false;
+    }
+    try (Checkout checkout = submitter.local.open(terminal)) {
+      if (!checkout.holds(Path.of(file))) {
+        return false;
+      }
+    }
+    Manifests.setScript(manifest, Path.of(file));
+    terminal.tell("It runs " + file + " as it is now.");
+    return true;
   }
 
   private void keepFailedTasks(Run<?> run, ObjectNode spec, Terminal terminal) {

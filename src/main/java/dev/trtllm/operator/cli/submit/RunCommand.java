@@ -1,5 +1,7 @@
 package dev.trtllm.operator.cli.submit;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.Manifests;
@@ -7,20 +9,28 @@ import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.Subcommand;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 @Command(
-    description = "Start a build, or a job from an sbatch script, and print its name.",
+    description = "Start a build, a job from an sbatch script, or both, and print their names.",
     footer = {
       "",
+      "With --local or --install, a script, or a command after --, runs once the wheel",
+      "is installed. The flags for Slurm, mounts and variables are then the job's.",
+      "",
       "Examples:",
+      "  kubectl trtllm run --local . --install --follow",
+      "  kubectl trtllm run --local . --gpus 1 --follow -- pytest tests/unittest",
       "  kubectl trtllm run --source /shared/TensorRT-LLM --arch 90 --follow",
       "  kubectl trtllm run --git https://github.com/NVIDIA/TensorRT-LLM.git --gpus 0",
       "  kubectl trtllm run -f build.yaml --dry-run",
@@ -47,33 +57,70 @@ public final class RunCommand implements Subcommand {
           "Builds and jobs in YAML, or - for standard input. The other flags change each of them.")
   private @Nullable Path file;
 
+  @Spec private @Nullable CommandSpec command;
+
   @Mixin private RunSubmitter submitter = new RunSubmitter();
 
   @Override
   public Exit run(Session session) throws IOException, InterruptedException {
+    if (script != null && (submitter.local.isGiven() || submitter.spec.installs())) {
+      return submitter.start(
+          session,
+          JobAfterBuild.installing(onlyBuild(session), job(script)),
+          AfterEdges.among(List.of()));
+    }
     List<ObjectNode> manifests = manifests(session);
     return submitter.start(session, manifests, AfterEdges.among(manifests));
   }
 
   private List<ObjectNode> manifests(Session session) throws IOException {
-    if (script != null && (file != null || submitter.spec.namesSource())) {
+    if (script == null) {
+      return fromFileOrFlags(session);
+    }
+    if (file != null || submitter.spec.namesSource()) {
       throw Problem.usage(
-          "'%s' would be an sbatch script, which does not go with -f, --source or --git. To name the run, use --name."
+          "'%s' would be an sbatch script, which goes with -f, --source or --git only if you add --install. To name the run, use --name."
               .formatted(script));
     }
+    return List.of(Manifests.ofScript(script, arguments));
+  }
+
+  private List<ObjectNode> fromFileOrFlags(Session session) throws IOException {
     if (file != null) {
       return file.toString().equals("-")
           ? Manifests.parse(Manifests.read(session.terminal().in(), "The input"), "The input")
           : Manifests.parse(Manifests.read(file), file.toString());
     }
-    if (script != null) {
-      return List.of(Manifests.ofScript(script, arguments));
-    }
-    if (!submitter.spec.namesSource()) {
+    if (!submitter.spec.namesSource() && !submitter.local.isGiven()) {
       throw Problem.usage(
-          "Say what to run: --source PATH, --git URL, -f FILE or an sbatch script. See `kubectl"
-              + " trtllm run --help`.");
+          "Say what to run: --local DIR, --source PATH, --git URL, -f FILE or an sbatch script. See"
+              + " `kubectl trtllm run --help`.");
     }
     return List.of(Manifests.ofBuild());
+  }
+
+  private ObjectNode onlyBuild(Session session) throws IOException {
+    List<ObjectNode> manifests = fromFileOrFlags(session);
+    if (manifests.size() > 1 || !Manifests.isBuild(manifests.get(0))) {
+      throw Problem.usage(
+          "With a script or a command, %s must hold one TrtllmBuild and nothing else."
+              .formatted(file));
+    }
+    return manifests.get(0);
+  }
+
+  /** The words are a command if all of them come after {@code --}. */
+  private ObjectNode job(Path first) {
+    List<String> words = requireNonNull(command).commandLine().getParseResult().originalArgs();
+    List<String> last = words.subList(words.indexOf("--") + 1, words.size());
+    if (words.contains("--") && last.size() > arguments.size()) {
+      return Manifests.ofCommand(last);
+    }
+    if (!Files.exists(first)) {
+      throw Problem.usage(
+          "There is no sbatch script %1$s here. To run a command, put -- before it: -- %1$s"
+              .formatted(first));
+    }
+    return Manifests.ofScript(first, arguments);
   }
 }

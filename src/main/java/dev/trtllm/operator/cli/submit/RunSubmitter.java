@@ -1,17 +1,20 @@
 package dev.trtllm.operator.cli.submit;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.api.SlurmCluster;
+import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
 import dev.trtllm.operator.cli.core.ApiProblems;
 import dev.trtllm.operator.cli.core.BuildPreview;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.KubeApi;
 import dev.trtllm.operator.cli.core.LoginFlags;
+import dev.trtllm.operator.cli.core.Manifests;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
@@ -27,8 +30,11 @@ import dev.trtllm.operator.ssh.ShellException;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -50,42 +56,96 @@ final class RunSubmitter {
       description = "Print the request, Slurm's verdict and the scripts. Submit nothing.")
   private boolean dryRun;
 
+  @Mixin final LocalSource local = new LocalSource();
+
   @Mixin final SpecFlags spec = new SpecFlags();
 
   @Mixin private LoginFlags login = new LoginFlags();
 
+  /** A manifest that is ready to be created, with the Secret that has to come with it. */
+  private record Order(KubeApi kube, ObjectNode manifest, Optional<PatchSecret> patch) {}
+
   Exit start(Session session, List<ObjectNode> manifests, AfterEdges edges)
       throws IOException, InterruptedException {
-    if (follow && dryRun) {
-      throw Problem.usage("--dry-run starts nothing to --follow. Pass one of them.");
-    }
+    checkFlags();
     if (name != null && manifests.size() > 1) {
       throw Problem.usage("--name names one run, and the file has " + manifests.size() + ".");
     }
-    KubeApi kube = session.kube();
+    if (local.isGiven() && manifests.stream().noneMatch(Manifests::isBuild)) {
+      throw Problem.usage("--local is the source of a build, and there is no build here.");
+    }
+    List<Order> orders = new ArrayList<>();
+    for (ObjectNode manifest : manifests) {
+      KubeApi kube = place(manifest, name, session);
+      addEdges(manifest, kube, edges, session);
+      spec.applyTo(manifest, local.isGiven());
+      orders.add(order(kube, manifest, session));
+    }
+    return submit(session, orders, run -> {});
+  }
+
+  Exit start(Session session, JobAfterBuild pair, AfterEdges edges)
+      throws IOException, InterruptedException {
+    checkFlags();
+    KubeApi kube = place(pair.build(), name == null ? null : name + "-build", session);
+    addEdges(pair.build(), kube, edges, session);
+    spec.applyTo(pair, local.isGiven());
+    place(pair.job(), name, session);
+    cluster(kube, pair.job().at("/spec/clusterName").asText(Api.DEFAULT_CLUSTER))
+        .ifPresent(pair::defaultToOneGpu);
+    return submit(
+        session,
+        List.of(order(kube, pair.build(), session), order(kube, pair.job(), session)),
+        run -> {
+          if (run instanceof TrtllmBuild) {
+            pair.link(run.getMetadata().getName());
+          }
+        });
+  }
+
+  private void checkFlags() {
+    if (follow && dryRun) {
+      throw Problem.usage("--dry-run starts nothing to --follow. Pass one of them.");
+    }
+  }
+
+  /** {@code named} hears of each run, in a trial and then for real, before the next is sent. */
+  private Exit submit(Session session, List<Order> orders, Consumer<Run<?>> named)
+      throws IOException, InterruptedException {
+    Terminal terminal = session.terminal();
     // All are tried first, so that a fault in one does not leave half a pipeline running.
     List<Run<?>> drafts = new ArrayList<>();
-    for (ObjectNode manifest : manifests) {
-      complete(manifest, session, edges);
-      Run<?> draft = create(kube, manifest, true);
-      Optional<SlurmCluster> cluster = cluster(kube.of(draft), draft.getSpec().cluster());
+    Map<String, Map<String, String>> patches = new HashMap<>();
+    for (Order order : orders) {
+      Run<?> draft = create(order, true);
+      Optional<SlurmCluster> cluster = cluster(order.kube(), draft.getSpec().cluster());
       if (!dryRun) {
         cluster
             .flatMap(found -> warning(draft, found))
-            .ifPresent(warning -> session.terminal().tell("Warning: " + warning));
+            .ifPresent(warning -> terminal.tell("Warning: " + warning));
       }
+      order.patch().ifPresent(patch -> patches.put(patch.name(), patch.text()));
+      named.accept(draft);
       drafts.add(draft);
     }
     List<Exit> exits = new ArrayList<>();
     if (dryRun) {
       for (Run<?> draft : drafts) {
-        exits.add(DryRun.of(session, draft, login.config()));
+        exits.add(DryRun.of(session, draft, patches, login.config()));
       }
     } else {
-      List<Run<?>> runs =
-          manifests.stream()
-              .<Run<?>>map(manifest -> announce(create(kube, manifest, false), session))
-              .toList();
+      List<Run<?>> runs = new ArrayList<>();
+      for (Order order : orders) {
+        Run<?> run =
+            order.patch().isEmpty()
+                ? create(order, false)
+                : order
+                    .patch()
+                    .get()
+                    .createWith(order.kube(), () -> create(order, false), terminal::tell);
+        named.accept(run);
+        runs.add(announce(run, session));
+      }
       for (Run<?> run : follow ? runs : List.<Run<?>>of()) {
         exits.add(follow(run, session));
       }
@@ -96,7 +156,8 @@ final class RunSubmitter {
         .orElse(Exit.OK);
   }
 
-  private void complete(ObjectNode manifest, Session session, AfterEdges edges) {
+  /** Names the run, and gives its namespace. */
+  private static KubeApi place(ObjectNode manifest, @Nullable String name, Session session) {
     ObjectNode metadata = manifest.withObjectProperty("metadata");
     String namespace = metadata.path("namespace").asText(session.kube().namespace());
     if (session.namespaceFlag().filter(flag -> !flag.equals(namespace)).isPresent()) {
@@ -107,12 +168,24 @@ final class RunSubmitter {
     if (name != null) {
       metadata.put("name", name).remove("generateName");
     }
-    KubeApi kube = new KubeApi(session.kube().client(), namespace);
+    return new KubeApi(session.kube().client(), namespace);
+  }
+
+  private void addEdges(ObjectNode manifest, KubeApi kube, AfterEdges edges, Session session) {
     edges.apply(
         manifest,
         spec.after().stream().map(text -> parent(kube, text)).toList(),
         session.terminal()::tell);
-    spec.applyTo(manifest);
+  }
+
+  private Order order(KubeApi kube, ObjectNode manifest, Session session)
+      throws IOException, InterruptedException {
+    return new Order(
+        kube,
+        manifest,
+        local.isGiven() && Manifests.isBuild(manifest)
+            ? local.applyTo(manifest, spec, session.terminal())
+            : PatchSecret.copyFor(manifest, kube, session.terminal()::tell));
   }
 
   /** A run that is named with its kind need not exist yet. */
@@ -123,14 +196,9 @@ final class RunSubmitter {
         : kube.run(text).runName();
   }
 
-  private static Run<?> create(KubeApi kube, ObjectNode manifest, boolean dryRun) {
-    return kube.create(
-        manifest,
-        dryRun,
-        KubeApi.type(
-            manifest.path("kind").asText().equals(RunKind.SLURM_JOB.toString())
-                ? RunKind.SLURM_JOB
-                : RunKind.TRTLLM_BUILD));
+  private static Run<?> create(Order order, boolean dryRun) {
+    RunKind kind = Manifests.isBuild(order.manifest()) ? RunKind.TRTLLM_BUILD : RunKind.SLURM_JOB;
+    return order.kube().create(order.manifest(), dryRun, KubeApi.type(kind));
   }
 
   /** Refuses a misspelt name, for which the operator would wait. Empty if we may not read it. */

@@ -2,7 +2,6 @@ package dev.trtllm.operator.cli.submit;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.cli.core.Manifests;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
@@ -15,12 +14,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The flags that change a spec, be it empty, from a file, or an earlier run's. */
 final class SpecFlags {
+  private static final Pattern OF_BUILD =
+      Pattern.compile("(source|build|install|clusterName|container(?!\\.mounts))(\\..*)?");
+
   @Option(
       names = "--source",
       paramLabel = "PATH",
@@ -35,6 +39,9 @@ final class SpecFlags {
       paramLabel = "REF",
       description = "A branch, tag, commit or pull/N/head.")
   private @Nullable String revision;
+
+  @Option(names = "--install", description = "Install the wheel on the cluster, and import it.")
+  private @Nullable Boolean install;
 
   @Option(
       names = {"-a", "--arch"},
@@ -171,6 +178,14 @@ final class SpecFlags {
     return source != null || git != null;
   }
 
+  boolean installs() {
+    return Boolean.TRUE.equals(install);
+  }
+
+  @Nullable String revision() {
+    return revision;
+  }
+
   /** The runs that {@code --after} names. {@link AfterEdges} merges them. */
   List<String> after() {
     return after;
@@ -181,38 +196,61 @@ final class SpecFlags {
     return url.replaceFirst(url.contains("://") ? "(?<![:/])/.*" : ":.*", "");
   }
 
-  void applyTo(ObjectNode manifest) {
-    boolean build = manifest.path("kind").asText().equals(RunKind.TRTLLM_BUILD.toString());
-    if (source != null && (git != null || revision != null)) {
-      throw Problem.usage(
-          "--source builds a checkout as it is, so it does not go with --git or --revision.");
-    }
+  /** {@code local} says that the source will be a checkout of this machine. */
+  void applyTo(ObjectNode manifest, boolean local) {
+    boolean build = Manifests.isBuild(manifest);
     if (build && Stream.of(nodes, array, workingDir).anyMatch(Objects::nonNull)) {
       throw Problem.usage("--nodes, --array and --working-dir are for jobs, and this is a build.");
     }
     if (!build
         && (!architectures.isEmpty()
-            || Stream.of(source, git, revision, clean, fast, reuse, compileJobs)
+            || Stream.of(source, git, revision, install, clean, fast, reuse, compileJobs)
                 .anyMatch(Objects::nonNull))) {
       throw Problem.usage(
-          "--source, --git, --revision, --arch, --clean, --fast, --reuse and -j are for builds, and"
-              + " this is a job.");
+          "--source, --git, --revision, --install, --arch, --clean, --fast, --reuse and -j are for"
+              + " builds, and this is a job.");
     }
     SpecEditor spec = new SpecEditor(manifest.withObjectProperty("spec"));
+    setWhatToBuild(spec, local);
+    setHowToRun(spec);
+    setFields(spec, any -> true);
+  }
+
+  /** The job gets the size and the variables, so that changing them does not cause a compile. */
+  void applyTo(JobAfterBuild pair, boolean local) {
+    if (Boolean.FALSE.equals(install)) {
+      throw Problem.usage("The job runs with the installed wheel. Leave out --install=false.");
+    }
+    SpecEditor build = new SpecEditor(pair.build().withObjectProperty("spec"));
+    SpecEditor job = new SpecEditor(pair.job().withObjectProperty("spec"));
+    setWhatToBuild(build, local);
+    setFields(build, OF_BUILD.asMatchPredicate().or("ttlSecondsAfterFinished"::equals));
+    pair.alignJob();
+    setHowToRun(job.set("slurm.account", account));
+    setFields(job, OF_BUILD.asMatchPredicate().negate());
+  }
+
+  private void setWhatToBuild(SpecEditor spec, boolean local) {
+    if (source != null && (git != null || revision != null || local)) {
+      throw Problem.usage(
+          "--source builds a checkout on the cluster as it is, so it does not go with --git,"
+              + " --revision or --local.");
+    }
     // These exclude one another, so the flag displaces what the spec had.
     Optional.ofNullable(source).ifPresent(any -> spec.remove("source.git"));
     Optional.ofNullable(git).ifPresent(any -> spec.remove("source.path"));
-    Optional.ofNullable(memory).ifPresent(any -> spec.remove("slurm.memoryPerCpu"));
-    Optional.ofNullable(gpus)
-        .filter(count -> count == 0)
-        .ifPresent(any -> spec.remove("slurm.gpuType"));
     // Credentials that were given for one server must not be sent to another.
     if (git != null
         && !gitServer(git).equals(gitServer(spec.spec().at("/source/git/url").asText(git)))) {
       spec.remove("source.git.secretName");
     }
-    if (revision != null && git == null && !spec.spec().path("source").has("git")) {
+    if (revision != null && git == null && !local && !spec.spec().path("source").has("git")) {
       throw Problem.usage("--revision needs a repository. Add --git URL.");
+    }
+    if (installs()) {
+      spec.spec().withObjectProperty("install");
+    } else if (install != null) {
+      spec.remove("install");
     }
     spec.set("source.path", source)
         .set("source.git.url", git)
@@ -225,8 +263,16 @@ final class SpecFlags {
         .set("container.image", image)
         .set("container.runtime", Runtimes.formatted(runtime))
         .set("clusterName", cluster)
-        .set("slurm.partition", partition)
         .set("slurm.account", account)
+        .set("hold", hold);
+  }
+
+  private void setHowToRun(SpecEditor spec) {
+    Optional.ofNullable(memory).ifPresent(any -> spec.remove("slurm.memoryPerCpu"));
+    Optional.ofNullable(gpus)
+        .filter(count -> count == 0)
+        .ifPresent(any -> spec.remove("slurm.gpuType"));
+    spec.set("slurm.partition", partition)
         .set("slurm.qos", qos)
         .set("slurm.timeLimit", time)
         .set("slurm.gpusPerNode", gpus)
@@ -235,8 +281,7 @@ final class SpecFlags {
         .set("slurm.memory", memory)
         .set("slurm.nodes", nodes)
         .set("array.indices", array)
-        .set("workingDir", workingDir)
-        .set("hold", hold);
+        .set("workingDir", workingDir);
     // An earlier mount on the same target would be unused, yet its source would have to exist.
     List<String> targets = mounts.stream().map(mount -> Mount.parse(mount).target()).toList();
     spec.removeItems(
@@ -244,9 +289,15 @@ final class SpecFlags {
         .add("container.mounts", mounts)
         .removeItems("env", variable -> env.containsKey(variable.path("name").asText()));
     env.forEach((name, value) -> spec.add("env", List.of(Map.of("name", name, "value", value))));
+  }
+
+  private void setFields(SpecEditor spec, Predicate<String> wanted) {
     fields.forEach(
         (field, yaml) -> {
           String path = field.replaceFirst("\\Aspec\\.", "");
+          if (!wanted.test(path)) {
+            return;
+          }
           JsonNode value = Manifests.value(path, yaml);
           if (value.isNull()) {
             spec.remove(path);

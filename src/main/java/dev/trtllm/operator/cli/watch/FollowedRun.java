@@ -17,7 +17,10 @@ import java.time.Duration;
 public final class FollowedRun {
   private final KubeApi kube;
   private final Terminal terminal;
-  private final Backoff backoff = new Backoff(Duration.ofSeconds(2));
+
+  /** It grows slowly, so that the end of a short step is not noticed seconds late. */
+  private final Backoff backoff = new Backoff(Duration.ofSeconds(2), 5);
+
   private Run<?> run;
   private String told = "";
 

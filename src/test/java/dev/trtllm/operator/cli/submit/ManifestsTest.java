@@ -82,7 +82,7 @@ class ManifestsTest {
             "slurm.qos=null",
             "--set",
             "build.nvtx=true")
-        .applyTo(manifest);
+        .applyTo(manifest, false);
 
     assertThat(manifest.get("spec"))
         .isEqualTo(
@@ -97,7 +97,7 @@ class ManifestsTest {
         (ObjectNode) yaml("{spec: {container: {mounts: ['/old:/data/:ro', /kept, /same]}}}");
 
     CommandLine.populateCommand(new SpecFlags(), "--mount", "/new:/data", "--mount", "/same")
-        .applyTo(manifest);
+        .applyTo(manifest, false);
 
     assertThat(manifest.at("/spec/container/mounts"))
         .isEqualTo(yaml("[/kept, '/new:/data', /same]"));
@@ -142,7 +142,7 @@ class ManifestsTest {
     ObjectNode build = (ObjectNode) Manifests.value("build", "{kind: TrtllmBuild}");
     build.withObject("/spec/source/git").put("url", before).put("secretName", "token");
 
-    CommandLine.populateCommand(new SpecFlags(), "--git", flag).applyTo(build);
+    CommandLine.populateCommand(new SpecFlags(), "--git", flag).applyTo(build, false);
 
     assertThat(build.at("/spec/source/git/url").asText()).isEqualTo(flag);
     assertThat(build.at("/spec/source/git/secretName").asText()).isEqualTo(secret);
