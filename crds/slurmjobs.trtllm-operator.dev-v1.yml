@@ -504,7 +504,7 @@ spec:
                 type: integer
               workingDir:
                 description: 'Where sbatch is run: relative paths and SLURM_SUBMIT_DIR
-                  follow it. Defaults to the attempt''s own directory.'
+                  follow it. Defaults to an empty directory of the attempt''s own.'
                 maxLength: 1024
                 type: string
                 x-kubernetes-validations:

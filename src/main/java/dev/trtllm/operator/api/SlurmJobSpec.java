@@ -49,8 +49,8 @@ public record SlurmJobSpec(
     @JsonPropertyDescription("Arguments for the script or the command.") @Size(max = 1024)
         List<String> args,
     @JsonPropertyDescription(
-            "Where sbatch is run: relative paths and SLURM_SUBMIT_DIR follow it. Defaults to the"
-                + " attempt's own directory.")
+            "Where sbatch is run: relative paths and SLURM_SUBMIT_DIR follow it. Defaults to an"
+                + " empty directory of the attempt's own.")
         @Formatted(FieldFormat.ANY_PATH)
         @Nullable String workingDir,
     @JsonPropertyDescription(

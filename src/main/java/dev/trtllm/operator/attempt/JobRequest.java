@@ -28,6 +28,11 @@ public record JobRequest(
   /** Defines {@code trtllm_supervise}, for scripts that must outlive the command that they run. */
   public static final Script SUPERVISE = Script.load(JobRequest.class, "supervise.sh");
 
+  /** The working directory, unless it is in the attempt's, and so is made along with that. */
+  public Optional<String> usersWorkingDir(String attemptDirectory) {
+    return Optional.ofNullable(workingDir).filter(path -> !path.startsWith(attemptDirectory + "/"));
+  }
+
   /** Jobs that agree on this are under the same submit limits. */
   public String limitGroup() {
     return options.stream()

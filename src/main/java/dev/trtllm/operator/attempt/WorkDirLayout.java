@@ -4,6 +4,9 @@ import java.util.Locale;
 
 /** Every path under workDir. Users have files at these, so none may change. */
 public record WorkDirLayout(String root) {
+  /** In an attempt's directory: where a job with no workingDir starts, apart from our files. */
+  public static final String OWN_WORKING_DIR = "work";
+
   public String runs() {
     return root + "/runs";
   }

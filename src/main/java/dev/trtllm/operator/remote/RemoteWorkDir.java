@@ -1,6 +1,7 @@
 package dev.trtllm.operator.remote;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.attempt.DesiredAttempt;
 import dev.trtllm.operator.attempt.FileCheck;
@@ -279,6 +280,10 @@ public final class RemoteWorkDir implements WorkDir {
 
   private List<String> preparation(String directory, JobRequest request) {
     List<String> words = new ArrayList<>(List.of(directory, markers));
+    words.add(
+        request.usersWorkingDir(directory).isPresent()
+            ? directory
+            : requireNonNullElse(request.workingDir(), directory));
     words.add(Integer.toString(2 * request.secrets().size()));
     request.secrets().forEach((name, value) -> words.addAll(List.of(name, value)));
     request.files().forEach((name, text) -> words.addAll(List.of(name, text)));

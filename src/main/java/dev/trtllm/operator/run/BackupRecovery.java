@@ -24,7 +24,8 @@ final class BackupRecovery {
         new TreeMap<>(
             Map.of(
                 "format",
-                "1",
+                // Format 2 gives a SlurmJob a working directory apart from our files.
+                Inputs.of(job).has(Input.WORKING_DIR) ? "2" : "1",
                 "step",
                 job.step(),
                 "attempt",

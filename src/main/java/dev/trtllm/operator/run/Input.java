@@ -100,6 +100,9 @@ public record Input<T>(
   public static final Input<String> PREPARED_REQUIREMENTS = text("preparedRequirements");
   public static final Input<String> INSTALLATION = text("installation");
 
+  /** Where a SlurmJob starts, absolute or from its attempt's directory. Format 1 lacks it. */
+  public static final Input<String> WORKING_DIR = text("workingDir");
+
   /** What the status says of a job beside its progress. */
   public static final Input<String> NOTE = text("note");
 

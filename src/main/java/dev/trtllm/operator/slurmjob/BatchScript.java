@@ -10,9 +10,12 @@ import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.step.SbatchOptions;
 import dev.trtllm.operator.step.SbatchSyntax;
 import dev.trtllm.operator.text.KeyValues;
+import dev.trtllm.operator.text.Printable;
 import dev.trtllm.operator.text.Script;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A user's sbatch script.
@@ -21,6 +24,9 @@ import java.util.Optional;
  */
 record BatchScript(String text, String field) {
   private static final Script READ = Script.load(BatchScript.class, "check-script.sh");
+
+  private static final Pattern TORCHRUN =
+      Pattern.compile("torchrun|torch\\.distributed\\.(run|launch)");
 
   /** Removes what Windows and its editors add, which sbatch would refuse. */
   BatchScript {
@@ -60,7 +66,22 @@ record BatchScript(String text, String field) {
   }
 
   SbatchOptions directives() throws PlanStopped {
-    return SbatchSyntax.ofScript(text, field);
+    return SbatchSyntax.ofScript(text, field).only(name -> !name.equals(SbatchSyntax.CLUSTERS));
+  }
+
+  /** Refuses a script that is meant for another cluster than this, if its name is known. */
+  void requireCluster(@Nullable String cluster) throws PlanStopped {
+    Optional<String> named = SbatchSyntax.ofScript(text, field).get(SbatchSyntax.CLUSTERS);
+    if (cluster != null && named.isPresent() && !named.get().equalsIgnoreCase(cluster)) {
+      throw PlanStopped.invalid(
+          "%s: --clusters=%s would keep the job from being tracked, because this login is on the cluster %s. Name only that one, or set clusterName to a SlurmCluster that logs in to the other."
+              .formatted(field, Printable.lastWords(named.get(), 80), cluster));
+    }
+  }
+
+  /** Whether it names torchrun, all of whose jobs would meet on one port. */
+  boolean startsTorchrun() {
+    return TORCHRUN.matcher(text).find();
   }
 
   /** The first line as the kernel reads it. Naming the interpreter works on a noexec mount too. */

@@ -123,11 +123,15 @@ public final class JobPlan implements Plan {
   }
 
   private Planned planRun(Inputs soFar, Facts facts) throws PlanStopped {
-    SbatchOptions options = run.options(BatchScript.of(spec, facts));
+    Optional<BatchScript> script = BatchScript.of(spec, facts);
+    if (script.isPresent()) {
+      script.get().requireCluster(facts.cluster().slurmName());
+    }
+    SbatchOptions options = run.options(script);
     Inputs inputs =
-        LogFiles.choose(
-            spec, options, context.inherited().user(), Tasks.choose(spec, options, facts, soFar));
-    return new Planned(inputs, true);
+        Tasks.choose(spec, options, facts, soFar)
+            .with(Input.WORKING_DIR, WorkingDirectory.choose(spec, options));
+    return new Planned(LogFiles.choose(options, context.inherited().user(), inputs), true);
   }
 
   private RunStatus.Image image(@Nullable String ofBuild) throws PlanStopped {

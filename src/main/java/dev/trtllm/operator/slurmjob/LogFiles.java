@@ -1,8 +1,6 @@
 package dev.trtllm.operator.slurmjob;
 
-import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
-import dev.trtllm.operator.api.SlurmJobSpec;
 import dev.trtllm.operator.attempt.LogName;
 import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.run.Inputs;
@@ -13,7 +11,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Where a job's output goes: where its options say, or else into its attempt's directory. */
 final class LogFiles {
@@ -23,7 +20,7 @@ final class LogFiles {
   private LogFiles() {}
 
   /** Adds the user's own file names to the inputs, with all filled in that needs no job. */
-  static Inputs choose(SlurmJobSpec spec, SbatchOptions options, String user, Inputs inputs) {
+  static Inputs choose(SbatchOptions options, String user, Inputs inputs) {
     Map<Character, String> known =
         Map.of(
             'x',
@@ -36,16 +33,13 @@ final class LogFiles {
             "0",
             's',
             "batch");
-    String base =
-        options.get("chdir").map(dir -> within(spec.workingDir(), dir)).orElse(spec.workingDir());
+    String base = inputs.get(Input.WORKING_DIR).replace("%", "%%");
     Function<String, Optional<String>> file =
         stream ->
             options
                 .get(stream)
                 .filter(name -> !name.isEmpty())
-                .map(
-                    name ->
-                        within(base == null ? null : base.replace("%", "%%"), filled(name, known)));
+                .map(name -> WorkingDirectory.resolve(base, filled(name, known)));
     return inputs
         .with(Input.OUTPUT, file.apply(OUTPUT).orElse(null))
         .with(Input.ERROR, file.apply(ERROR).orElse(null));
@@ -65,7 +59,7 @@ final class LogFiles {
     String own = Tasks.of(job) == null ? StepContext.log(job) : job.directory() + "/slurm-%a.log";
     return Stream.concat(
             Stream.of(Input.OUTPUT.find(job).orElse(own)), Input.ERROR.find(job).stream())
-        .map(name -> within(job.directory(), name))
+        .map(name -> WorkingDirectory.resolve(job.directory(), name))
         .distinct()
         .toList();
   }
@@ -82,11 +76,5 @@ final class LogFiles {
         .with(OUTPUT, logs.get(0))
         .with(ERROR, logs.size() > 1 ? logs.get(1) : null)
         .over(SbatchOptions.NONE.with("open-mode", append ? "append" : null));
-  }
-
-  private static String within(@Nullable String directory, String name) {
-    return directory == null || name.startsWith("/")
-        ? name
-        : InheritedSettings.normal(directory + "/" + name);
   }
 }

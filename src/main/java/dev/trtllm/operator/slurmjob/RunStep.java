@@ -1,7 +1,5 @@
 package dev.trtllm.operator.slurmjob;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
@@ -31,6 +29,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -40,6 +39,7 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
   private static final Script SCRIPT = Script.load(RunStep.class, "script.sh");
   private static final Script COMMAND = Script.load(RunStep.class, "command.sh");
   private static final Script TASK = Script.load(RunStep.class, "command-task.sh");
+  private static final Script FREE_PORT = Script.load(RunStep.class, "free-port.sh");
 
   /** The spec's options over the script's over the cluster's. */
   SbatchOptions options(Optional<BatchScript> script) throws PlanStopped {
@@ -62,22 +62,41 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
   @Override
   public JobRequest request(JobStatus job, Facts facts) throws PlanStopped {
     Optional<BatchScript> script = BatchScript.of(spec, facts);
+    if (script.isPresent()) {
+      script.get().requireCluster(job.cluster());
+    }
+    SbatchOptions given = options(script);
     SbatchOptions options =
         StepContext.avoidingFailedNodes(
-            LogFiles.applyTo(
-                Tasks.applyTo(mountingOurs(options(script), job), spec, job, facts), job),
-            job);
+            LogFiles.applyTo(Tasks.applyTo(mountingOurs(given, job), spec, job, facts), job), job);
     List<String> env =
-        Stream.concat(ParentBuild.variables(job), context.environment().plain().stream()).toList();
+        Stream.of(
+                Tasks.variables(spec, given),
+                ParentBuild.variables(job),
+                context.environment().plain().stream())
+            .flatMap(some -> some)
+            .toList();
     Map<String, String> secrets = context.environment().secrets(facts);
     secrets.putAll(images.secretsForStart(job, facts));
     ExecLimits.checkSum(Stream.of(spec.command(), spec.args(), env).flatMap(List::stream), secrets);
-    List<String> tasks = Tasks.allowed(options, job);
+    UnaryOperator<Script.Bound> entry =
+        start ->
+            start
+                .set("trtllm_follows", Tasks.followed(job))
+                .set("trtllm_tasks", Tasks.allowed(options, job))
+                // sbatch would hand our own --open-mode on to the job's srun and sbatch.
+                .set(
+                    "trtllm_hidden",
+                    given.has("open-mode") ? List.of() : List.of("SLURM_OPEN_MODE"))
+                .set(
+                    "trtllm_starts_torchrun",
+                    script.filter(BatchScript::startsTorchrun).isPresent())
+                .include(FREE_PORT);
     return new JobRequest(
         options.words(),
-        files(script, job, env, tasks, ParentBuild.activation(job, options, images)),
+        files(script, job, env, entry, ParentBuild.activation(job, options, images)),
         secrets,
-        spec.workingDir());
+        WorkingDirectory.submittedFrom(spec, job));
   }
 
   /** With this option pyxis runs the whole batch script in the container, our wrapper included. */
@@ -85,8 +104,10 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
     return options.has("container-image")
         ? options.adding(
             "container-mounts",
-            Stream.concat(Stream.of(job.directory()), Tasks.followed(job).stream())
-                .map(Mount::of)
+            Stream.concat(
+                    Stream.concat(Stream.of(job.directory()), Tasks.followed(job).stream())
+                        .map(Mount::of),
+                    ParentBuild.mounts(job))
                 .map(Mount::toString)
                 .collect(Collectors.joining(",")))
         : options;
@@ -96,7 +117,7 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
       Optional<BatchScript> script,
       JobStatus job,
       List<String> env,
-      List<String> tasks,
+      UnaryOperator<Script.Bound> entry,
       String activation) {
     List<String> command =
         new ArrayList<>(script.map(BatchScript::interpreter).orElse(spec.command()));
@@ -105,8 +126,8 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
     Map<String, String> files =
         new LinkedHashMap<>(
             script.isPresent() && !images.usesContainer()
-                ? scriptFiles(command, job, env, tasks, activation)
-                : commandFiles(command, job, env, tasks, activation));
+                ? scriptFiles(command, job, env, entry, activation)
+                : commandFiles(command, job, env, entry, activation));
     script.ifPresent(own -> files.put("script", own.text()));
     return files;
   }
@@ -115,16 +136,14 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
       List<String> command,
       JobStatus job,
       List<String> env,
-      List<String> tasks,
+      UnaryOperator<Script.Bound> entry,
       String activation) {
     return Map.of(
         JobRequest.ENTRY,
-        context
-            .script(SCRIPT, job)
+        entry
+            .apply(context.script(SCRIPT, job))
             .set("trtllm_command", command)
             .set("trtllm_activate", activation)
-            .set("trtllm_follows", Tasks.followed(job))
-            .set("trtllm_tasks", tasks)
             .set("trtllm_env", env)
             .text());
   }
@@ -133,10 +152,9 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
       List<String> command,
       JobStatus job,
       List<String> env,
-      List<String> tasks,
+      UnaryOperator<Script.Bound> entry,
       String activation) {
-    String workingDir =
-        InheritedSettings.normal(requireNonNullElse(spec.workingDir(), job.directory()));
+    String workingDir = InheritedSettings.normal(WorkingDirectory.submittedFrom(spec, job));
     SlurmJobSpec.Stage stage = spec.stage();
     List<Mount> mounts =
         Stream.of(
@@ -161,11 +179,10 @@ record RunStep(SlurmJobSpec spec, StepContext context, ImageResolver images) imp
         new Launcher(context, images).launching(COMMAND, job, mounts, workingDir, files);
     files.put(
         JobRequest.ENTRY,
-        onNode
+        entry
+            .apply(onNode)
             .set("trtllm_staged", stage != null)
             .set("trtllm_once", spec.command().isEmpty())
-            .set("trtllm_follows", Tasks.followed(job))
-            .set("trtllm_tasks", tasks)
             .text());
     return files;
   }

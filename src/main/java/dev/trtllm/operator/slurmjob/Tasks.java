@@ -29,6 +29,8 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -89,6 +91,25 @@ final class Tasks {
               .formatted(ArrayArgument.SLURM_LIMIT, MAX_TASKS));
     }
     return argument;
+  }
+
+  /**
+   * Slurm's variables for the array as it was written. A task may work out its share from them, so
+   * neither our own notation nor a retry of some tasks may change them.
+   */
+  static Stream<String> variables(SlurmJobSpec spec, SbatchOptions options) throws PlanStopped {
+    Optional<Indices> declared = declared(spec, options);
+    if (declared.isEmpty()) {
+      return Stream.empty();
+    }
+    int[] all = declared.get().stream().toArray();
+    // Slurm takes the first step that it finds.
+    Matcher step = Pattern.compile(":0*(\\d+)").matcher(notation(spec, options).orElse(""));
+    return Stream.of(
+        "SLURM_ARRAY_TASK_COUNT=" + all.length,
+        "SLURM_ARRAY_TASK_MIN=" + all[0],
+        "SLURM_ARRAY_TASK_MAX=" + all[all.length - 1],
+        "SLURM_ARRAY_TASK_STEP=" + (step.find() ? step.group(1) : "1"));
   }
 
   /** The ranges of the tasks that may run, if Slurm is given others too; else none. */

@@ -1,5 +1,7 @@
 package dev.trtllm.operator.step;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.text.Printable;
 import java.util.ArrayDeque;
@@ -86,7 +88,14 @@ public final class SbatchSyntax {
           .collect(Collectors.toUnmodifiableSet());
 
   private static final Set<String> UNTRACKABLE =
-      Set.of("wait", "test-only", "cluster", "clusters", "wrap", "help", "usage", "version");
+      Set.of("wait", "test-only", "wrap", "help", "usage", "version");
+
+  /** Only a script may have it, and whoever reads the script must see which cluster it names. */
+  public static final String CLUSTERS = "clusters";
+
+  /** Lists that sbatch or pyxis adds to each time that the option is given. */
+  private static final Set<String> ADDED_UP =
+      Set.of("mail-type", "container-mounts", "container-env");
 
   /** These only change what sbatch prints. */
   private static final Set<String> DROPPED = Set.of("quiet", "verbose", "parsable");
@@ -103,11 +112,19 @@ public final class SbatchSyntax {
         break;
       }
     }
-    return ofWords(words, field);
+    return read(words, field);
   }
 
-  /** The last of a repeated option wins, as with sbatch. */
+  /** Options as on sbatch's command line. */
   public static SbatchOptions ofWords(List<String> words, String field) throws PlanStopped {
+    SbatchOptions options = read(words, field);
+    if (options.has(CLUSTERS)) {
+      throw untrackable(CLUSTERS, field);
+    }
+    return options;
+  }
+
+  private static SbatchOptions read(List<String> words, String field) throws PlanStopped {
     Map<String, Optional<String>> options = new LinkedHashMap<>();
     Deque<String> rest = new ArrayDeque<>(words);
     while (!rest.isEmpty()) {
@@ -124,7 +141,8 @@ public final class SbatchSyntax {
             parts.length == 1
                 && !rest.isEmpty()
                 && !rest.element().matches("(?is)-\\D.*|hetjob|packjob");
-        options.put(
+        put(
+            options,
             longName(parts[0]),
             Optional.ofNullable(
                 parts.length == 2 ? parts[1] : valueFollows ? rest.remove() : null));
@@ -141,8 +159,7 @@ public final class SbatchSyntax {
     }
     for (String name : options.keySet()) {
       if (UNTRACKABLE.contains(name)) {
-        throw PlanStopped.invalid(
-            field + ": --" + name + " would keep the job from being tracked. Remove it.");
+        throw untrackable(name, field);
       }
       if (name.equals("hold")) {
         throw PlanStopped.invalid(
@@ -153,6 +170,27 @@ public final class SbatchSyntax {
     }
     options.keySet().removeAll(DROPPED);
     return new SbatchOptions(options);
+  }
+
+  private static PlanStopped untrackable(String name, String field) {
+    return PlanStopped.invalid(
+        field + ": --" + name + " would keep the job from being tracked. Remove it.");
+  }
+
+  /** A repeated option moves to the end, where it wins over its opposite too. */
+  private static void put(
+      Map<String, Optional<String>> options, String name, Optional<String> value) {
+    Optional<String> earlier = requireNonNullElse(options.remove(name), Optional.empty());
+    if (!ADDED_UP.contains(name) || earlier.isEmpty() || value.isEmpty()) {
+      options.put(name, value);
+      return;
+    }
+    // NONE voids the mail types in its own list, and no others.
+    String all =
+        Stream.of(earlier.get(), value.get())
+            .filter(list -> !name.equals("mail-type") || !list.matches("(?is)(.*,)?NONE(,.*)?"))
+            .collect(Collectors.joining(","));
+    options.put(name, all.isEmpty() ? value : Optional.of(all));
   }
 
   private static void readShort(
@@ -169,10 +207,10 @@ public final class SbatchSyntax {
         if (value == null) {
           throw PlanStopped.invalid(field + ": -" + word.charAt(i) + " needs a value.");
         }
-        options.put(name, Optional.of(value));
+        put(options, name, Optional.of(value));
         return;
       }
-      options.put(name, Optional.empty());
+      put(options, name, Optional.empty());
     }
   }
 
@@ -180,7 +218,11 @@ public final class SbatchSyntax {
   private static String longName(String given) {
     List<String> candidates = LONG.stream().filter(name -> name.startsWith(given)).toList();
     String name = LONG.contains(given) || candidates.size() != 1 ? given : candidates.get(0);
-    return name.equals("tasks-per-node") ? "ntasks-per-node" : name;
+    return switch (name) {
+      case "tasks-per-node" -> "ntasks-per-node";
+      case "cluster" -> CLUSTERS;
+      default -> name;
+    };
   }
 
   /** Quotes group, a backslash escapes even inside them, and a bare # starts a comment. */

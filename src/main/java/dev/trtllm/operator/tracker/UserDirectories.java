@@ -21,7 +21,9 @@ record UserDirectories(ClusterClient cluster, Attempts attempts, InstantSource c
   List<Attempt> whoseWorkingDirAnswers(List<Attempt> batch, Function<Attempt, JobRequest> request)
       throws IOException {
     List<Attempt> asked =
-        batch.stream().filter(a -> request.apply(a).workingDir() != null).toList();
+        batch.stream()
+            .filter(a -> request.apply(a).usersWorkingDir(a.directory).isPresent())
+            .toList();
     List<String> directories =
         asked.stream().map(a -> requireNonNull(request.apply(a).workingDir())).toList();
     List<Attempt> ready = answered(batch, asked, cluster.files().enter(directories));

@@ -18,4 +18,10 @@ fi
 trtllm_supervise "$BASH" "$trtllm_directory/step.sh"
 echo "$trtllm_status${trtllm_terminated:+ terminated}" >"$trtllm_start"
 { : >"$trtllm_ended"; } 2>/dev/null
+if [[ -n $trtllm_killed ]]; then
+  # So that Slurm records the signal. A core file of this shell would replace the program's.
+  ulimit -c 0
+  trap - $((trtllm_status - 128))
+  kill -n $((trtllm_status - 128)) $$
+fi
 exit "$trtllm_status"

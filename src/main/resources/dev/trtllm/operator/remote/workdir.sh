@@ -43,14 +43,15 @@ unstage() {
   exec rm -rf -- "${@/%/$staging}"
 }
 
-# Arguments: the directory, that of markers, a counted list of secrets, then file names with their
-# contents. job.sh comes last and each file appears whole, so that two operators can race here.
+# Arguments: the directory, that of markers, the one in it where the job starts, a counted list of
+# secrets, then file names with their contents. job.sh comes last and each file appears whole, so
+# that two operators can race here.
 prepare() {
   local directory=$1 partial=$1$staging files=()
+  [[ -d $partial && -d $directory/starts && -d $2 && -d $3 ]] ||
+    mkdir -p -- "$partial" "$directory/starts" "$2" "$3" || return
   [[ ! -e $directory/job.sh ]] || return 0
-  [[ -d $partial && -d $directory/starts && -d $2 ]] ||
-    mkdir -p -- "$partial" "$directory/starts" "$2" || return
-  shift 2
+  shift 3
   if (($1 > 0)); then
     files+=("$partial/secrets")
     (umask 077 && printf '%s\0' "${@:2:$1}" >"$partial/secrets") || return

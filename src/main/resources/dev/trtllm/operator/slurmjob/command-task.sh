@@ -10,8 +10,9 @@ trtllm_become_command() {
   # torchrun reads its options from these. They follow env, where that has its own say.
   if ((SLURM_JOB_NUM_NODES > 1)); then
     export PET_NNODES=${PET_NNODES:-$SLURM_JOB_NUM_NODES} PET_NODE_RANK=${PET_NODE_RANK:-$NODE_RANK}
-    export PET_MASTER_ADDR=${PET_MASTER_ADDR:-$MASTER_ADDR} PET_MASTER_PORT=${PET_MASTER_PORT:-$MASTER_PORT}
+    export PET_MASTER_ADDR=${PET_MASTER_ADDR:-$MASTER_ADDR}
   fi
+  export PET_MASTER_PORT=${PET_MASTER_PORT:-$MASTER_PORT}
   [[ -z ${SLURM_GPUS_ON_NODE-} ]] || export PET_NPROC_PER_NODE=${PET_NPROC_PER_NODE:-$SLURM_GPUS_ON_NODE}
   trtllm_use_installation
   trtllm_export_withheld

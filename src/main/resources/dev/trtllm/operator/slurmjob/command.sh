@@ -10,8 +10,8 @@ if [[ -z ${MASTER_ADDR-} ]]; then
     MASTER_ADDR=${BASH_REMATCH[1]}
   fi
 fi
-# Below the ports that the kernel hands out, and different for jobs that share a node.
-export MASTER_PORT=${MASTER_PORT:-$((20000 + SLURM_JOB_ID % 10000))}
+export MASTER_PORT=${MASTER_PORT:-$(trtllm_free_port)}
+unset "${trtllm_hidden[@]}"
 
 on_each_node() {
   srun --export=ALL --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 --overlap bash -c "$1"

@@ -70,7 +70,7 @@ class TimeLimitIT {
 
   /** Slurm and srun each send one. Here a stand-in for cp sends both, to the task and to itself. */
   @ParameterizedTest
-  @ValueSource(strings = {"kill $PPID; sleep 600", "true"})
+  @ValueSource(strings = {"kill $SLURM_TASK_PID; sleep 600", "true"})
   void noSigtermKeepsStagedOutputsFromBeingCopiedBack(String end) {
     Path root = Workspace.empty().root();
     Path project = Sandbox.write(root.resolve("project/input"), "data").getParent();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.attempt.Indices;
 import dev.trtllm.operator.run.Scenario;
 import java.util.List;
 import java.util.Map;
@@ -68,6 +69,8 @@ class JobPlanTest {
           {}                                                            | InvalidSpec
           {script: a, command: [a]}                                     | InvalidSpec
           {script: "#SBATCH --wait\\na"}                                | InvalidSpec
+          {script: "#SBATCH -M other\\na"}                              | InvalidSpec
+          {script: "#SBATCH --cluster site,other\\na"}                  | InvalidSpec
           {scriptPath: /absent}                                         | ScriptNotFound
           {command: [a], container: {}}                                 | InvalidSpec
           {command: [a], array: {maxRunning: 1}}                        | InvalidSpec
@@ -78,6 +81,33 @@ class JobPlanTest {
     assertThat(Scenario.job(spec).reconcile().status())
         .extracting(RunStatus::reason, RunStatus::jobs)
         .containsExactly(reason, List.of());
+  }
+
+  @Test
+  void aRetryOfSomeTasksTellsThemOfTheWholeArray() {
+    Scenario job =
+        Scenario.job("{script: a, array: {indices: '2-8:2'}, retryLimit: 1}").reconcile();
+    Indices lost = Indices.parse("4").orElseThrow();
+
+    job.tasksEnd(lost, lost).reconcile();
+
+    assertThat(job.request().options()).contains("--array=4");
+    assertThat(job.request().files().get("step.sh"))
+        .contains("TASK_COUNT=4", "TASK_MIN=2", "TASK_MAX=8", "TASK_STEP=2");
+  }
+
+  @Test
+  void anAttemptOfFormat1KeepsItsDirectoryThoughItIsSubmittedOnlyNow() {
+    Scenario job = Scenario.job("{command: [a], container: {image: /i.sqsh}}").reconcile();
+    String directory = job.lastJob().directory();
+    assertThat(job.request().workingDir()).isEqualTo(directory + "/work");
+    assertThat(job.request().files().get("attempt")).contains("format=2");
+
+    job.withoutInput("workingDir").reconcile();
+
+    assertThat(job.request().workingDir()).isEqualTo(directory);
+    assertThat(job.request().files().get("attempt")).contains("format=1");
+    assertThat(job.request().files().get("step.sh")).doesNotContain(directory + "/work");
   }
 
   @Test

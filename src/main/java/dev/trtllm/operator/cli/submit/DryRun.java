@@ -218,7 +218,8 @@ final class DryRun {
   private Trial trial(Plan.Launch launch) throws PlanStopped, IOException {
     JobStatus job = job(launch);
     JobRequest request = checked(() -> plan.step(job).request(job, facts));
-    Reply reply = slurm.testOnly(request.options(), requireNonNullElse(request.workingDir(), "/"));
+    Reply reply =
+        slurm.testOnly(request.options(), request.usersWorkingDir(job.directory()).orElse("/"));
     Optional<Inputs> smaller =
         reply.ok() ? Optional.empty() : plan.sizer(job).afterRefusal(job, reply.complaint(), facts);
     return smaller.isPresent()

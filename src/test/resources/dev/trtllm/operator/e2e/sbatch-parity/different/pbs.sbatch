@@ -1,0 +1,6 @@
+#!/bin/sh
+#PBS -N named-for-pbs
+# manual: `#PBS`
+# sbatch: JobName=named-for-pbs
+# here: JobName=job.sbatch
+true

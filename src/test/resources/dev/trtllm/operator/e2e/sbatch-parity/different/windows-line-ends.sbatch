@@ -1,0 +1,5 @@
+#!/bin/sh
+# manual: Windows line ends
+# sbatch: DOS line breaks
+# here: out=ran\n
+echo ran%CR%
