@@ -2,10 +2,14 @@ package dev.trtllm.operator.cli.files;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunKind;
+import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmJob;
+import dev.trtllm.operator.api.StepName;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.LoginFlags;
 import dev.trtllm.operator.cli.core.Problem;
@@ -14,45 +18,113 @@ import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.core.TextFormat;
+import dev.trtllm.operator.slurmjob.WorkingDirectory;
 import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.ShellException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    description = "Fetch a build's wheel, check its SHA-256, and print its path.",
+    description = "Fetch a build's wheel or a job's files, and print their paths.",
     footer = {
       "",
       "An interrupted download goes on where it stopped.",
       "",
       "Examples:",
       "  kubectl trtllm download blackwell -o dist",
-      "  pip install \"$(kubectl trtllm download blackwell)\""
+      "  pip install \"$(kubectl trtllm download blackwell)\"",
+      "  kubectl trtllm download train results 'logs/*.out' -o run-7"
     })
 public final class DownloadCommand implements Subcommand {
-  @Parameters(paramLabel = RunRef.LABEL, description = "The build.")
+  @Parameters(index = "0", paramLabel = RunRef.LABEL, description = "The build or the job.")
   private String name = "";
+
+  @Parameters(
+      index = "1..*",
+      paramLabel = "PATH",
+      description = "A job's files, directories or quoted patterns, from its working directory.")
+  private List<String> paths = new ArrayList<>();
 
   @Option(
       names = {"-o", "--output"},
       paramLabel = "DIR",
-      description = "Where to put it. Default: the current directory.")
+      description = "Where to put them. Default: the current directory.")
   private Path directory = Path.of(".");
 
   @Option(names = "--overwrite", description = "Replace a different file of the same name.")
   private boolean overwrite;
 
+  @Option(
+      names = "--attempt",
+      paramLabel = "N",
+      description = "Which attempt of a job that has no workingDir. Default: the latest.")
+  private @Nullable Integer attempt;
+
   @Mixin private LoginFlags login = new LoginFlags();
 
   @Override
   public Exit run(Session session) throws IOException, InterruptedException {
+    try {
+      return paths.isEmpty() ? fetchWheel(session) : fetchFiles(session);
+    } catch (ShellException | LoginException e) {
+      throw e;
+    } catch (IOException e) {
+      throw new Problem(
+          Exit.FAILED,
+          "Cannot write to %s: %s. Fix that, or choose another directory with -o."
+              .formatted(directory, Problem.why(e)));
+    }
+  }
+
+  /** The run of the kind that the arguments call for, or else the other, to say what is wrong. */
+  private Run<?> find(Session session, RunKind kind) {
+    RunRef ref = RunRef.parse(name);
+    return Optional.of(kind)
+        .filter(ref.kinds()::contains)
+        .flatMap(any -> session.kube().find(new RunName(kind, ref.name())))
+        .orElseGet(() -> session.kube().run(name));
+  }
+
+  private Exit fetchFiles(Session session) throws IOException, InterruptedException {
+    Run<?> run = find(session, RunKind.SLURM_JOB);
+    if (!(run instanceof SlurmJob slurmJob)) {
+      throw Problem.usage(
+          RunRef.of(run)
+              + " is a build, and only a job has files to name. Leave the paths out to fetch its"
+              + " wheel.");
+    }
+    JobStatus job =
+        new LogSelection(StepName.RUN.toString(), attempt, null, false)
+            .among(run.statusOrNew()).stream()
+                .filter(started -> started.startTime() != null || started.exitCode() != null)
+                .reduce((earlier, later) -> later)
+                .orElseThrow(
+                    () ->
+                        new Problem(
+                            Exit.NOT_FOUND,
+                            "%2$s%1$s has not started, so it has no files. See `kubectl trtllm status %1$s`."
+                                .formatted(
+                                    RunRef.of(run),
+                                    attempt == null ? "" : "Attempt " + attempt + " of ")));
+    String source = WorkingDirectory.of(slurmJob.getSpec(), job);
+    List<String> relative = paths.stream().map(path -> JobDownload.relative(path, source)).toList();
+    try (RemoteFiles files = new RemoteFiles(session, run, login, session.terminal()::tell)) {
+      return new JobDownload(files, source, directory, session.terminal()).run(relative, overwrite);
+    }
+  }
+
+  private Exit fetchWheel(Session session) throws IOException, InterruptedException {
     Terminal terminal = session.terminal();
-    Run<?> run = session.kube().run(name.contains("/") ? name : "build/" + name);
+    Run<?> run = find(session, RunKind.TRTLLM_BUILD);
     WheelDownload download = downloadOf(run);
     TransferBar bar = new TransferBar(terminal, download.size());
     try (RemoteFiles files = new RemoteFiles(session, run, login, bar::remark)) {
@@ -68,13 +140,6 @@ public final class DownloadCommand implements Subcommand {
         download.run(files, bar);
         terminal.tell("Fetched " + TextFormat.bytes(download.size()) + "; the SHA-256 matches.");
       }
-    } catch (ShellException | LoginException e) {
-      throw e;
-    } catch (IOException e) {
-      throw new Problem(
-          Exit.FAILED,
-          "Cannot write to %s: %s. Fix that, or choose another directory with -o."
-              .formatted(directory, Problem.why(e)));
     }
     terminal.print(download.target().toString());
     return Exit.OK;
@@ -89,7 +154,7 @@ public final class DownloadCommand implements Subcommand {
         || result.sizeBytes() == null) {
       String why =
           run instanceof SlurmJob
-              ? "only builds make one"
+              ? "only builds make one. To fetch a job's files, add their paths"
               : status.phase() == Phase.SUCCEEDED
                   ? "it was built with skipWheel"
                   : "it is " + requireNonNullElse(status.phase(), Phase.PENDING);

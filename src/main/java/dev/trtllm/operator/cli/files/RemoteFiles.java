@@ -23,6 +23,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -32,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads files on the login node, without SFTP, and logs in again when the connection drops. */
 public final class RemoteFiles implements Closeable {
   /** Well below the limit on a reply, and small enough for a heap of 64 MiB. */
-  private static final int CHUNK_BYTES = 4 << 20;
+  static final int CHUNK_BYTES = 4 << 20;
 
   private static final Duration PATIENCE = Duration.ofMinutes(15);
   private static final Script LOCATE = Script.load(RemoteFiles.class, "locate-task.sh");
@@ -56,15 +58,27 @@ public final class RemoteFiles implements Closeable {
 
   /** Empty if there is no such file. */
   Optional<Chunk> read(String file, long offset) throws IOException, InterruptedException {
-    return ask(file, FileReads.read(new WorkDir.Span(file, offset, CHUNK_BYTES)))
-        .flatMap(FileReads::chunk)
-        .map(
-            part -> new Chunk(part.fileSize(), ByteBuffer.wrap(part.bytes().getBytes(ISO_8859_1))));
+    return read(List.of(new WorkDir.Span(file, offset, CHUNK_BYTES))).get(0);
+  }
+
+  /** In one round trip. */
+  List<Optional<Chunk>> read(List<WorkDir.Span> spans) throws IOException, InterruptedException {
+    List<Optional<Chunk>> chunks = new ArrayList<>();
+    for (Reply reply : run(spans.stream().map(FileReads::read).toList())) {
+      chunks.add(
+          found(spans.get(chunks.size()).file(), reply)
+              .flatMap(FileReads::chunk)
+              .map(
+                  part ->
+                      new Chunk(
+                          part.fileSize(), ByteBuffer.wrap(part.bytes().getBytes(ISO_8859_1)))));
+    }
+    return chunks;
   }
 
   /** Where the file's last {@code lines} lines begin. */
   long tailOffset(String file, int lines) throws IOException, InterruptedException {
-    return ask(file, FileReads.tailOffset(file, lines))
+    return found(file, run(FileReads.tailOffset(file, lines)))
         .map(reply -> Long.parseLong(reply.stdout().strip()))
         .orElse(0L);
   }
@@ -79,9 +93,7 @@ public final class RemoteFiles implements Closeable {
         : Map.of('j', words[0], 'J', words[0], 'N', HostList.first(words[1]));
   }
 
-  private Optional<Reply> ask(String file, Command command)
-      throws IOException, InterruptedException {
-    Reply reply = run(command);
+  private static Optional<Reply> found(String file, Reply reply) {
     if (reply.status() == FileReads.NO_FILE) {
       return Optional.empty();
     }
@@ -94,13 +106,17 @@ public final class RemoteFiles implements Closeable {
     return Optional.of(reply);
   }
 
+  Reply run(Command command) throws IOException, InterruptedException {
+    return run(List.of(command)).get(0);
+  }
+
   /** Reading changes nothing, so a command whose outcome is unknown is simply sent again. */
-  private Reply run(Command command) throws IOException, InterruptedException {
+  private List<Reply> run(List<Command> commands) throws IOException, InterruptedException {
     Instant deadline = null;
     Backoff backoff = new Backoff(Duration.ofSeconds(15));
     while (true) {
       try {
-        return shell().run(command);
+        return shell().run(commands);
       } catch (ShellException | LoginException e) {
         // A refused key is not offered again, as that leads to a ban.
         boolean passes =
