@@ -1589,6 +1589,13 @@ spec:
                       description: What it used. Filled in some seconds after its
                         end.
                       properties:
+                        allocatedCpus:
+                          description: The CPUs that Slurm allocated, on all nodes
+                            together.
+                          type: integer
+                        allocatedMemoryBytes:
+                          description: The memory that Slurm allocated on each node.
+                          type: integer
                         cpuEfficiencyPercent:
                           description: CPU time used as a share of that allocated.
                           type: integer
@@ -1600,11 +1607,14 @@ spec:
                             it.
                           type: integer
                         memoryEfficiencyPercent:
-                          description: That peak as a share of the memory allocated
-                            on a node.
+                          description: The memory that all tasks of a step held, as
+                            a share of that allocated.
                           type: integer
                         peakMemoryBytes:
                           description: The most memory that any one task held.
+                          type: integer
+                        tasks:
+                          description: The most tasks that any step had.
                           type: integer
                       type: object
                   type: object

@@ -87,13 +87,19 @@ public record JobStatus(
   public record Usage(
       @JsonPropertyDescription("The most memory that any one task held.")
           @Nullable Long peakMemoryBytes,
-      @JsonPropertyDescription("That peak as a share of the memory allocated on a node.")
+      @JsonPropertyDescription(
+              "The memory that all tasks of a step held, as a share of that allocated.")
           @Nullable Integer memoryEfficiencyPercent,
       @JsonPropertyDescription("CPU time used as a share of that allocated.")
           @Nullable Integer cpuEfficiencyPercent,
       @JsonPropertyDescription("GPUs allocated times seconds run.") long gpuSeconds,
       @JsonPropertyDescription("Mean GPU use, where the site's accounting gathers it.")
-          @Nullable Integer gpuUtilizationPercent) {}
+          @Nullable Integer gpuUtilizationPercent,
+      @JsonPropertyDescription("The CPUs that Slurm allocated, on all nodes together.")
+          @Nullable Long allocatedCpus,
+      @JsonPropertyDescription("The memory that Slurm allocated on each node.")
+          @Nullable Long allocatedMemoryBytes,
+      @JsonPropertyDescription("The most tasks that any step had.") @Nullable Long tasks) {}
 
   public JobStatus {
     inputs = Api.orEmpty(inputs);

@@ -94,15 +94,24 @@ public record Observation(
       @Nullable Integer memoryEfficiencyPercent,
       @Nullable Integer cpuEfficiencyPercent,
       long gpuSeconds,
-      @Nullable Integer gpuUtilizationPercent) {
+      @Nullable Integer gpuUtilizationPercent,
+      @Nullable Long cpus,
+      @Nullable Long memoryBytes,
+      long tasks) {
     public static Usage of(JobUsage used) {
       long peak = used.peakMemoryBytes();
+      JobUsage.Allocation given = used.allocation();
       return new Usage(
           peak > 0 ? peak : null,
-          peak > 0 ? percent((double) peak, used.memoryBytes()) : null,
+          peak > 0
+              ? percent((double) used.stepMemoryBytes(), given.memoryBytes() * given.nodes())
+              : null,
           percent(used.cpuSeconds(), used.allocatedCpuSeconds()),
           used.gpuSeconds(),
-          used.gpuUtilizationPercent());
+          used.gpuUtilizationPercent(),
+          given.cpus() > 0 ? given.cpus() : null,
+          given.memoryBytes() > 0 ? given.memoryBytes() : null,
+          given.tasks());
     }
 
     private static @Nullable Integer percent(double part, long whole) {

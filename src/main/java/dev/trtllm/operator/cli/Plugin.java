@@ -3,6 +3,7 @@ package dev.trtllm.operator.cli;
 import static java.util.Map.entry;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.trtllm.operator.cli.connect.CapacityCommand;
 import dev.trtllm.operator.cli.connect.ConnectCommand;
 import dev.trtllm.operator.cli.connect.DoctorCommand;
 import dev.trtllm.operator.cli.connect.LoginCommand;
@@ -55,6 +56,7 @@ public final class Plugin {
           entry("cancel", ControlCommand.Cancel.class),
           entry("hold", ControlCommand.Hold.class),
           entry("release", ControlCommand.Release.class),
+          entry("capacity", CapacityCommand.class),
           entry("doctor", DoctorCommand.class));
 
   @Option(

@@ -144,7 +144,10 @@ public final class JobRecords {
       // Accounting would know better, but what was asked for is a fair stand-in.
       job.runTime()
           .map(time -> Input.GPUS.find(job).orElse(0) * time.toSeconds())
-          .ifPresent(seconds -> next.usage(new JobStatus.Usage(null, null, null, seconds, null)));
+          .ifPresent(
+              seconds ->
+                  next.usage(
+                      new JobStatus.Usage(null, null, null, seconds, null, null, null, null)));
     }
     return next.build();
   }
@@ -162,7 +165,10 @@ public final class JobRecords {
                 used.memoryEfficiencyPercent(),
                 used.cpuEfficiencyPercent(),
                 used.gpuSeconds(),
-                used.gpuUtilizationPercent()))
+                used.gpuUtilizationPercent(),
+                used.cpus(),
+                used.memoryBytes(),
+                used.tasks()))
         .build();
   }
 

@@ -20,28 +20,46 @@ import org.jspecify.annotations.Nullable;
  * largest of any task.
  *
  * @param peakMemoryBytes of the hungriest process group of any step; 0 if never sampled
- * @param memoryBytes allocated on each node; 0 where Slurm does not schedule memory
+ * @param stepMemoryBytes what the tasks of the hungriest step held together, which seff reports
+ * @param allocation what it was given
  */
 public record JobUsage(
     long peakMemoryBytes,
-    long memoryBytes,
+    long stepMemoryBytes,
+    Allocation allocation,
     double cpuSeconds,
     long allocatedCpuSeconds,
     long gpuSeconds,
     @Nullable Integer gpuUtilizationPercent) {
   static final String FORMAT =
-      "NNodes,JobID,State,ElapsedRaw,CPUTimeRAW,TotalCPU,MaxRSS,AllocTRES,TRESUsageInAve";
+      "NNodes,JobID,State,ElapsedRaw,CPUTimeRAW,TotalCPU,MaxRSS,AllocTRES,NTasks,TRESUsageInTot,TRESUsageInAve";
 
   private static final Pattern ID = Pattern.compile("(\\d{1,10})[^.]*+(\\..+)?");
   private static final Pattern SIZE = Pattern.compile("(\\d{1,15}(?:\\.\\d{1,9})?)([KMGT]?)");
   private static final Pattern CLOCK =
       Pattern.compile("(?:(\\d{1,6})-)?(?:(\\d{1,6}):)?(\\d{1,2}):(\\d{1,2}(?:\\.\\d{1,6})?)");
 
+  /**
+   * A job's size.
+   *
+   * @param memoryBytes on each node; 0 where Slurm does not schedule memory
+   * @param tasks the most that any step had
+   */
+  public record Allocation(long nodes, long cpus, long memoryBytes, long tasks) {
+    private Allocation max(Allocation other) {
+      return new Allocation(
+          Math.max(nodes, other.nodes),
+          Math.max(cpus, other.cpus),
+          Math.max(memoryBytes, other.memoryBytes),
+          Math.max(tasks, other.tasks));
+    }
+  }
+
   /** Leaves out jobs that accounting still takes to be running, as their figures are partial. */
   static Map<String, JobUsage> byJob(String output) throws SlurmException {
     Map<String, JobUsage> jobs = new HashMap<>();
     Set<String> unfinished = new HashSet<>();
-    for (List<String> cells : Table.rows("sacct", output, 8, "TRESUsageInAve")) {
+    for (List<String> cells : Table.rows("sacct", output, 10, "TRESUsageInAve")) {
       Matcher id = ID.matcher(cells.get(0));
       if (!id.matches()) {
         continue;
@@ -60,7 +78,9 @@ public record JobUsage(
     long nodes = Math.max(1, size(resource(allocated, "node")));
     return new JobUsage(
         0,
-        size(resource(allocated, "mem")) / nodes,
+        0,
+        new Allocation(
+            nodes, size(resource(allocated, "cpu")), size(resource(allocated, "mem")) / nodes, 1),
         seconds(cells.get(4)),
         size(cells.get(3)),
         size(resource(allocated, "gres/gpu")) * size(cells.get(2)),
@@ -68,15 +88,23 @@ public record JobUsage(
   }
 
   private static JobUsage ofStep(List<String> cells) {
-    String busy = resource(cells.get(7), "gres/gpuutil");
+    String busy = resource(cells.get(9), "gres/gpuutil");
+    long peak = size(cells.get(5));
     return new JobUsage(
-        size(cells.get(5)), 0, 0, 0, 0, busy.matches("\\d{1,6}") ? Integer.valueOf(busy) : null);
+        peak,
+        Math.max(peak, size(resource(cells.get(8), "mem"))),
+        new Allocation(0, 0, 0, size(cells.get(7))),
+        0,
+        0,
+        0,
+        busy.matches("\\d{1,6}") ? Integer.valueOf(busy) : null);
   }
 
   private JobUsage plus(JobUsage other) {
     return new JobUsage(
         Math.max(peakMemoryBytes, other.peakMemoryBytes),
-        Math.max(memoryBytes, other.memoryBytes),
+        Math.max(stepMemoryBytes, other.stepMemoryBytes),
+        allocation.max(other.allocation),
         cpuSeconds + other.cpuSeconds,
         allocatedCpuSeconds + other.allocatedCpuSeconds,
         gpuSeconds + other.gpuSeconds,

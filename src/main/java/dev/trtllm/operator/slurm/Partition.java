@@ -118,13 +118,18 @@ public record Partition(
     return new NodeType(
         (int) Math.min(cpus, number(partition, "MaxCPUsPerNode").orElse(cpus)),
         Math.min(megabytes, number(memory, "MaxMemPerNode").orElse(megabytes)),
-        GPUS.matcher(row.gres())
-            .results()
-            .collect(
-                Collectors.toMap(
-                    gpu -> requireNonNullElse(gpu.group(1), ""),
-                    gpu -> Integer.valueOf(gpu.group(2)),
-                    Integer::sum)));
+        gpus(row.gres()));
+  }
+
+  /** The GPUs in a list of generic resources, by type. */
+  static Map<String, Integer> gpus(String gres) {
+    return GPUS.matcher(gres.replace("(null):", ""))
+        .results()
+        .collect(
+            Collectors.toMap(
+                gpu -> requireNonNullElse(gpu.group(1), ""),
+                gpu -> Integer.valueOf(gpu.group(2)),
+                Integer::sum));
   }
 
   private static Map<String, Map<String, String>> byName(String key, String lines) {

@@ -80,6 +80,13 @@ public final class SlurmCommands implements Slurm {
         ClusterInventory.variables(shell.run(new Command(VARIABLES)).stdout()));
   }
 
+  /**
+   * Reads every partition and every pending job, so it is for a person who asks, not for a loop.
+   */
+  public ClusterLoad capacity(String user) throws IOException {
+    return ClusterLoad.of(words -> ask(words, List.of()), user);
+  }
+
   private String sacctmgr(String... what) throws ShellException {
     return orNothing(
         Stream.concat(Stream.of("sacctmgr", "--noheader", "--parsable2", "show"), Stream.of(what))

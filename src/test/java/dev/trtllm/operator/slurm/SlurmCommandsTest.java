@@ -293,15 +293,25 @@ class SlurmCommandsTest {
   void consumptionAddsUpAJobAndItsSteps() throws IOException {
     String output =
         """
-        NNodes|JobID|State|ElapsedRaw|CPUTimeRAW|TotalCPU|MaxRSS|AllocTRES|TRESUsageInAve
-        2|7|COMPLETED|100|800|1-01:01:01||cpu=8,gres/gpu:h100=4,gres/gpu=4,mem=8192M,node=2|
-        1|7.batch|COMPLETED|100|400|00:01.500|2048K|cpu=4|cpu=00:00:01
-        2|7.0|COMPLETED|90|720|10:00|1048576|cpu=8|gres/gpuutil=85
-        1|8|RUNNING|5|5|00:00||cpu=1|
+        NNodes|JobID|State|ElapsedRaw|CPUTimeRAW|TotalCPU|MaxRSS|AllocTRES|NTasks|TRESUsageInTot|TRESUsageInAve
+        2|7|COMPLETED|100|800|1-01:01:01||cpu=8,gres/gpu:h100=4,gres/gpu=4,mem=8192M,node=2|||
+        1|7.batch|COMPLETED|100|400|00:01.500|2048K|cpu=4|1|mem=2048K|cpu=00:00:01
+        2|7.0|COMPLETED|90|720|10:00|1048576|cpu=8|4|cpu=10:00,mem=3145728,vmem=9G|gres/gpuutil=85
+        1|8|RUNNING|5|5|00:00||cpu=1|||
         """;
 
     assertThat(answering(output).usage(List.of("7", "8")))
-        .isEqualTo(Map.of("7", new JobUsage(2 << 20, 4L << 30, 90061, 800, 400, 85)));
+        .isEqualTo(
+            Map.of(
+                "7",
+                new JobUsage(
+                    2 << 20,
+                    3 << 20,
+                    new JobUsage.Allocation(2, 8, 4L << 30, 4),
+                    90061,
+                    800,
+                    400,
+                    85)));
   }
 
   private SlurmCommands answering(String table) {

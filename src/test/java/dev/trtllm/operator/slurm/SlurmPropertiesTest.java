@@ -50,7 +50,7 @@ class SlurmPropertiesTest {
 
     assertRead("squeue", () -> withoutCommands(JobRows.ofQueue(header(12, "COMMAND") + rows)));
     assertRead("sacct", () -> withoutCommands(JobRows.ofHistory(header(9, "SubmitLine") + rows)));
-    assertRead("usage", () -> JobUsage.byJob(header(8, "TRESUsageInAve") + rows));
+    assertRead("usage", () -> JobUsage.byJob(header(10, "TRESUsageInAve") + rows));
     assertRead("sinfo", () -> Partition.parse(header(7, "NODELIST") + rows, text, text, text));
     assertPrintable(() -> Associations.parse(text, text, "7", List.of()));
     assertPrintable(() -> Partition.sampleNodes(header(7, "NODELIST") + rows));

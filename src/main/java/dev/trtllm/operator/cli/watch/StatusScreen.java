@@ -9,6 +9,7 @@ import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.TaskCounts;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
+import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.Style;
 import dev.trtllm.operator.cli.core.Terminal;
@@ -59,6 +60,7 @@ public final class StatusScreen {
     StatusScreen screen = new StatusScreen(run, style, width, now);
     screen.standing();
     screen.jobs();
+    screen.efficiency(scope);
     screen.outcome();
     screen.next(scope);
     return String.join("\n", screen.lines);
@@ -178,6 +180,27 @@ public final class StatusScreen {
         + job.step()
         + " asked for "
         + TextFormat.request(request);
+  }
+
+  private void efficiency(String scope) {
+    Efficiency used =
+        Efficiency.of(status).filter(known -> !known.summary().isEmpty()).orElse(null);
+    if (used == null) {
+      return;
+    }
+    lines.add("");
+    field("Used", used.summary());
+    used.smallerRequest()
+        .ifPresent(
+            flags -> {
+              field(
+                  "Smaller",
+                  "Most of that was unused, and a smaller job may start sooner."
+                      + (used.wasBrief()
+                          ? " This one was so short that Slurm may have missed its peak."
+                          : ""));
+              lines.add(label("") + "kubectl trtllm rerun " + RunRef.of(run) + " " + flags + scope);
+            });
   }
 
   private void outcome() {
