@@ -8,6 +8,8 @@ unpinned_to_keep=5
 
 export LC_ALL=C GIT_TERMINAL_PROMPT=0 GIT_LFS_SKIP_SMUDGE=1
 settings=(-c gc.auto=0 -c maintenance.auto=false -c advice.detachedHead=false -c init.defaultBranch=main)
+# A new hard link changes that time, and git would then read each file again.
+settings+=(-c core.trustctime=false)
 if [[ -n ${TRTLLM_GIT_TOKEN-}${TRTLLM_GIT_PASSWORD-} && $trtllm_url =~ ^(https?://)([^/@]*@)?([^/]+) ]]; then
   # For this server only, since a submodule can name any. The helper reads the environment.
   # shellcheck disable=SC2016
@@ -68,6 +70,18 @@ fetch() {
   exec 9>&-
 }
 
+pull_lfs() {
+  local url=$1 directory=$2
+  git -C "$directory" grep --quiet -e filter=lfs "$commit" -- '.gitattributes' '*/.gitattributes' || return 0
+  git lfs version >/dev/null 2>&1 ||
+    trtllm_fail GitLfsMissing "$url uses Git LFS, and there is no git-lfs on $SLURMD_NODENAME."
+  # A link rather than lfs.storage, which a file:// remote would take for its own store.
+  mkdir -p -- "$mirror/lfs" && rm -rf -- "$directory/.git/lfs" &&
+    ln -s -- "$mirror/lfs" "$directory/.git/lfs" &&
+    git -C "$directory" lfs install --local --skip-repo >/dev/null &&
+    GIT_LFS_SKIP_SMUDGE=0 git -C "$directory" lfs pull && rm -- "$directory/.git/lfs"
+}
+
 # Checks out the last fetched commit of a URL, complete and with no ties to the mirror.
 check_out() {
   local url=$1 directory=$2 key path module_url module_commit
@@ -75,15 +89,7 @@ check_out() {
     GIT_ALLOW_PROTOCOL='file' git -C "$directory" fetch --quiet --depth 1 "file://$mirror" "refs/fetched/$commit" &&
     git -C "$directory" checkout --quiet --detach "$commit" || exit
 
-  if git -C "$directory" grep --quiet -e filter=lfs "$commit" -- '.gitattributes' '*/.gitattributes'; then
-    git lfs version >/dev/null 2>&1 ||
-      trtllm_fail GitLfsMissing "$url uses Git LFS, and there is no git-lfs on $SLURMD_NODENAME."
-    # A link rather than lfs.storage, which a file:// remote would take for its own store.
-    mkdir -p -- "$mirror/lfs" && rm -rf -- "$directory/.git/lfs" &&
-      ln -s -- "$mirror/lfs" "$directory/.git/lfs" &&
-      git -C "$directory" lfs install --local --skip-repo >/dev/null &&
-      GIT_LFS_SKIP_SMUDGE=0 git -C "$directory" lfs pull && rm -- "$directory/.git/lfs" || exit
-  fi
+  pull_lfs "$url" "$directory" || exit
 
   [[ -f $directory/.gitmodules ]] || return 0
   git -C "$directory" submodule --quiet init || exit
@@ -93,6 +99,22 @@ check_out() {
     [[ -n $module_commit && -n $module_url ]] || continue
     (fetch "$module_url" "$module_commit" && check_out "$module_url" "$directory/$path") || exit
   done 8< <(git -C "$directory" config --null --file .gitmodules --get-regexp '^submodule\..*\.path$')
+}
+
+# Makes $partial from hard links to the checkout that was used last, so that only the files that differ
+# are written. That is safe because git replaces a file, and never writes into it.
+check_out_nearby() {
+  local nearby differences
+  # shellcheck disable=SC2012
+  nearby=$(ls -td -- "${checkout%-*}"-* 2>/dev/null | head -n 1)
+  # Each generation inherits the objects of all before it.
+  [[ -n $nearby && $(wc -l <"$nearby/.git/shallow") -lt 50 ]] &&
+    differences=$(git -C "$mirror" diff-tree -r --ignore-submodules=none "${nearby##*-}" "$commit") &&
+    ! grep -qE '^:(160000|[0-7]+ 160000)|\.(gitattributes|gitmodules)"?$' <<<"$differences" || return
+  touch -c -- "$nearby"
+  cp -al -- "$nearby" "$partial" &&
+    GIT_ALLOW_PROTOCOL='file' git -C "$partial" fetch --quiet --depth 1 --no-recurse-submodules "file://$mirror" "refs/fetched/$commit" &&
+    git -C "$partial" checkout --quiet --force --detach --no-recurse-submodules "$commit" && git -C "$partial" clean -qfdx
 }
 
 prune() {
@@ -122,7 +144,12 @@ mkdir -p -- "$pins" && echo "${checkout##*/}" >"$trtllm_pin" || exit
 trap 'rm -rf -- "$partial"; trtllm_remove_scratch' EXIT
 if [[ ! -d $checkout ]]; then
   rm -rf -- "$partial"
-  check_out "$trtllm_url" "$partial"
+  if check_out_nearby 2>/dev/null; then
+    pull_lfs "$trtllm_url" "$partial" || exit
+  else
+    rm -rf -- "$partial"
+    check_out "$trtllm_url" "$partial"
+  fi
   # If another job was quicker, its checkout is as good.
   mv -T -- "$partial" "$checkout" 2>/dev/null || [[ -d $checkout ]] || exit
   rm -rf -- "$partial"

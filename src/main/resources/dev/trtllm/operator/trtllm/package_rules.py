@@ -1,7 +1,6 @@
 """Which files of a tree setuptools packs, by what read_setup.py recorded."""
 
 import json
-import posixpath
 import re
 from fnmatch import fnmatchcase, translate
 from pathlib import Path
@@ -15,7 +14,7 @@ def parents(path: str) -> Iterator[str]:
 
 
 def directories(paths: Iterable[str]) -> Set[str]:
-    nearest = {posixpath.dirname(path) for path in paths} - {""}
+    nearest = {path.rpartition("/")[0] for path in paths} - {""}
     return nearest.union(*map(parents, nearest))
 
 
@@ -76,7 +75,7 @@ class PackageRules:
         }
         packed = {}
         for path in paths:
-            directory, name = posixpath.split(path)
+            directory, _, name = path.rpartition("/")
             if directory in patterns and name.endswith(".py") and not name.startswith("."):
                 packed[path] = True
                 continue

@@ -32,7 +32,8 @@ def setup(packages=(), package_data=None, exclude_package_data=None, package_dir
     data = dict(package_data or {})
     # From version 69 on, setuptools adds type information unasked.
     data[""] = [*data.get("", ()), *getattr(build_py, "_IMPLICIT_DATA_FILES", ())]
-    toml = Path("pyproject.toml").read_text() if Path("pyproject.toml").exists() else ""
+    settings = "".join(file.read_text("utf-8") for file in (Path("pyproject.toml"), Path("setup.cfg")) if file.exists())
+    overridden = " ".join(name for command in others.get("cmdclass", {}).values() for name in vars(command))
     rules = {
         "packages": list(packages),
         "searches": searches,
@@ -40,9 +41,9 @@ def setup(packages=(), package_data=None, exclude_package_data=None, package_dir
         "excluded": exclude_package_data or {},
         "inputs": sorted({os.path.relpath(os.fsdecode(path)) for path in inputs}),
         # Each of these has a say in which files are packed.
-        "complete": not any(others.get(key) for key in ("include_package_data", "cmdclass", "py_modules"))
-        and not any(table in toml for table in ("[project]", "[tool.setuptools"))
-        and not Path("setup.cfg").exists(),
+        "complete": not any(others.get(key) for key in ("include_package_data", "py_modules"))
+        and not any(table in settings for table in ("[project]", "[tool.setuptools", "[options"))
+        and not any(word in overridden for word in ("find_", "data_files", "build_module", "build_package")),
     }
     output.write_text(json.dumps(rules))
 

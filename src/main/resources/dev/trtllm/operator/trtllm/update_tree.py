@@ -9,7 +9,7 @@ import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Optional
+from typing import Container, Optional
 
 from source_tree import LINK, SUBMODULE, SourceTree
 
@@ -32,9 +32,26 @@ def remove(file: Path) -> None:
         file.unlink()
 
 
+def remove_generated(target: Path, directory: str, sources: Container[str]) -> None:
+    """What an earlier build put into the package would be packed, even if this one does not make it."""
+    for entry in list(os.scandir(str(target / directory))):
+        path = directory + "/" + entry.name
+        if path in sources:
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            remove_generated(target, path, sources)
+            with suppress(OSError):
+                os.rmdir(entry.path)
+        else:
+            os.unlink(entry.path)
+
+
 def copy_git_file(source: str, target: str) -> None:
-    """Objects are large and never change, so they are shared."""
-    (os.link if "/.git/objects/" in source else shutil.copy)(source, target)
+    """Objects are large and never change, so they are shared where the storage has hard links."""
+    if "/.git/objects/" in source:
+        with suppress(OSError):
+            return os.link(source, target)
+    shutil.copy(source, target)
 
 
 def main(checkout: Path, changes: Path, warm: Path) -> None:
@@ -62,6 +79,7 @@ def main(checkout: Path, changes: Path, warm: Path) -> None:
         else:
             shutil.copy(str(tree.file(path)), str(target / path), follow_symlinks=mode != LINK)
         had[path] = [mode, blob, stamp(target / path, mode)]
+    remove_generated(target, "tensorrt_llm", had)
     if state["checkout"] != str(checkout):
         remove(target / ".git")
         shutil.copytree(str(checkout / ".git"), str(target / ".git"), symlinks=True, copy_function=copy_git_file)

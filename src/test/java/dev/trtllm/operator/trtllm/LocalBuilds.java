@@ -13,8 +13,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Builds a repository with the real plan and scripts, but with no operator and no Slurm. The one
- * stand-in is srun, which runs its command where it is.
+ * Builds a repository with the real plan and scripts, but with no operator and no Slurm. The
+ * stand-ins are an srun that runs its command where it is, and an scontrol to which every job is
+ * over.
  */
 final class LocalBuilds {
   private static final String ENV = "MINIATURE_LIGHT=1 MINIATURE_NO_CUDA=1";

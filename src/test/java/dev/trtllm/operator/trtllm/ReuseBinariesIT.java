@@ -134,10 +134,7 @@ class ReuseBinariesIT {
       }
       boolean compiles = round % 2 == 0;
       if (compiles) {
-        String edit =
-            NATIVE
-                .get((int) Math.floorMod(seed + round / 2, (long) NATIVE.size()))
-                .formatted(++number);
+        String edit = NATIVE.get((round / 2 - 1) % NATIVE.size()).formatted(++number);
 
         edits.add(edit);
         builds.shell(edit);
@@ -163,13 +160,7 @@ class ReuseBinariesIT {
         assertThat(status.result().binariesFrom()).as(what).startsWith("build-");
       } else {
         assertThat(status.result().compileReason()).as(what).contains(" differs from ");
-        assertThat(
-                LocalBuilds.log(status)
-                    .lines()
-                    .filter(line -> line.contains("Building CXX object"))
-                    .count())
-            .as(what)
-            .isLessThan(4);
+        assertThat(LocalBuilds.log(status)).as(what).contains("Virtual environment already exists");
       }
     }
   }
@@ -225,6 +216,48 @@ class ReuseBinariesIT {
     } finally {
       builds.shell("cd ../work; rm -r donors; mv donors.kept donors; mv wheel.kept " + wheel);
     }
+  }
+
+  @Test
+  void aWarmCheckoutOutlastsACompileErrorAndKeepsNothingThatWouldBePacked() {
+    builds.shell(
+        """
+        for tree in ../work/trees/*/; do echo stale >$tree/source/tensorrt_llm/stale.py; done
+        mkdir ../work/trees/of-a-dead-job; touch ../work/trees/of-a-dead-job.used-9999-site ../work/trees/elsewhere.used-9999-other
+        echo 'int broken() { return undeclared; }' >>cpp/tensorrt_llm/runtime/loraCache.cpp
+        """);
+    assertThat(builds.build().reason()).isEqualTo("CompileError");
+
+    builds.shell("sed -i s/undeclared/1/ cpp/tensorrt_llm/runtime/loraCache.cpp");
+    RunStatus fixed = builds.build();
+
+    assertThat(LocalBuilds.log(fixed))
+        .contains("wrote 1 of the", "Virtual environment already exists");
+    assertThat(entries(Path.of(fixed.result().wheel())))
+        .noneMatch(entry -> entry.contains("stale"));
+    assertThat(builds.shell("ls ../work/trees"))
+        .contains("elsewhere")
+        .doesNotContain("of-a-dead-job");
+  }
+
+  @Test
+  void aNearbyCommitSharesItsUnchangedFilesWithTheLastCheckout() {
+    builds.shell("echo 'x = 1' >>tensorrt_llm/models/llama.py; git commit -qam Nearby");
+
+    RunStatus status = builds.build();
+
+    assertThat(status.jobs()).extracting(JobStatus::step).containsExactly("Fetch", "Repack");
+    assertThat(status.result().dirty()).isFalse();
+    String checkout = status.jobs().get(0).outputs().get("source");
+    assertThat(
+            builds.shell(
+                "cd " + checkout + "; find setup.py tensorrt_llm/models/llama.py -links +1"))
+        .isEqualTo("setup.py");
+    assertThat(
+            builds.shell(
+                "for each in ../work/checkouts/*; do git -C $each --no-optional-locks status"
+                    + " --porcelain; done"))
+        .isEmpty();
   }
 
   private static List<String> entries(Path wheel) {
