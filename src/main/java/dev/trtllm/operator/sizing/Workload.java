@@ -33,7 +33,7 @@ public record Workload(
   /** Indexes and checks out a repository of several GB. */
   public static final Workload FETCH = new Workload(2, 2, 4 << 10, 0, 0, TWO_HOURS, ONE_HOUR);
 
-  /** Copies a wheel, and may install it. The short time lets Slurm fit it between other jobs. */
+  /** Copies a wheel. The short time lets Slurm fit it between other jobs. */
   public static final Workload REPACK =
       new Workload(2, 2, 2 << 10, 0, 0, Duration.ofMinutes(30), Duration.ofMinutes(30));
 
@@ -46,6 +46,10 @@ public record Workload(
   public Workload withoutGpus() {
     return new Workload(usualWorkers, mostWorkers, megabytesPerWorker, 0, cpuHours, time, safeTime);
   }
+
+  /** The same as {@link #INSTALL}, but without a GPU. */
+  public static final Workload REPACK_AND_INSTALL =
+      new Workload(2, 2, 4 << 10, 0, 0, ONE_HOUR, ONE_HOUR);
 
   boolean compiles() {
     return cpuHours > 0;

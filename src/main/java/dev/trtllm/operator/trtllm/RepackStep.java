@@ -107,7 +107,7 @@ record RepackStep(Build build) implements Step {
   }
 
   /** Whether the job runs where the compile would, so that it can go on to install the wheel. */
-  boolean runsOnBuildNodes(Inputs inputs) {
+  private boolean runsOnBuildNodes(Inputs inputs) {
     return build.installs() && !inputs.has(Input.ON_TRANSFER_NODES);
   }
 
@@ -133,7 +133,10 @@ record RepackStep(Build build) implements Step {
       }
 
       private JobSizer of(Inputs inputs) {
-        return new JobSizer(Workload.REPACK, gpus -> options(inputs), null);
+        return new JobSizer(
+            runsOnBuildNodes(inputs) ? Workload.REPACK_AND_INSTALL : Workload.REPACK,
+            gpus -> options(inputs),
+            null);
       }
     };
   }

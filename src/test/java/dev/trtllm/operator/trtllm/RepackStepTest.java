@@ -97,7 +97,7 @@ class RepackStepTest {
             .cluster("transfer: {partition: data}")
             .reconcile();
     assertThat(build.request().options())
-        .contains("--partition=gpu", "--gres=none", "--cpus-per-task=2", "--mem=4G");
+        .contains("--partition=gpu", "--gres=none", "--cpus-per-task=2", "--mem=8G");
     assertThat(build.request().files()).containsKey("install.sh");
 
     build.ends("FAILED", Map.of("failure", "CommandNotFound"), "");
