@@ -91,8 +91,9 @@ record InstallingStep(Step makesWheel, Installation installation) implements Ste
     if (installation.isFinished(outcome.outputs())) {
       return new Verdict.Succeed(made.message() + " " + installation.success(), made.result());
     }
-    return outcome.state().equals("CANCELLED")
-        ? new Verdict.Cancelled()
+    // Slurm may also cancel a job for its memory, which only the log's reader can tell.
+    return makesWheel.judge(job, outcome, facts) instanceof Verdict.Cancelled cancelled
+        ? cancelled
         : installation
             .failedTest(job, outcome)
             .<Verdict>map(failure -> new Verdict.Fail(failure, null))

@@ -32,7 +32,11 @@ class InstallIT {
         """
             .formatted(Sandbox.variable("SANDBOX_GIT_DIR"), Sandbox.IMAGE);
     RunHandle build = build(spec);
-    RunHandle command = after(build, "container: {}", "command: [bash, -c, \"" + USE + "\"]");
+    RunHandle command =
+        after(
+            build,
+            "container: {}",
+            "command: [bash, -c, \"touch scripts/written && " + USE + "\"]");
     RunHandle script =
         after(
             build,
@@ -48,6 +52,7 @@ class InstallIT {
     command.awaitSuccess();
     script.awaitSuccess();
     assertThat(command.log()).contains("TensorRT-LLM 1.");
+    assertThat(Path.of(first.result().installation(), "source/scripts/written")).exists();
     assertThat(script.log()).containsOnlyOnce("sandbox\nTensorRT-LLM 1.");
 
     RunStatus second = again.awaitFailure("SmokeTestFailed");

@@ -94,6 +94,15 @@ class InstallPlanTest {
   }
 
   @Test
+  void aJobThatSlurmCancelsForItsMemoryLeavesTheRestToInstall() {
+    Scenario build = build();
+
+    build.ends("CANCELLED", wheel(build), "slurmstepd: error: Exceeded job memory limit");
+
+    assertThat(build.lastJob().step()).isEqualTo("Install");
+  }
+
+  @Test
   void aCompileThatFailsHasNoResult() {
     Scenario build = build();
     Map<String, String> outputs = wheel(build);
