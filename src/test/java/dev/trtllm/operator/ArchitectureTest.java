@@ -59,10 +59,11 @@ class ArchitectureTest {
       cli.core   | api api.schema ssh slurm site run kube
       cli.watch  | api attempt run cli.core
       cli.files  | api ssh slurm attempt remote run slurmjob cli.core cli.watch
+      cli.exec   | api ssh attempt remote run slurmjob cli.core
       cli.local  | api api.schema cli.core
       cli.submit | api api.schema container ssh slurm attempt remote site run kube cli.core cli.watch cli.files cli.local
       cli.connect | api api.schema ssh slurm attempt site kube cli.core
-      cli        | api cli.core cli.watch cli.files cli.submit cli.connect
+      cli        | api slurm cli.core cli.exec cli.watch cli.files cli.submit cli.connect
       """
           .lines()
           .map(row -> row.split("\\|", -1))

@@ -6,6 +6,7 @@ import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
+import dev.trtllm.operator.slurm.HostList;
 import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.nio.file.Path;
@@ -62,7 +63,7 @@ final class Completion {
     parser.parseArgs(before.toArray(String[]::new));
     Stream<String> candidates =
         wanted != null
-            ? values(wanted, session, typed)
+            ? values(wanted, command, session, typed)
             : typed.startsWith("-")
                 ? command.options().stream()
                     .map(flag -> flag.longestName() + "\t" + flag.description()[0])
@@ -84,7 +85,12 @@ final class Completion {
         && (option.arity().min() > 0 || equals > 0 || !typed.startsWith("-"));
   }
 
-  private static Stream<String> values(ArgSpec wanted, Session session, String typed) {
+  private static Stream<String> values(
+      ArgSpec wanted, CommandSpec command, Session session, String typed) {
+    if (wanted.isPositional() && !wanted.isMultiValue() && !wanted.stringValues().isEmpty()) {
+      // What follows the name is a path or a command on the cluster.
+      return Stream.empty();
+    }
     if (wanted.completionCandidates() != null) {
       List<String> fixed = new ArrayList<>();
       wanted.completionCandidates().forEach(fixed::add);
@@ -96,6 +102,11 @@ final class Completion {
             session.kube().runs().stream()
                 .map(run -> typed.contains("/") ? RunRef.of(run) : run.getMetadata().getName())
                 .distinct();
+        case "NODE" ->
+            command.positionalParameters().get(0).stringValues().stream()
+                .flatMap(name -> session.kube().run(name).statusOrNew().currentJob().stream())
+                .flatMap(job -> Stream.ofNullable(job.nodes()))
+                .flatMap(HostList::expand);
         case "NAMESPACE" ->
             session.kube().client().namespaces().list().getItems().stream()
                 .map(item -> item.getMetadata().getName());

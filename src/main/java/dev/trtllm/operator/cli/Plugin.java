@@ -12,6 +12,7 @@ import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
+import dev.trtllm.operator.cli.exec.ExecCommand;
 import dev.trtllm.operator.cli.files.DownloadCommand;
 import dev.trtllm.operator.cli.files.LogsCommand;
 import dev.trtllm.operator.cli.submit.ControlCommand;
@@ -52,6 +53,7 @@ public final class Plugin {
           entry("status", StatusCommand.class),
           entry("logs", LogsCommand.class),
           entry("download", DownloadCommand.class),
+          entry("exec", ExecCommand.class),
           entry("rerun", RerunCommand.class),
           entry("cancel", ControlCommand.Cancel.class),
           entry("hold", ControlCommand.Hold.class),
@@ -99,7 +101,7 @@ public final class Plugin {
             Completion.of(parser(session, List.of()), session, args.subList(1, args.size())));
         return Exit.OK.code();
       }
-      return execute(session, args).code();
+      return execute(session, args);
     } catch (Exception e) {
       Problem problem = Problem.explain(e);
       terminal.out().flush();
@@ -108,7 +110,7 @@ public final class Plugin {
     }
   }
 
-  private static Exit execute(Session session, List<String> args)
+  private static int execute(Session session, List<String> args)
       throws IOException, InterruptedException {
     CommandLine parser = parser(session, args);
     Terminal terminal = session.terminal();
@@ -119,18 +121,21 @@ public final class Plugin {
           "kubectl-trtllm "
               + requireNonNullElse(
                   Plugin.class.getPackage().getImplementationVersion(), "(not packaged)"));
-      return Exit.OK;
+      return Exit.OK.code();
     }
     if (parsed.stream().noneMatch(CommandLine::isUsageHelpRequested)
         && chosen.getCommand() instanceof Subcommand command) {
-      return command.run(session);
+      Exit exit = command.run(session);
+      return command instanceof CommandLine.IExitCodeGenerator own
+          ? own.getExitCode()
+          : exit.code();
     }
     terminal.print(
         chosen
             .getUsageMessage(
                 terminal.style(Terminal.Channel.OUT).fancy() ? Help.Ansi.ON : Help.Ansi.OFF)
             .stripTrailing());
-    return Exit.OK;
+    return Exit.OK.code();
   }
 
   static CommandLine parser(Session session, List<String> args) {

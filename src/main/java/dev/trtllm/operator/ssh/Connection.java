@@ -154,6 +154,10 @@ public final class Connection implements Closeable {
     }
   }
 
+  void closeShell() {
+    first.closeChannel();
+  }
+
   Session startSession() throws IOException {
     return hop.client().startSession();
   }

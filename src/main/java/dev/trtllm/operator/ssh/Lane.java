@@ -120,7 +120,7 @@ final class Lane implements Shell {
   }
 
   /** sshd confirms only once the command has ended, which a hung one never does. */
-  private void closeChannel() {
+  synchronized void closeChannel() {
     Session.Command old = channel;
     channel = null;
     shell = null;

@@ -6,13 +6,17 @@ import dev.trtllm.operator.slurm.SlurmCommands;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Failover;
 import dev.trtllm.operator.ssh.LoginException;
+import dev.trtllm.operator.ssh.RemoteProcess;
 import dev.trtllm.operator.ssh.Route;
 import dev.trtllm.operator.ssh.Shell;
+import dev.trtllm.operator.ssh.StreamedScript;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.Closeable;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** Ways for the plugin to get a shell on a SlurmCluster's login node. */
 public final class Logins {
@@ -25,15 +29,26 @@ public final class Logins {
    *
    * @param account who is logged in where, for messages
    */
-  public record Line(Shell shell, Runnable hangUp, String account) implements Closeable {
+  public record Line(Shell shell, Runnable hangUp, String account, Starter starter)
+      implements Closeable {
     Line(Connection connection) {
-      this(connection.firstShell(), connection::close, connection.login().toString());
+      this(
+          connection.firstShell(),
+          connection::close,
+          connection.login().toString(),
+          (script, pty) -> RemoteProcess.start(connection, script, pty));
     }
 
     @Override
     public void close() {
       hangUp.run();
     }
+  }
+
+  /** Starts a script on the same login in place of its shell, which is of no use afterwards. */
+  public interface Starter {
+    /** With a {@code pty}, the caller's own ssh takes over their terminal, and has no streams. */
+    Process start(StreamedScript script, RemoteProcess.@Nullable Pty pty) throws IOException;
   }
 
   /** Logs in, again for each call. */
@@ -77,11 +92,22 @@ public final class Logins {
   /** With the cluster's Secret if the caller may read it, else as the caller. */
   public static Dial forReading(
       KubeApi kube, String clusterName, LoginFlags flags, Terminal terminal) {
+    return dial(kube, clusterName, flags, terminal, false);
+  }
+
+  /** The same, for Slurm's commands, which may need the cluster's set-up. */
+  public static Dial forRunning(
+      KubeApi kube, String clusterName, LoginFlags flags, Terminal terminal) {
+    return dial(kube, clusterName, flags, terminal, true);
+  }
+
+  private static Dial dial(
+      KubeApi kube, String clusterName, LoginFlags flags, Terminal terminal, boolean needsSetup) {
     SlurmCluster cluster = kube.cluster(clusterName);
     if (!flags.insistsOnOwnLogin()) {
       try {
         return new AccountLogin(
-            cluster, kube.settings(cluster).access(), flags.config(), terminal, false);
+            cluster, kube.settings(cluster).access(), flags.config(), terminal, needsSetup);
       } catch (KubernetesClientException e) {
         if (!ApiProblems.isForbidden(e)) {
           throw e;

@@ -9,6 +9,7 @@ import dev.trtllm.operator.ssh.FramedShell;
 import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.LoginException.Kind;
 import dev.trtllm.operator.ssh.ShellException;
+import dev.trtllm.operator.ssh.StreamedScript;
 import dev.trtllm.operator.text.Printable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -119,7 +120,24 @@ final class OpenSshLogin {
           }
         },
         ssh::destroy,
-        account);
+        account,
+        (script, pty) -> {
+          ssh.destroy();
+          return startScript(command, script, setup, pty != null);
+        });
+  }
+
+  private static Process startScript(
+      List<String> shell, StreamedScript script, String setup, boolean onTerminal)
+      throws IOException {
+    List<String> words = new ArrayList<>(shell.subList(0, shell.size() - 1));
+    if (!onTerminal) {
+      words.add(script.commandLine(setup));
+      return OpenSsh.start(words);
+    }
+    words.set(words.indexOf("-T"), "-qtt");
+    words.add(new StreamedScript(script.text(), "").commandLine(setup));
+    return new ProcessBuilder(words).inheritIO().start();
   }
 
   private static String lastWords(Process ssh) {

@@ -8,11 +8,13 @@ import picocli.CommandLine.Option;
 
 /** Where the caller's own SSH settings are. */
 public final class SshFlags {
+  static final String IDENTITY_HELP = "Your private key. Default: as for ssh.";
+
   @Option(
       names = {"-i", "--identity"},
       paramLabel = "FILE",
       order = 50,
-      description = "Your private key. Default: as for ssh.")
+      description = IDENTITY_HELP)
   public @Nullable Path identity;
 
   @Mixin public SshConfigFlag config = new SshConfigFlag();
