@@ -43,7 +43,9 @@ record SizeMessages(
       return "";
     }
     if (all.gpus() == work.gpus()) {
-      return "The GPUs are the default, though a compile needs none.";
+      return work.compiles()
+          ? "The GPUs are the default, though a compile needs none."
+          : "The GPU is the default, since the package loads its driver.";
     }
     return all.gpus() == 0
         ? "It can have no GPU here."

@@ -14,7 +14,7 @@ trtllm_become_command() {
   fi
   export PET_MASTER_PORT=${PET_MASTER_PORT:-$MASTER_PORT}
   [[ -z ${SLURM_GPUS_ON_NODE-} ]] || export PET_NPROC_PER_NODE=${PET_NPROC_PER_NODE:-$SLURM_GPUS_ON_NODE}
-  trtllm_use_installation
+  trtllm_link_source
   trtllm_export_withheld
   exec -- "${trtllm_command[@]}"
 }

@@ -9,6 +9,6 @@ export SLURM_TASK_PID=$$
 unset "${trtllm_hidden[@]}"
 [[ -z $trtllm_starts_torchrun ]] || export PET_MASTER_PORT=${PET_MASTER_PORT:-$(trtllm_free_port)}
 trtllm_export "${trtllm_env[@]}"
-trtllm_use_installation
+trtllm_link_source
 trtllm_export_withheld
 exec -- "${trtllm_command[@]}"

@@ -41,11 +41,8 @@ trtllm_export() {
   done
 }
 
-# After trtllm_export, gives a job the installation of its build: the package if it suits this Python,
-# and in a directory that is the job's own, links to the tests and the rest of the source.
-trtllm_use_installation() {
-  # shellcheck source=/dev/null
-  [[ -z $trtllm_activate ]] || source "$trtllm_activate" || exit
+# After trtllm_export, links the tests and the rest of a build's source into a directory that is the job's own.
+trtllm_link_source() {
   [[ -n ${TRTLLM_INSTALLATION-} && . -ef $trtllm_directory/work ]] || return 0
   # Another task may have made them.
   find "$TRTLLM_INSTALLATION/source" -mindepth 1 -maxdepth 1 -exec ln -st . -- {} + 2>/dev/null
@@ -54,6 +51,9 @@ trtllm_use_installation() {
 # Exports the rest, for the user's own program. Only that program's exec may follow.
 trtllm_export_withheld() {
   ((${#trtllm_withheld[@]} == 0)) || export "${trtllm_withheld[@]}"
+  # Last, so that an installed wheel is added to the user's own PATH too.
+  # shellcheck source=/dev/null
+  [[ -z ${trtllm_activate-} ]] || source "$trtllm_activate" || exit
 }
 
 # Ends an array's task that is in none of these ranges, if any are given. Such a task only fills a

@@ -25,11 +25,9 @@ fi
 
 trtllm_say "testing with ${trtllm_test[*]}"
 (
-  # shellcheck source=/dev/null
-  source "$trtllm_installation/activate" || exit
   # Importing the package starts MPI, which aborts if it takes itself for a task of srun.
   unset "${!SLURM_@}" "${!PMI_@}" "${!PMIX_@}"
-  trtllm_export_withheld
+  trtllm_activate=$trtllm_installation/activate trtllm_export_withheld
   exec -- "${trtllm_test[@]}"
 ) </dev/null
 trtllm_status=$?

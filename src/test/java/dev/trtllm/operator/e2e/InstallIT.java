@@ -80,7 +80,11 @@ class InstallIT {
             "install: {test: [bash, -c, \"[[ $CUDA_VISIBLE_DEVICES && ! -e setup.py ]] && "
                 + USE
                 + "\"]}");
-    RunHandle job = after(build, "container: {}", "command: [trtllm-bench]");
+    RunHandle job =
+        after(
+            build,
+            "{container: {}, env: [{name: PATH, value: /mine}, {name: PYTHONPATH, value: /mine}]}",
+            "command: [trtllm-bench]");
 
     assertThat(build.awaitSuccess().jobs())
         .extracting(JobStatus::step)

@@ -186,6 +186,17 @@ class InstallScriptsIT {
         .doesNotContain("installing");
   }
 
+  @Test
+  void aRestoredBuildStartsAgainFromTheJobThatKnowsItsWheel() {
+    Sandbox.write(root.resolve("fetch-1/attempt"), "step=Fetch\n");
+    Sandbox.write(root.resolve("compile-1/attempt"), "input.sequence=1\nstep=Compile\n");
+    Sandbox.write(root.resolve("requirements-1/attempt"), "input.sequence=2\nstep=Requirements\n");
+    Sandbox.write(root.resolve("install-1/attempt"), "input.sequence=3\nstep=Install\n");
+
+    assertThat(shell("bash \"$@\"", SCRIPTS.resolveSibling("run/last-attempt.sh"), root).output())
+        .endsWith("step=Compile\n");
+  }
+
   private static void kill(Process process) {
     List<ProcessHandle> children = process.descendants().toList();
     process.destroyForcibly();
