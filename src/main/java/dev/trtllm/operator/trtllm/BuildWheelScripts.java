@@ -112,7 +112,6 @@ record BuildWheelScripts(Build build, JobStatus job) {
         .set("trtllm_commit", Input.COMMIT.find(job).orElse(null))
         .set("trtllm_ccache", ccache())
         .set("trtllm_downloads", build.layout().downloads())
-        .set("trtllm_images", build.layout().images())
         .set("trtllm_archive", build.preparedArchive())
         .include(SourceTree.FUNCTIONS)
         .include(NODE_FUNCTIONS);
