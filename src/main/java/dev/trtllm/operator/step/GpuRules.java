@@ -84,6 +84,7 @@ final class GpuRules {
               "no CUDA-capable device",
               "Found no NVIDIA driver",
               "CUDA_ERROR_NO_DEVICE",
+              "No visible GPU devices",
               "no GPUs found"),
           hinted(
                   GPU_ERROR,
@@ -105,14 +106,25 @@ final class GpuRules {
                   "illegal memory access",
                   "CUDA_ERROR_ILLEGAL_ADDRESS")
               .as(CAUSE),
+          hinted(
+                  GPU_ERROR,
+                  "CUDA could not start. Check that the job has a GPU, and that the program does"
+                      + " not use CUDA before it forks. If it fails on one node only, put that in"
+                      + " %s.exclude and tell the site.",
+                  "initialization error",
+                  "initialization failed",
+                  "failed to initialize",
+                  "Unable to initialize backend",
+                  "cuInit",
+                  "CUDA unknown error")
+              .shaped("cuda|cuInit|NVML|backend 'gpu'")
+              .unless("CUBLAS|CUDNN|NCCL|MPI"),
           rule(
                   GPU_ERROR,
                   "CUDA error",
                   "CUDA runtime error",
                   "CUDA driver error",
                   "CUDA failure",
-                  "CUDA unknown error",
-                  "CUDA driver initialization failed",
                   "Cuda Runtime (",
                   "CUDA_ERROR_",
                   "cudaError",

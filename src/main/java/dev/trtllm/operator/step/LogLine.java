@@ -1,7 +1,6 @@
 package dev.trtllm.operator.step;
 
 import java.util.List;
-import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -10,7 +9,7 @@ import java.util.regex.Pattern;
  *
  * @param body the text without the rank, the time and the like that launchers put before each line
  */
-record LogLine(String text, String lowerCase, String body) {
+record LogLine(String text, SearchedText searched, String body) {
   private static final Pattern PREFIX =
       Pattern.compile(
           String.join(
@@ -20,9 +19,8 @@ record LogLine(String text, String lowerCase, String body) {
               "\\[(?:rank|default)\\d++]: ?",
               "\\[\\d++,\\d++]<std(?:out|err)>: ?",
               "[a-z][\\w.-]*\\d: ",
-              // Ray and vLLM
+              // Ray
               "\\([^()]{1,80}pid=\\d++[^()]{0,40}\\) ",
-              "(?:ERROR|CRITICAL) [\\d-]++ [\\d:.]++ \\[[\\w./]++:\\d++] ",
               // A time, from ts or a logger
               "\\[?\\d{4}-\\d\\d-\\d\\d[T ][\\d:.,]++Z?]? "));
 
@@ -49,52 +47,134 @@ record LogLine(String text, String lowerCase, String body) {
               "\\b(?:PASSED|SKIPPED|XFAIL)\\b|/\\.(?:bashrc|bash_profile|profile):"
                   + " |^/etc/profile"));
 
-  private static final Pattern RECOVERY =
-      Pattern.compile(
+  private static final Wording RECOVERY =
+      new Wording(
           "(?i)\\b(?:fall(?:ing|s)? ?back to|will (?:retry|fall back|try)|retrying(?!"
               + " \\(Retry)|trying (?:again|another|port|the next)|continuing|proceeding"
               + " with|ignoring|(?:safely|be) ignored?|non-?fatal|^using .{1,60}"
-              + " instead|^Successfully installed)\\b");
+              + " instead|^Successfully installed)\\b",
+          "back",
+          "try",
+          "continuing",
+          "proceeding",
+          "ignor",
+          "nfatal",
+          "n-fatal",
+          "instead",
+          "installed");
 
   /** A launcher or a shell says that a process has ended badly. */
-  private static final Pattern EXIT =
-      Pattern.compile(
+  private static final Wording EXIT =
+      new Wording(
           "(?i)exit(?:ed)?(?: with)?(?: exit| return| error)?"
-              + " ?(?:code|status)\\W{1,3}[1-9]|non-zero status \\d|with return code|^srun:"
-              + " error: \\S++ tasks? |^g?make\\S*+ \\*\\*\\* |^ninja: build"
+              + " ?(?:code|status)\\W{1,3}[1-9]|non-zero status \\d|with return code|^srun: error:"
+              + " \\S++ tasks? |^g?make\\S*+ \\*\\*\\* |^ninja: build"
               + " stopped|ChildFailedError|MPI_ABORT was invoked|\\d (?:Aborted|Segmentation"
               + " fault|Bus error|Illegal instruction)\\b|\\(core dumped\\)|exited on"
-              + " signal|\\*\\*\\* (?:JOB|STEP) .* CANCELLED AT");
+              + " signal|\\*\\*\\* (?:JOB|STEP) .* CANCELLED AT",
+          "exit",
+          "non-zero",
+          "return code",
+          "srun: ",
+          "***",
+          "ninja: ",
+          "childfailed",
+          "abort",
+          " fault",
+          "bus error",
+          "illegal",
+          "dumped");
 
-  /** Errors that only say that something else has failed. */
-  private static final Pattern EFFECT =
-      Pattern.compile(
-          "(?i)non-zero (?:exit|status)|unhandled system"
-              + " error|CalledProcessError|ProcessRaisedException|ProcessExitedException|SignalException|BrokenPipe|Broken"
-              + " pipe|BrokenProcessPool|EOFError|KeyboardInterrupt|SystemExit|RayTaskError|ActorDiedError|EngineDeadError|Connection"
-              + " (?:closed|reset) by|Connection was likely closed|failed to recv|remote process"
-              + " exit|NCCL (?:error|failure|communicator was aborted)|nccl\\w++Error|(?:see|check)"
-              + " (?:\\w++ ){0,3}(?:above|root cause)|(?:process|core|worker\\w*+) (?:\\w++"
-              + " )?(?:failed|died)|exited unexpectedly|in DataLoader worker process|Error"
-              + " compiling objects|Error building"
-              + " extension|subprocess-exited-with-error|(?:Failed|Could not) (?:to"
-              + " )?build|metadata-generation-failed|errors occurred!|^terminate called|^Fatal"
-              + " Python error: Aborted");
+  /** Errors that only say that something else has failed, in lower case. */
+  private static final List<String> EFFECTS =
+      List.of(
+          "non-zero exit",
+          "non-zero status",
+          "calledprocesserror",
+          "processraisedexception",
+          "processexitedexception",
+          "signalexception",
+          "brokenpipe",
+          "broken pipe",
+          "brokenprocesspool",
+          "keyboardinterrupt",
+          "systemexit",
+          "raytaskerror",
+          "actordiederror",
+          "enginedeaderror",
+          "connection closed by",
+          "connection reset by",
+          "connection was likely closed",
+          "failed to recv",
+          "remote process exit",
+          "unhandled system error",
+          "exited unexpectedly",
+          "in dataloader worker process",
+          "error compiling objects",
+          "error building extension",
+          "subprocess-exited-with-error",
+          "failed building",
+          "failed to build",
+          "could not build",
+          "metadata-generation-failed",
+          "errors occurred!",
+          "terminate called",
+          "fatal python error: aborted");
 
-  private static final Pattern ERROR =
-      Pattern.compile(
+  private static final Wording EFFECT =
+      new Wording(
+          "(?i)NCCL (?:error|failure|communicator was aborted)|nccl\\w++Error|^EOFError$"
+              + "|(?:error|fail).{0,80}(?:see|check) (?:\\w++ ){0,5}(?:above|root cause)"
+              + "|(?:process|core|worker\\w*+) (?:\\w++ )?(?:failed|died)",
+          "nccl error",
+          "nccl failure",
+          "communicator",
+          "error: system call",
+          "internalerror",
+          "remoteerror",
+          "eoferror",
+          "above",
+          "root cause",
+          "failed",
+          "died");
+
+  private static final Wording ERROR =
+      new Wording(
           "^.{0,80}?(?:\\b(?:ERROR|FATAL|CRITICAL|PANIC)\\b|\\b(?i:error|fatal|panic)\\b"
-              + " ?(?::\\s*+\\S|]))|^\\s*+(?:Error|Fatal|FAILED|FAIL:|CMake"
-              + " Error)\\s|^\\[?[EF]\\d{3,4} |\\[[EF]] |NCCL WARN|(?:Permission denied|No such"
-              + " file or directory|unbound variable|syntax error.*)$");
+              + " ?(?::\\s*+\\S|]))|^\\s*+(?:Error|Fatal|FAILED|FAIL:|CMake Error)\\s|\\[[EF]]"
+              + " |NCCL WARN|(?:Permission denied|No such file or directory|unbound variable|syntax"
+              + " error.*)$",
+          "error",
+          "fatal",
+          "critical",
+          "panic",
+          "fail",
+          "[e] ",
+          "[f] ",
+          "nccl warn",
+          "denied",
+          "no such",
+          "unbound");
+
+  /** The level as glog and PyTorch write it. */
+  private static final Pattern ERROR_LEVEL = Pattern.compile("\\[?[EF]\\d{3,4} ");
 
   /** What no program goes on after. */
-  private static final Pattern FATAL =
-      Pattern.compile(
+  private static final Wording FATAL =
+      new Wording(
           "(?::\\d++|\\(\\d++\\)): (?:fatal |catastrophic )?error(?: #[\\w-]++)?:|undefined"
               + " reference to|ld: cannot find|^\\s*+(?:nvcc|ptxas) fatal|^\\s*+what\\(\\):"
-              + " |Assertion .* failed\\.|^E {3}|^Assertion failed|' panicked at |^Fatal Python"
-              + " error: (?!Aborted)|^Exception in thread \"main\"");
+              + " |Assertion .* failed\\.|^Assertion failed|' panicked at |^Fatal Python error:"
+              + " (?!Aborted)|^Exception in thread \"main\"",
+          "error:",
+          "error #",
+          "undefined",
+          "cannot find",
+          " fatal",
+          "what()",
+          "assertion",
+          "panicked",
+          "in thread");
 
   private static final Pattern CRASH =
       Pattern.compile(
@@ -109,38 +189,21 @@ record LogLine(String text, String lowerCase, String body) {
   private static final Pattern FILLER =
       Pattern.compile(
           "^(?:\\s|\\W*+$|\\[\\d++]:|\\d++ ++0x|frame"
-              + " #|wandb:|srun:|slurmstepd|\\*\\*\\*|\\[[\\w.-]++:\\d++])|NCCL INFO");
+              + " #|wandb:|srun:|slurmstepd|\\*\\*\\*|\\[[\\w.-]++:\\d++])");
 
-  /** One of these is in every line that {@link #ERROR}, {@link #FATAL} or an exception matches. */
-  private static final List<String> ALARMS =
-      List.of(
-          "error",
-          "fatal",
-          "fail",
-          "exit",
-          "critical",
-          "panic",
-          "except",
-          "denied",
-          "no such",
-          "unbound",
-          "undefined",
-          "cannot",
-          "what()",
-          "nccl warn",
-          "***",
-          "abort",
-          "fault",
-          "dumped",
-          "stopped",
-          "terminate",
-          "by peer",
-          "[e",
-          "[f",
-          "died",
-          "illegal",
-          "signal",
-          "interrupt");
+  /**
+   * A pattern, and texts in lower case of which every match has one. They spare most lines the
+   * pattern.
+   */
+  private record Wording(Pattern pattern, List<String> signs) {
+    Wording(String regex, String... signs) {
+      this(Pattern.compile(regex), List.of(signs));
+    }
+
+    boolean isIn(LogLine line) {
+      return line.searched.containsAny(signs, true) && pattern.matcher(line.body).find();
+    }
+  }
 
   static LogLine of(String text) {
     Matcher prefix = PREFIX.matcher(text);
@@ -148,17 +211,12 @@ record LogLine(String text, String lowerCase, String body) {
     for (int i = 0; i < 4 && prefix.region(start, text.length()).lookingAt(); i++) {
       start = prefix.end();
     }
-    return new LogLine(text, text.toLowerCase(Locale.ROOT), text.substring(start));
+    return new LogLine(text, new SearchedText(text), text.substring(start));
   }
 
-  /** A quick test that spares most lines the patterns. */
-  boolean mayBeError() {
-    for (String alarm : ALARMS) {
-      if (lowerCase.contains(alarm)) {
-        return true;
-      }
-    }
-    return body.startsWith("E") || body.startsWith("F");
+  /** The line without this much more of its start. */
+  LogLine without(int length) {
+    return new LogLine(text, searched, body.substring(length));
   }
 
   boolean isHarmless() {
@@ -167,23 +225,23 @@ record LogLine(String text, String lowerCase, String body) {
 
   /** The program says that it goes on in spite of a problem. */
   boolean isRecovery() {
-    return RECOVERY.matcher(body).find();
+    return RECOVERY.isIn(this);
   }
 
   boolean isExitReport() {
-    return EXIT.matcher(body).find();
+    return EXIT.isIn(this);
   }
 
   boolean isEffect() {
-    return EFFECT.matcher(body).find() || isExitReport();
+    return searched.containsAny(EFFECTS, true) || EFFECT.isIn(this) || isExitReport();
   }
 
   boolean isError() {
-    return ERROR.matcher(body).find();
+    return ERROR.isIn(this) || ERROR_LEVEL.matcher(body).lookingAt();
   }
 
   boolean isFatal() {
-    return FATAL.matcher(body).find();
+    return FATAL.isIn(this) || body.startsWith("E   ");
   }
 
   /** A process was ended by a fault of its own, not by its launcher. */
@@ -192,7 +250,7 @@ record LogLine(String text, String lowerCase, String body) {
   }
 
   boolean isFiller() {
-    return FILLER.matcher(body).find();
+    return FILLER.matcher(body).lookingAt() || body.contains("NCCL INFO");
   }
 
   /** It shows that the program is at work. */

@@ -43,7 +43,8 @@ public final class ProgramLog implements LogReader {
     read(LogLine.of(text));
   }
 
-  void read(LogLine line) {
+  void read(LogLine whole) {
+    LogLine line = traceback.withoutPrefix(whole);
     if (line.body().isBlank()) {
       return;
     }
@@ -193,9 +194,7 @@ public final class ProgramLog implements LogReader {
 
   /** Null for a line that is no error. */
   private static @Nullable Weight weigh(LogLine line) {
-    if (!line.mayBeError()) {
-      return null;
-    }
+
     if (line.isEffect()) {
       return line.isCrash() ? Weight.MESSAGE : Weight.EFFECT;
     }

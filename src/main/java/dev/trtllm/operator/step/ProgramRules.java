@@ -87,7 +87,9 @@ public final class ProgramRules {
                   "register memory",
                   "memory registration")
               .anyCase()
-              .shaped("Cannot allocate memory|ENOMEM|errno\\W{1,3}12\\b|ibv_\\w++ failed\\s*+$")
+              .shaped(
+                  "Cannot allocate memory|ENOMEM|RC: -12\\b|errno\\W{1,3}12\\b|ibv_\\w++"
+                      + " failed\\s*+$")
               .as(CAUSE),
           rule(LOCKED_MEMORY_LIMIT, "locked memory", "memlock", "ulimit -l")
               .anyCase()

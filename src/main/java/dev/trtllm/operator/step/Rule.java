@@ -58,14 +58,9 @@ public record Rule(
   }
 
   boolean matches(LogLine line, String frames) {
-    String text = ignoresCase ? line.lowerCase() : line.text();
-    for (String sign : signs) {
-      if (text.contains(sign)) {
-        return (shape == null || shape.matcher(line.text()).find() || shape.matcher(frames).find())
-            && (exclusion == null || !exclusion.matcher(line.text()).find());
-      }
-    }
-    return false;
+    return line.searched().containsAny(signs, ignoresCase)
+        && (shape == null || shape.matcher(line.text()).find() || shape.matcher(frames).find())
+        && (exclusion == null || !exclusion.matcher(line.text()).find());
   }
 
   private Pattern compile(String regex) {

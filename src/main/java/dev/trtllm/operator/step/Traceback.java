@@ -30,6 +30,7 @@ final class Traceback {
       Pattern.compile("runpy|in _bootstrap$|^(?!.*-packages/).*in <module>$");
 
   private static final int FRAME_LINES = 4;
+  private static final int MAX_PREFIX = 200;
 
   /** What a line is to a traceback. */
   enum Part {
@@ -42,6 +43,7 @@ final class Traceback {
   private final Deque<String> frames = new ArrayDeque<>();
   private final List<String> causes = new ArrayList<>();
   private String exception = "";
+  private String prefix = "";
 
   /** How far the last frame is indented, or -1 outside a traceback. */
   private int indent = -1;
@@ -51,6 +53,24 @@ final class Traceback {
   private boolean uncaught;
   private boolean ignored;
   private boolean ended;
+
+  /**
+   * Loggers put their own prefix before each line of a traceback, and a frame shows how long it is.
+   */
+  LogLine withoutPrefix(LogLine line) {
+    String body = line.body();
+    int frame = body.indexOf("  File \"");
+    if (frame > 0 && frame < MAX_PREFIX && !body.substring(0, frame).matches("[\\s|]*+")) {
+      prefix = body.substring(0, frame);
+    }
+    for (int i = 0; i < prefix.length(); i++) {
+      if (i == body.length()
+          || (body.charAt(i) != prefix.charAt(i) && !Character.isDigit(body.charAt(i)))) {
+        return line;
+      }
+    }
+    return line.without(prefix.length());
+  }
 
   Part read(LogLine line, String previous) {
     String body = line.body();
@@ -69,7 +89,10 @@ final class Traceback {
     }
     if (body.contains("Traceback (") && START.matcher(body).find()) {
       chained = linking;
-      ignored = linking ? ignored : previous.contains("Exception ignored") || line.isHarmless();
+      ignored =
+          linking
+              ? ignored
+              : previous.contains("Exception ignored") || LogLine.of(line.text()).isHarmless();
       linking = false;
       frames.clear();
       return Part.STACK;
@@ -87,7 +110,7 @@ final class Traceback {
     boolean inStack = indent >= 0;
     indent = -1;
     if ((inStack && ANY_EXCEPTION.matcher(body.stripLeading()).lookingAt())
-        || (line.mayBeError() && EXCEPTION.matcher(body).lookingAt())) {
+        || EXCEPTION.matcher(body).lookingAt()) {
       ignored &= !frames.isEmpty();
       if (!chained) {
         causes.clear();

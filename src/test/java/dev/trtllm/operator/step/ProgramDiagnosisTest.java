@@ -66,6 +66,7 @@ class ProgramDiagnosisTest {
       GpuError                | out of range    | >RuntimeError: CUDA error: device-side assert triggered
       GpuError                | gpusPerNode     | >RuntimeError: No CUDA GPUs are available
       GpuError                | BLOCKING        | [E a.cpp:1] NCCL watchdog thread terminated with exception: CUDA error: unspecified launch failure
+      GpuError                | could not start | >RuntimeError: Unable to initialize backend 'cuda': INTERNAL: no supported devices
       GpuOutOfMemory          | gpuType         | >torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB
       NodeFailure             | exclude         | >RuntimeError: CUDA error: uncorrectable ECC error encountered
       PortInUse               | its own         | >OSError: [Errno 98] Address already in use
@@ -175,6 +176,18 @@ class ProgramDiagnosisTest {
                         + AFTERMATH)
                 .reason())
         .isEqualTo("GpuOutOfMemory");
+  }
+
+  @Test
+  void aTracebackIsReadBehindAnyLoggersPrefix() {
+    String traceback = log(">lab.BadShard: 7");
+
+    assertThat(
+            failure(traceback.replaceAll("(?m)^", "ERROR 01-02 worker.py:9] ") + AFTERMATH)
+                .message())
+        .contains(": lab.BadShard: 7.");
+    assertThat(failure(traceback.replaceAll("(?m)^", "WARNING 01-02 worker.py:9] ")).message())
+        .doesNotContain("BadShard");
   }
 
   @Test
