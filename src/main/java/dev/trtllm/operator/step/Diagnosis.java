@@ -17,6 +17,7 @@ import dev.trtllm.operator.text.Printable;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -34,6 +35,7 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
   public static final String OWN = "slurm";
   public static final String TRANSFER = "the SlurmCluster's transfer";
 
+  private static final int SIGKILL = 128 + 9;
   private static final Duration NETWORK_DELAY = Duration.ofSeconds(30);
 
   public Verdict of(JobStatus job, Outcome outcome, Facts facts) {
@@ -147,12 +149,23 @@ public record Diagnosis(List<Rule> rules, FailureReason otherwise, String block)
             : code > 128 && code < 128 + 65
                 ? "was ended by signal " + (code - 128)
                 : "exited with code " + code;
-    return Failure.of(
-        code != null && code == 127 && words.isEmpty() && otherwise == FailureReason.NON_ZERO_EXIT
-            ? FailureReason.COMMAND_NOT_FOUND
-            : otherwise,
-        name + " " + how + words.map(error -> ": " + error).orElse("."),
-        excerpt);
+    Failure failure =
+        Failure.of(
+            code != null
+                    && code == 127
+                    && words.isEmpty()
+                    && otherwise == FailureReason.NON_ZERO_EXIT
+                ? FailureReason.COMMAND_NOT_FOUND
+                : otherwise,
+            name + " " + how + words.map(error -> ": " + error).orElse("."),
+            excerpt);
+    return failure.reason() == FailureReason.NON_ZERO_EXIT
+            && Objects.equals(code, SIGKILL)
+            && words.isEmpty()
+        ? failure.hinting(
+            "The kernel sends that signal when memory runs out. Unless the script sent it, raise"
+                + " %s.memory.")
+        : failure;
   }
 
   private static Failure rejection(String words, SlurmClusterStatus offers) {

@@ -54,6 +54,10 @@ final class Excerpt {
     }
   }
 
+  boolean isFull() {
+    return wanted == 0;
+  }
+
   /** What follows is about something else. */
   void close() {
     wanted = 0;

@@ -44,6 +44,9 @@ final class Finding {
   private int lines;
   private boolean endsInProgress;
 
+  /** Whether the program has said more than the excerpt holds. */
+  private boolean wentOn;
+
   /** {@code position} is that of the rule in its list. */
   Finding(Weight weight, int position, @Nullable Rule rule, Excerpt excerpt) {
     this.weight = weight;
@@ -81,6 +84,7 @@ final class Finding {
     endsInProgress = line.isProgress();
     progress += endsInProgress ? 1 : 0;
     lines++;
+    wentOn |= excerpt.isFull();
   }
 
   /** A launcher has reported a process's end, which this error therefore was. */
@@ -114,8 +118,9 @@ final class Finding {
     boolean command = rule != null && rule.reason() == FailureReason.COMMAND_NOT_FOUND;
     return switch (weight) {
       case FATAL -> progress >= PROGRESS_AFTER_A_CRASH;
-      case EXCEPTION -> progress > 2;
+      case EXCEPTION -> progress > 2 || lines >= 40;
       case CAUSE -> sawProgress() || lines >= 40;
+      case MESSAGE -> sawProgress() || wentOn;
       default -> sawProgress() || lines >= (command ? 2 : 15);
     };
   }

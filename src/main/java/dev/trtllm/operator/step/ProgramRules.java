@@ -3,18 +3,13 @@ package dev.trtllm.operator.step;
 import static dev.trtllm.operator.api.FailureReason.COMMAND_NOT_FOUND;
 import static dev.trtllm.operator.api.FailureReason.ENVIRONMENT_NOT_ACTIVATED;
 import static dev.trtllm.operator.api.FailureReason.LIBRARY_NOT_FOUND;
-import static dev.trtllm.operator.api.FailureReason.LOCKED_MEMORY_LIMIT;
 import static dev.trtllm.operator.api.FailureReason.MODULE_NOT_FOUND;
-import static dev.trtllm.operator.api.FailureReason.MPI_LAUNCH_FAILED;
-import static dev.trtllm.operator.api.FailureReason.NCCL_TIMEOUT;
 import static dev.trtllm.operator.api.FailureReason.NETWORK_UNAVAILABLE;
 import static dev.trtllm.operator.api.FailureReason.NON_ZERO_EXIT;
 import static dev.trtllm.operator.api.FailureReason.OUT_OF_MEMORY;
 import static dev.trtllm.operator.api.FailureReason.PARENT_TASKS_FAILED;
-import static dev.trtllm.operator.api.FailureReason.PORT_IN_USE;
 import static dev.trtllm.operator.step.CommonRules.hinted;
 import static dev.trtllm.operator.step.CommonRules.rule;
-import static dev.trtllm.operator.step.Rule.Role.CAUSE;
 import static dev.trtllm.operator.step.Rule.Role.EFFECT;
 import static dev.trtllm.operator.step.Rule.Role.SETUP;
 import static dev.trtllm.operator.step.Rule.Role.VERDICT;
@@ -75,81 +70,6 @@ public final class ProgramRules {
               .anyCase()
               .shaped("\\blib[\\w+-]++\\.so")
               .unless("undefined symbol|=> not found|NCCL|plugin"));
-
-  private static final List<Rule> LOCKED_MEMORY =
-      List.of(
-          rule(
-                  LOCKED_MEMORY_LIMIT,
-                  "ibv_reg_",
-                  "ibv_create_",
-                  "mlock",
-                  "fi_mr_reg",
-                  "register memory",
-                  "memory registration")
-              .anyCase()
-              .shaped(
-                  "Cannot allocate memory|ENOMEM|RC: -12\\b|errno\\W{1,3}12\\b|ibv_\\w++"
-                      + " failed\\s*+$")
-              .as(CAUSE),
-          rule(LOCKED_MEMORY_LIMIT, "locked memory", "memlock", "ulimit -l")
-              .anyCase()
-              .shaped("fail|error|exceed|too (?:low|small)|increas|insufficient|allocate some")
-              .unless("cannot modify limit")
-              .as(CAUSE));
-
-  private static final List<Rule> MPI =
-      List.of(
-          hinted(
-                  MPI_LAUNCH_FAILED,
-                  "MPI counts one slot for each of Slurm's tasks. Raise %s.tasksPerNode to the"
-                      + " number of ranks, start fewer, or pass --oversubscribe to mpirun.",
-                  "not enough slots available",
-                  "All nodes which are allocated for this job are already filled")
-              .as(CAUSE),
-          hinted(
-                  MPI_LAUNCH_FAILED,
-                  "The container runs as root. Pass --allow-run-as-root to mpirun.",
-                  "has detected an attempt to run as root")
-              .as(CAUSE),
-          hinted(
-                  MPI_LAUNCH_FAILED,
-                  "MPI could not start its helpers or further processes. Start all ranks with srun"
-                      + " and an --mpi type that this MPI was built for, or use the site's own MPI"
-                      + " module.",
-                  "unable to reliably start one or more daemons",
-                  "daemon has unexpectedly failed after launch",
-                  "unable to run bstrap_proxy",
-                  "error setting up the bootstrap proxies",
-                  "Unable to start a daemon on the local node",
-                  "MPI_ERR_SPAWN")
-              .as(CAUSE),
-          rule(
-                  MPI_LAUNCH_FAILED,
-                  "appears to have been direct launched",
-                  "was not built with SLURM's PMI",
-                  "plugin name for mpi/",
-                  "invalid MPI type",
-                  "cannot create mpi context",
-                  "cannot find mpi plugin",
-                  "PMI server not found")
-              .anyCase()
-              .as(CAUSE),
-          rule(MPI_LAUNCH_FAILED, "PMI")
-              .shaped(
-                  "(?i)(?<![a-z])PMI(?:[2IUx]|_)\\w*+.*(?:fail|error|returned|abort)|(?:fail|error|unable).*(?<![a-z])PMI[2x]?[_"
-                      + " ]")
-              .unless("(?i)PMIX_ERR_NO_PERM|gds_|finalize|PMI\\w*_Abort|mpi/pmix"),
-          hinted(
-              MPI_LAUNCH_FAILED,
-              "MPI failed as it started, and the lines before this one usually say why. Check that"
-                  + " the launcher, its --mpi type and the program all belong to the same MPI.",
-              "error occurred in MPI_Init",
-              "Fatal error in MPI_Init",
-              "Fatal error in PMPI_Init",
-              "Fatal error in internal_Init",
-              "It looks like MPI_INIT failed",
-              "It looks like orte_init failed",
-              "It looks like opal_init failed"));
 
   /** Ranks that cannot reach each other use the same words, so these need a sign of a download. */
   private static final List<Rule> DOWNLOADS =
@@ -273,27 +193,6 @@ public final class ProgramRules {
                       + " )SIGKILL|(?:on|by|with) signal:? 9\\b|\\(signal 9\\)|SIGNAL: 9\\b")
               .as(EFFECT));
 
-  private static final List<Rule> RANKS =
-      List.of(
-          rule(PORT_IN_USE, "address already in use", "EADDRINUSE", "port is already allocated")
-              .anyCase()
-              .as(CAUSE),
-          rule(PORT_IN_USE, "port")
-              .anyCase()
-              .shaped(
-                  "\\bport\\b.{0,40}(?:(?:is|already) (?:in use|used|being"
-                      + " used|taken|occupied|bound)|another process)|(?:find|no) (?:an?"
-                      + " )?(?:empty|free|available) port"),
-          rule(PORT_IN_USE, "server socket has failed to listen")
-              .unless("Permission denied|not supported|Cannot assign"),
-          rule(
-                  NCCL_TIMEOUT,
-                  "collective operation timeout",
-                  "NCCL timeout",
-                  "NCCL operations have failed or timed out",
-                  "watchdog got stuck")
-              .as(EFFECT));
-
   private ProgramRules() {}
 
   /** The whole table. {@code pulls} is whether the job fetches its own image. */
@@ -305,13 +204,13 @@ public final class ProgramRules {
         CommonRules.KILLED,
         CommonRules.CERTIFICATE,
         CommonRules.starting(pulls),
-        LOCKED_MEMORY,
+        RankRules.LOCKED_MEMORY,
         GpuRules.ALL,
         LIBRARIES,
-        MPI,
+        RankRules.MPI,
         DOWNLOADS,
         ENVIRONMENT,
         MEMORY,
-        RANKS);
+        RankRules.RENDEZVOUS);
   }
 }

@@ -25,9 +25,12 @@ final class Traceback {
   private static final Pattern ANY_EXCEPTION =
       Pattern.compile("(?:\\w++\\.)*+(?:[A-Z][a-z]\\w*+|(?<=\\.)\\w++)(?:: |$)");
 
-  /** The outermost frame of a process, which an exception reaches only if nothing catches it. */
+  /**
+   * The outermost frame of a process, which an exception reaches only if nothing catches it. That
+   * of {@code python -c} does not count, as scripts probe with it.
+   */
   private static final Pattern OUTERMOST =
-      Pattern.compile("runpy|in _bootstrap$|^(?!.*-packages/).*in <module>$");
+      Pattern.compile("runpy|in _bootstrap$|^(?!.*(?:-packages/|<string>)).*in <module>$");
 
   private static final int FRAME_LINES = 4;
   private static final int MAX_PREFIX = 200;

@@ -79,6 +79,10 @@ final class BuildLog implements LogReader {
     if (line.startsWith(START)) {
       enter(Stage.STARTING);
     }
+    if (stage == Stage.INSTALLING && line.startsWith("Successfully installed")) {
+      // pip found what it needed, whatever it said of one index or another.
+      clues.dismiss();
+    }
     for (Stage later : Stage.values()) {
       // pip builds wheels too, long before ours.
       boolean inTurn =

@@ -22,6 +22,7 @@ class DiagnosisTest {
           """
           FAILED        | 3   | bye                       | NonZeroExit      | exited with code 3
           FAILED        | 128 | bye                       | NonZeroExit      | exited with code 128
+          FAILED        | 137 | bye                       | NonZeroExit      | raise slurm.memory
           FAILED        | 139 | bye                       | NonZeroExit      | ended by signal 11
           FAILED        | 255 | bye                       | NonZeroExit      | exited with code 255
           FAILED        | 127 | bye                       | CommandNotFound  | exited with code 127

@@ -129,6 +129,9 @@ class ProgramDiagnosisTest {
         "+ grep -c 'No space left on device' old.log",
         "script: line 1: fortune: command not found",
         "No module named 'apex'",
+        "Traceback (most recent call last):\\n"
+            + "  File \"<string>\", line 1, in <module>\\n"
+            + "ModuleNotFoundError: No module named 'apex'",
         "tensorboard: could not bind: Address already in use",
         "curl: (60) SSL certificate problem: self-signed certificate",
         "    with pytest.raises(match='CUDA out of memory'):",
@@ -188,6 +191,13 @@ class ProgramDiagnosisTest {
         .contains(": lab.BadShard: 7.");
     assertThat(failure(traceback.replaceAll("(?m)^", "WARNING 01-02 worker.py:9] ")).message())
         .doesNotContain("BadShard");
+  }
+
+  @Test
+  void aStrayErrorDoesNotHideTheLastWords() {
+    assertThat(
+            failure("ERROR: no metrics\n" + "  a: 1\n".repeat(30) + "too low").failure().excerpt())
+        .endsWith("too low");
   }
 
   @Test

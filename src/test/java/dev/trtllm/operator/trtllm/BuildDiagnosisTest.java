@@ -182,6 +182,15 @@ class BuildDiagnosisTest {
   }
 
   @Test
+  void whatPipGotPastIsNoClue() {
+    String installing =
+        "-- Installing requirements\nCould not fetch URL: certificate verify failed\n";
+
+    assertThat(read(installing).clues()).hasSize(1);
+    assertThat(read(installing + "Successfully installed a").clues()).isEmpty();
+  }
+
+  @Test
   void aNewBuildDirectoryIsNeverCalledStale() {
     assertThat(BuildRules.of(false, true))
         .extracting(Rule::reason)
