@@ -31,7 +31,7 @@ class Donor:
     """What a compile recorded of its wheel, and how its source differs from the tree."""
 
     def __init__(self, directory: Path, tree: SourceTree) -> None:
-        self.directory = directory
+        self.directory, self.last_used = directory, directory.stat().st_mtime
         self.outputs = dict(line.split("=", 1) for line in (directory / "outputs").read_text("utf-8").splitlines())
         self.wheel, self.sha256, self.name = Path(self.outputs["wheel"]), self.outputs["sha256"], self.outputs["builtBy"]
         self.rules = PackageRules(directory / "setup.json")
@@ -120,7 +120,7 @@ def repack(donor: Donor, tree: SourceTree, dist: Path) -> Dict[str, object]:
 def main(donors: Path, checkout: Path, changes: Path, dist: Path) -> Dict[str, object]:
     tree = SourceTree(checkout, changes)
     reasons = []
-    for donor in sorted(read_donors(donors, tree), key=lambda each: (len(each.native), len(each.changed))):
+    for donor in sorted(read_donors(donors, tree), key=lambda each: (len(each.native), len(each.changed), -each.last_used)):
         try:
             return repack(donor, tree, dist)
         except MustCompile as doubt:
