@@ -30,9 +30,7 @@ class PluginLocalIT {
         checkout.resolve("tests/check.py"),
         "from tensorrt_llm.answer import *\nprint('It is', ANSWER)\nassert ANSWER == 42\n");
     String script =
-        Sandbox.write(
-                checkout.resolve("tests/t.sbatch"),
-                "#!/bin/sh\ncd $TRTLLM_INSTALLATION/source; python3 tests/check.py\n")
+        Sandbox.write(checkout.resolve("tests/t.sbatch"), "#!/bin/sh\npython3 tests/check.py\n")
             .toString();
 
     Caller.Result first =
@@ -49,7 +47,9 @@ class PluginLocalIT {
                 script)
             .exited(Exit.FAILED);
 
-    assertThat(first.err()).contains("to 3 files:", "new       tensorrt_llm/answer.py");
+    assertThat(first.err())
+        .contains(
+            "to 3 files:", "new       tensorrt_llm/answer.py", "rerun job/" + name + " --local");
     assertThat(first.out()).contains("It is 41");
 
     Sandbox.write(checkout.resolve("tensorrt_llm/answer.py"), "ANSWER = 42\n");

@@ -72,6 +72,11 @@ record JobAfterBuild(ObjectNode build, ObjectNode job) {
     }
   }
 
+  /** So that the job's status can suggest {@code rerun --local}. */
+  void shareCheckout() {
+    share("/metadata/annotations", Api.CHECKOUT);
+  }
+
   /** A generated name is known only once the build exists. */
   void link(String buildName) {
     edge(job)

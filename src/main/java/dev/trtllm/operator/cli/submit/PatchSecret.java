@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -78,29 +79,10 @@ record PatchSecret(String name, Map<String, String> data) {
   /** The Secret comes first, because the operator looks for a missing one only now and then. */
   Run<?> createWith(KubeApi kube, Supplier<Run<?>> createBuild, Consumer<String> remark) {
     // Ctrl-C waits for this method, which leaves the Secret either owned or deleted.
-    Object busy = new Object();
-    Thread hook =
-        new Thread(
-            () -> {
-              synchronized (busy) {
-                busy.notifyAll();
-              }
-            });
-    synchronized (busy) {
-      Runtime.getRuntime().addShutdownHook(hook);
-      kube.client()
-          .secrets()
-          .inNamespace(kube.namespace())
-          .resource(
-              new SecretBuilder()
-                  .withNewMetadata()
-                  .withName(name)
-                  .endMetadata()
-                  .withType(TYPE)
-                  .withImmutable(true)
-                  .withData(data)
-                  .build())
-          .create();
+    CompletableFuture<Boolean> settled = new CompletableFuture<>();
+    Runtime.getRuntime().addShutdownHook(new Thread(settled::join));
+    try {
+      create(kube);
       Run<?> build;
       try {
         build = createBuild.get();
@@ -110,7 +92,22 @@ record PatchSecret(String name, Map<String, String> data) {
       }
       attempt(() -> giveTo(build, kube), kube, remark);
       return build;
+    } finally {
+      settled.complete(true);
     }
+  }
+
+  private void create(KubeApi kube) {
+    Secret secret =
+        new SecretBuilder()
+            .withNewMetadata()
+            .withName(name)
+            .endMetadata()
+            .withType(TYPE)
+            .withImmutable(true)
+            .withData(data)
+            .build();
+    kube.client().secrets().inNamespace(kube.namespace()).resource(secret).create();
   }
 
   private void giveTo(Run<?> build, KubeApi kube) {

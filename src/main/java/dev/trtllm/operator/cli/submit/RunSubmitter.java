@@ -93,9 +93,11 @@ final class RunSubmitter {
     place(pair.job(), name, session);
     cluster(kube, pair.job().at("/spec/clusterName").asText(Api.DEFAULT_CLUSTER))
         .ifPresent(pair::defaultToOneGpu);
+    Order build = order(kube, pair.build(), session);
+    pair.shareCheckout();
     return submit(
         session,
-        List.of(order(kube, pair.build(), session), order(kube, pair.job(), session)),
+        List.of(build, order(kube, pair.job(), session)),
         run -> {
           if (run instanceof TrtllmBuild) {
             pair.link(run.getMetadata().getName());
@@ -146,8 +148,8 @@ final class RunSubmitter {
         named.accept(run);
         runs.add(announce(run, session));
       }
-      for (Run<?> run : follow ? runs : List.<Run<?>>of()) {
-        exits.add(follow(run, session));
+      if (follow) {
+        exits.addAll(follow(runs, session));
       }
     }
     return Stream.of(Exit.FAILED, Exit.CANCELLED)
@@ -229,10 +231,32 @@ final class RunSubmitter {
     return run;
   }
 
-  private Exit follow(Run<?> run, Session session) throws IOException, InterruptedException {
+  /** Runs on one cluster share a login, which may have cost a second factor. */
+  private List<Exit> follow(List<Run<?>> runs, Session session)
+      throws IOException, InterruptedException {
+    Map<List<String>, RemoteFiles> logins = new HashMap<>();
+    List<Exit> exits = new ArrayList<>();
+    try {
+      for (Run<?> run : runs) {
+        RemoteFiles files =
+            logins.computeIfAbsent(
+                List.of(run.getMetadata().getNamespace(), run.getSpec().cluster()),
+                cluster -> new RemoteFiles(session, run, login, session.terminal()::tell));
+        exits.add(follow(exits.isEmpty() ? run : session.kube().refresh(run), files, session));
+      }
+    } finally {
+      for (RemoteFiles files : logins.values()) {
+        files.close();
+      }
+    }
+    return exits;
+  }
+
+  private Exit follow(Run<?> run, RemoteFiles files, Session session)
+      throws IOException, InterruptedException {
     Terminal terminal = session.terminal();
     FollowedRun followed = new FollowedRun(session, run);
-    try (RemoteFiles files = new RemoteFiles(session, run, login, terminal::tell)) {
+    try {
       new LogFollower(
               followed,
               LogSelection.ANY,

@@ -1,5 +1,6 @@
 package dev.trtllm.operator.cli.watch;
 
+import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunStatus;
@@ -33,8 +34,13 @@ final class NextSteps {
     if (status.phase() == Phase.SUCCEEDED) {
       return List.of(result != null && result.wheel() != null ? "download " + name : logs);
     }
-    String rerun = "rerun " + name + rerunFlag(status);
+    String rerun = "rerun " + name + (isLocal(run) ? " --local" : "") + rerunFlag(status);
     return status.startTime() == null ? List.of(rerun) : List.of(logs + " --tail 100", rerun);
+  }
+
+  /** The fix for such a run is an edit, which a plain rerun would not send. */
+  private static boolean isLocal(Run<?> run) {
+    return run.getMetadata().getAnnotations().containsKey(Api.CHECKOUT);
   }
 
   private static String rerunFlag(RunStatus status) {

@@ -52,6 +52,7 @@ class CheckoutIT {
           a split index and its caches        ¦ git config core.splitIndex true; git config feature.manyFiles true; git update-index --split-index; git status; echo 1 >>pkg/a.py; echo n >new ¦
           edits that git is told to overlook  ¦ git update-index --assume-unchanged pkg/a.py; git update-index --skip-worktree docs/c.md; echo 1 | tee -a pkg/a.py docs/c.md ¦
           an edit in the index's instant      ¦ git config core.trustctime false; touch -d 2020-01-01 docs/c.md; git add docs; sed s/d/D/ docs/c.md >~/t; cat ~/t >docs/c.md; touch -d 2020-01-01 docs/c.md .git/index ¦
+          unchanged files, which are not read ¦ git ls-files -z | xargs -0 touch -h -d yesterday; git status; git config filter.only.clean 'test %f = pkg/a.py && cat'; git config filter.only.required true; echo '* filter=only' >.git/info/attributes; echo 1 >>pkg/a.py ¦
           a conflict                          ¦ git checkout -q -b b HEAD~; echo b >>docs/c.md; git rm -q pkg/a.py; commit; git checkout -q main; echo 1 >>pkg/a.py; commit; ! git merge b ¦
           a worktree                          ¦ cd; mv work first; git -C first worktree add -q ../work -b b; cd work; echo 1 >>pkg/a.py; commit; echo n >new ¦
           a shallow clone, detached           ¦ server tag v1 main~; clone --depth 1 --branch v1; echo 1 >>pkg/a.py; commit; echo n >new ¦
@@ -88,6 +89,16 @@ class CheckoutIT {
         .endsWith("to 3 files:");
     assertThat(snapshot.describe())
         .endsWith("  deleted   docs/c.md", "  new       new", "  modified  pkg/a.py");
+  }
+
+  @Test
+  void theComparisonNoticesAnEditOrAModeThatThePatchLacks() throws Exception {
+    repositories.shell("echo 1 >>pkg/a.py");
+    Snapshot snapshot = repositories.snapshot();
+
+    assertThatThrownBy(
+            () -> repositories.assertCarried(snapshot, "echo 2 >>docs/c.md; chmod +x pkg/d.bin"))
+        .hasMessageContainingAll("./docs/c.md\n", "> ./pkg/d.bin\n");
   }
 
   @Test
