@@ -59,7 +59,7 @@ class ArchitectureTest {
       cli.core   | api api.schema ssh slurm site run kube
       cli.watch  | api attempt run cli.core
       cli.files  | api ssh slurm attempt remote run slurmjob cli.core cli.watch
-      cli.exec   | api ssh attempt remote run slurmjob cli.core
+      cli.exec   | api ssh slurm attempt remote run slurmjob cli.core
       cli.local  | api api.schema cli.core
       cli.submit | api api.schema container ssh slurm attempt remote site run kube cli.core cli.watch cli.files cli.local
       cli.connect | api api.schema ssh slurm attempt site kube cli.core

@@ -12,9 +12,11 @@ public final class HostList {
 
   private HostList() {}
 
-  /** Each node, up to a number that anyone would choose from. */
+  /** Each node, up to more than any cluster has. */
   public static Stream<String> expand(String nodes) {
-    return Stream.of(nodes.split(",(?![^\\[]*\\])", -1)).flatMap(HostList::expandOne).limit(1000);
+    return Stream.of(nodes.split(",(?![^\\[]*\\])", -1))
+        .flatMap(HostList::expandOne)
+        .limit(100_000);
   }
 
   private static Stream<String> expandOne(String name) {

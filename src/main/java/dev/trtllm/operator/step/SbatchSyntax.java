@@ -108,6 +108,9 @@ public final class SbatchSyntax {
     for (String line : script.split("\n", -1)) {
       if (line.startsWith("#SBATCH")) {
         words.addAll(split(line.substring("#SBATCH".length()), field));
+      } else if (line.matches("(?s)#SLURM\\s+-+[A-Za-z].*")) {
+        // The old spelling, which sbatch takes with a warning.
+        words.addAll(split(line.substring("#SLURM".length()), field));
       } else if (!line.isBlank() && !line.stripLeading().startsWith("#")) {
         break;
       }

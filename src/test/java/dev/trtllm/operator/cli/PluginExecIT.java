@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.cli.core.Exit;
+import dev.trtllm.operator.e2e.LoginNode;
 import dev.trtllm.operator.e2e.Program;
 import dev.trtllm.operator.e2e.RunHandle;
 import dev.trtllm.operator.e2e.Sandbox;
@@ -40,7 +41,8 @@ class PluginExecIT {
   void aCommandRunsOnTheChosenNodeWithItsStreamsAndItsExitCode() {
     RunHandle job =
         ready(
-            "{script: 'echo ready; sleep 600', slurm: {nodes: 2, cpusPerTask: 2, gpusPerNode: 1}}",
+            "{script: 'echo ready; sleep 600', slurm: {nodes: 2, cpusPerTask: 2, extraArgs:"
+                + " [--gpus=2]}}",
             GIVEN);
     String name = job.name();
     String work = job.status().jobs().get(0).directory() + "/work";
@@ -61,7 +63,8 @@ class PluginExecIT {
 
     assertThat(first.out())
         .isEqualTo("node1 %s %s a b 1\n[it's $HOME][:][!\n]".formatted(job.status().jobId(), work));
-    assertThat(first.err()).startsWith("oops\n");
+    assertThat(first.err().lines().filter(line -> !line.endsWith("Exited with exit code 42")))
+        .containsExactly("oops");
     assertThat(first.exit()).isEqualTo(42);
     String lines = "a line\n".repeat(50_000);
     assertThat(
@@ -113,9 +116,26 @@ class PluginExecIT {
   }
 
   @Test
-  void oneTaskOfAnArrayIsChosen() {
+  void oneTaskOfAnArrayIsChosenThroughANoisyTcshWithOneSession() {
+    try (LoginNode node =
+        new LoginNode()
+            .loginShell("tcsh")
+            .with("MaxSessions 1")
+            .file(".tcshrc", "echo welcome\n")
+            .file(".profile", "echo motd; cat\n")
+            .start()) {
+      String cluster = Sandbox.unique("tcsh");
+      tenant.secret(cluster, node.credentials());
+      tenant.cluster(cluster, node.spec(cluster));
+      execInArray(cluster);
+    }
+  }
+
+  private void execInArray(String cluster) {
     RunHandle job =
-        start("{script: 'touch ready; sleep 600', array: {indices: 4-5, maxRunning: 1}}");
+        start(
+            "clusterName: " + cluster,
+            "{script: 'touch ready; sleep 600', array: {indices: 4-5, maxRunning: 1}}");
     Path ready = Path.of(job.awaitPhase(Phase.RUNNING).jobs().get(0).directory(), "work/ready");
     Sandbox.eventually("the first task").until(() -> Files.exists(ready));
 

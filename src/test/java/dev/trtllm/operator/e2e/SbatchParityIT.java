@@ -61,6 +61,10 @@ class SbatchParityIT {
                   record ->
                       assertThat(record)
                           .contains("JobState=" + stateOf(twins.job().status().phase())));
+          if (script.contains("# excerpt:")) {
+            assertThat(twins.job().status().failure().excerpt())
+                .contains(expected(script, "excerpt"));
+          }
         });
   }
 

@@ -32,7 +32,7 @@ record SbatchTwins(Path plainDirectory, Program plainAnswer, Path directory, Run
   /** The fields of Slurm's record that no two jobs share, and those that are compared apart. */
   private static final Pattern OWN_FIELDS =
       Pattern.compile(
-          " ?\\b(JobId|ArrayJobId|Priority|RunTime|(Submit|Eligible|Accrue|Start|End)Time|LastSchedEval|Scheduler|AllocNode:Sid)=\\S*|"
+          " ?\\b(JobId|ArrayJobId|Priority|RunTime|(Submit|Eligible|Accrue|Start|End)Time|LastSchedEval|Scheduler|SchedNodeList|AllocNode:Sid)=\\S*|"
               + " Command=.*(?= WorkDir=)");
 
   /** What a twin left: Slurm's record of each task, and the text of each file by its name. */
@@ -60,7 +60,7 @@ record SbatchTwins(Path plainDirectory, Program plainAnswer, Path directory, Run
 
   String plainId() {
     assertThat(plainAnswer.status()).as(plainAnswer.output()).isZero();
-    return plainAnswer.output().strip().split(";", -1)[0];
+    return plainAnswer.output().strip().replaceFirst("(?s).*\n", "").replaceFirst(";.*", "");
   }
 
   Result plain() {

@@ -12,13 +12,19 @@ import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.slurm.HostList;
 import dev.trtllm.operator.ssh.Command;
 import dev.trtllm.operator.ssh.Reply;
 import dev.trtllm.operator.ssh.Shell;
 import dev.trtllm.operator.ssh.ShellException;
 import dev.trtllm.operator.text.Printable;
 import dev.trtllm.operator.text.Script;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,9 +32,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id a task's own, which is what srun takes
  * @param first the node that runs the batch script
+ * @param gpus how many it has on each of its nodes
+ * @param gpusPerNode false if it asked for them for the whole job, or for each task
  */
-record RunningJob(String id, String first, List<String> nodes) {
+record RunningJob(String id, String first, Map<String, Integer> gpus, boolean gpusPerNode) {
   private static final Script FIND = Script.load(RunningJob.class, "find-job.sh");
+  private static final Pattern NODES = Pattern.compile(" *Nodes=(\\S+) .*");
+  private static final Pattern GPUS =
+      Pattern.compile("[=,]gpu(?::[^:(, ]+)?(?::|\\(CNT:)(\\d{1,4})(?![\\w:])");
 
   /** The run's job, as far as its status says that it can be running. */
   static JobStatus of(Run<?> run, @Nullable Integer index) {
@@ -68,8 +79,7 @@ record RunningJob(String id, String first, List<String> nodes) {
           "Slurm does not say how job %s is doing (%s). `kubectl trtllm doctor` may say why."
               .formatted(name, reply.complaint()));
     }
-    List<String> lines = reply.stdout().lines().toList();
-    String[] row = lines.isEmpty() ? new String[0] : lines.get(0).split("\\|", 4);
+    String[] row = reply.stdout().lines().findFirst().orElse("").split("\\|", 4);
     boolean ours = row.length == 4 && row[3].equals(job.directory() + WorkDir.SCRIPT);
     if (!ours || !row[1].equals("RUNNING")) {
       throw new Problem(
@@ -77,28 +87,53 @@ record RunningJob(String id, String first, List<String> nodes) {
           "Job %s is %s, and exec needs it to be running."
               .formatted(name, ours ? row[1] : "no longer in the queue"));
     }
-    return new RunningJob(row[0], row[2], lines.subList(1, lines.size()));
+    return new RunningJob(
+        row[0],
+        row[2],
+        gpusByNode(reply.stdout()),
+        !reply.stdout().matches("(?s).*TresPer(Job|Task|Socket)=\\S*gpu.*"));
+  }
+
+  static Map<String, Integer> gpusByNode(String details) {
+    Map<String, Integer> gpus = new LinkedHashMap<>();
+    for (Matcher nodes : details.lines().map(NODES::matcher).filter(Matcher::matches).toList()) {
+      int count =
+          GPUS.matcher(nodes.group())
+              .results()
+              .mapToInt(type -> Integer.parseInt(type.group(1)))
+              .sum();
+      HostList.expand(nodes.group(1)).forEach(node -> gpus.put(node, count));
+    }
+    return gpus;
   }
 
   /** The options of a step with one task that shares all that the job has on that node. */
   List<String> srunOptions(@Nullable String node) {
-    if (node != null && !nodes.contains(node)) {
+    if (node != null && !gpus.containsKey(node)) {
       throw Problem.usage(
           "Job %s does not run on %s. Its nodes are %s."
-              .formatted(id, node, Printable.clip(String.join(", ", nodes), 300)));
+              .formatted(id, node, Printable.clip(String.join(", ", gpus.keySet()), 300)));
     }
-    return List.of(
-        "--jobid=" + id,
-        "--nodelist=" + requireNonNullElse(node, first),
-        "--nodes=1",
-        "--ntasks=1",
-        "--overlap",
-        "--whole",
-        "--cpu-bind=none",
-        "--mpi=none",
-        "--export=ALL",
-        "--chdir=/",
-        "--job-name=trtllm-exec",
-        "--quiet");
+    String chosen = requireNonNullElse(node, first);
+    List<String> options =
+        new ArrayList<>(
+            List.of(
+                "--jobid=" + id,
+                "--nodelist=" + chosen,
+                "--nodes=1",
+                "--ntasks=1",
+                "--overlap",
+                "--whole",
+                "--mpi=none",
+                "--export=ALL",
+                "--chdir=/",
+                "--job-name=trtllm-exec",
+                "--quiet"));
+    // The step would inherit a count that does not fit this node.
+    if (!gpusPerNode) {
+      int count = gpus.getOrDefault(chosen, 0);
+      options.add(count == 0 ? "--gres=none" : "--gpus=" + count);
+    }
+    return options;
   }
 }

@@ -1,7 +1,9 @@
 #!/bin/bash
-# Argument: a job's id, or ARRAY_INDEX. Prints "own id|state|first node|script", then its nodes.
+# Argument: a job's id, or ARRAY_INDEX. Prints "own id|state|first node|script", and for a running
+# job a line "Nodes=LIST ... GRES=..." for each group of its nodes, and how it asked for GPUs.
 unset SLURM_CLUSTERS "${!SQUEUE_@}" "${!SCONTROL_@}"
-row=$(timeout 20 squeue --noheader --states=all --jobs="$1" --format='%N|%A|%T|%B|%o') || exit
-[[ -n $row ]] || exit 0
-echo "${row#*|}"
-[[ -z ${row%%|*} ]] || timeout 20 scontrol show hostnames "${row%%|*}"
+row=$(timeout 20 squeue --noheader --states=all --jobs="$1" --format='%A|%T|%B|%o') || exit
+echo "$row"
+[[ $row == *'|RUNNING|'* ]] || exit 0
+details=$(timeout 20 scontrol --details show job "$1") || exit
+grep -E '^ *(Nodes|TresPer[A-Za-z]+)=' <<<"$details"

@@ -68,7 +68,8 @@ find_way_in() {
 }
 
 join() {
-  enter=()
+  # env says plainly that a command is missing.
+  enter=("$(type -P env)" --)
   find_program
   if [[ -n $in_container ]]; then
     find_way_in

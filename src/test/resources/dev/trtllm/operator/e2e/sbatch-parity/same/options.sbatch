@@ -3,6 +3,7 @@
 #SBATCH --mail-type=NONE
 #SBATCH --mail-type END
 #SBATCH --clusters=sandbox --nice=100 --comment="two words # no comment" -J 'my job'
+#SLURM --exclude=node5
 #SBATCH --requeue --no-requeue --requeue
 #SBATCH --open-mode=append --export=ALL,GIVEN=1 -e %x.%u.job%6j
 # both: MailType=BEGIN,END
