@@ -64,7 +64,9 @@ final class LogPoller {
     if (attempt.logs.tails.isEmpty() && !attempt.files.secretsUnknown) {
       for (String pattern : attempt.desired().watch().logs()) {
         String file = attempt.tasks.logOf(pattern, attempt.id(), task, result);
-        attempt.logs.tails.add(new LogTail(file, attempt.logs.reader, attempt.secrets));
+        attempt.logs.tails.add(
+            new LogTail(
+                file, attempt.logs.reader, attempt.secrets, attempt.desired().watch().follow()));
       }
     }
   }

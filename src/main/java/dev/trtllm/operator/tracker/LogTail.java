@@ -16,8 +16,11 @@ final class LogTail {
   /** The rest of a longer line is dropped. Compile commands come close; errors do not. */
   static final int MAX_LINE = 4096;
 
-  /** How much of a backlog is read from its start, where the first error is, before skipping. */
-  static final long MAX_BACKLOG = 64L << 20;
+  /** How much of a build's backlog is read from its start, where the first error is. */
+  static final long FOLLOWED_BACKLOG = 64L << 20;
+
+  /** The same for a log that is first read when its job has failed, as many may at once. */
+  static final long UNFOLLOWED_BACKLOG = 4L << 20;
 
   /** How much is read of the end of a backlog that was skipped. */
   static final long KEPT_END = 4L << 20;
@@ -32,12 +35,14 @@ final class LogTail {
   private final LogReader reader;
   private final List<String> secrets;
   private final int lineLimit;
+  private final long maxBacklog;
   private final StringBuilder line = new StringBuilder();
   private long offset;
   private long backlogRead;
   private boolean found;
 
-  LogTail(String file, LogReader reader, Collection<String> secretValues) {
+  LogTail(String file, LogReader reader, Collection<String> secretValues, boolean followed) {
+    this.maxBacklog = followed ? FOLLOWED_BACKLOG : UNFOLLOWED_BACKLOG;
     this.file = file;
     this.reader = reader;
     this.secrets =
@@ -82,7 +87,7 @@ final class LogTail {
     split(bytes);
     offset += bytes.length();
     backlogRead = offset < size && !bytes.isEmpty() ? backlogRead + bytes.length() : 0;
-    if (backlogRead > MAX_BACKLOG && size - offset > KEPT_END) {
+    if (backlogRead > maxBacklog && size - offset > KEPT_END) {
       offset = size - KEPT_END;
       line.setLength(0);
     }

@@ -83,10 +83,15 @@ class LogPropertiesTest {
 
   @Example
   void ofTwoGigabytesInOneLineOnlyTheStartAndTheEndAreRead() {
+    assertThat(bytesReadOfTwoGigabytes(true)).isBetween(64L << 20, 70L << 20);
+    assertThat(bytesReadOfTwoGigabytes(false)).isBetween(8L << 20, 9L << 20);
+  }
+
+  private static long bytesReadOfTwoGigabytes(boolean followed) {
     String end = "\nthe last words";
     long size = 2L << 30;
     Lines lines = new Lines();
-    LogTail tail = new LogTail("log", lines, List.of());
+    LogTail tail = new LogTail("log", lines, List.of(), followed);
     long transferred = 0;
 
     do {
@@ -102,13 +107,13 @@ class LogPropertiesTest {
     tail.flush();
 
     assertThat(lines.read).containsExactly("x".repeat(LogTail.MAX_LINE), "the last words");
-    assertThat(transferred).isLessThan(70L << 20);
+    return transferred;
   }
 
   private static List<String> read(String log, int piece) {
     String bytes = new String(log.getBytes(UTF_8), ISO_8859_1);
     Lines lines = new Lines();
-    LogTail tail = new LogTail("log", lines, List.of(SECRET));
+    LogTail tail = new LogTail("log", lines, List.of(SECRET), true);
     while (tail.next().offset() < bytes.length()) {
       int from = (int) tail.next().offset();
       int to = from + Math.min(piece, bytes.length() - from);
