@@ -28,5 +28,8 @@ public interface LogReader {
 
     /** In place of a rule: Slurm's note that it cancels the job, and the lines before that. */
     public static final int CANCEL = -2;
+
+    /** In place of a rule: the error that ended the test of an installed wheel. */
+    public static final int TEST = -3;
   }
 }

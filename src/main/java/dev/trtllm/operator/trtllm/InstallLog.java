@@ -1,7 +1,10 @@
 package dev.trtllm.operator.trtllm;
 
 import dev.trtllm.operator.attempt.LogReader;
+import dev.trtllm.operator.step.ProgramLog;
+import dev.trtllm.operator.step.ProgramRules;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Adds the stages of an installation to the reader of a job's log. */
@@ -11,6 +14,9 @@ final class InstallLog implements LogReader {
   private final LogReader rest;
   private @Nullable String stage;
 
+  /** The test is a user's program, and is read as one. */
+  private @Nullable ProgramLog test;
+
   InstallLog(LogReader rest) {
     this.rest = rest;
   }
@@ -19,10 +25,14 @@ final class InstallLog implements LogReader {
   public void read(String line) {
     if (line.startsWith("trtllm-operator: starting on ")) {
       stage = null;
+      test = null;
     } else if (line.startsWith("trtllm-operator: installing ")) {
       stage = INSTALLING;
     } else if (line.startsWith("trtllm-operator: testing with ")) {
       stage = "Testing";
+      test = new ProgramLog(ProgramRules.of(false));
+    } else if (test != null) {
+      test.read(line);
     }
     rest.read(line);
   }
@@ -34,7 +44,12 @@ final class InstallLog implements LogReader {
 
   @Override
   public List<Clue> clues() {
-    return rest.clues();
+    Stream<Clue> ofTest =
+        Stream.ofNullable(test)
+            .flatMap(log -> log.clues().stream())
+            .filter(clue -> clue.rule() != Clue.CANCEL)
+            .map(clue -> new Clue(Clue.TEST, clue.line(), clue.excerpt()));
+    return Stream.concat(rest.clues().stream(), ofTest).toList();
   }
 
   @Override

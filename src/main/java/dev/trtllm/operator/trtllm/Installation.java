@@ -9,6 +9,7 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.RunStatusResultBuilder;
 import dev.trtllm.operator.api.SlurmOptions;
+import dev.trtllm.operator.attempt.LogReader;
 import dev.trtllm.operator.attempt.Outcome;
 import dev.trtllm.operator.container.ContainerRuntime;
 import dev.trtllm.operator.container.ImageReference;
@@ -31,8 +32,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +55,6 @@ record Installation(Build build, InstallOptions options) {
       Set.of("partition", "qos", "reservation", "constraint", "nodelist");
 
   private static final Set<String> ALWAYS_INHERITED = Set.of("account", "wckey", "exclude");
-  private static final Pattern PYTHON_ERROR = Pattern.compile("(?m)^[\\w.]+(Error|Exception): .*");
 
   /** What a job is to do beyond unpacking the wheel. */
   enum Work {
@@ -231,14 +229,13 @@ record Installation(Build build, InstallOptions options) {
         || outcome.terminated()) {
       return Optional.empty();
     }
-    String tail = requireNonNullElse(outcome.tail(), "");
+    Optional<LogReader.Clue> clue =
+        outcome.clues().stream().filter(found -> found.rule() == LogReader.Clue.TEST).findFirst();
+    String excerpt = clue.map(LogReader.Clue::excerpt).orElse(outcome.tail());
     String error =
-        PYTHON_ERROR
-            .matcher(tail)
-            .results()
-            .map(MatchResult::group)
-            .reduce((first, last) -> last)
-            .map(line -> ": " + line)
+        clue.map(LogReader.Clue::line)
+            .filter(line -> !line.isEmpty())
+            .map(line -> ": " + Printable.clip(line, 300))
             .orElse("");
     Failure failure =
         Failure.of(
@@ -249,9 +246,9 @@ record Installation(Build build, InstallOptions options) {
                     Printable.clip(String.join(" ", test()), 200),
                     code,
                     error.replaceFirst("\\.\\z", "")),
-            outcome.tail());
+            excerpt);
     return Optional.of(
-        tail.contains("libcuda.so")
+        excerpt != null && excerpt.contains("libcuda.so")
             ? failure.hinting(
                 "The wheel is in status.result. The package needs a GPU's driver, so set"
                     + " install.slurm.partition to nodes that have GPUs, or install.test to [].")

@@ -24,7 +24,17 @@ class InstallPlanTest {
         - {name: cpu, nodeTypes: [{cpus: 32, memory: 256G}]}
       """;
   private static final String TRACEBACK =
-      "Traceback (most recent call last):\nImportError: %s\nsrun: error: task 0";
+      """
+      trtllm-operator: testing with python3 t.py
+      Traceback (most recent call last):
+        File "t.py", line 1, in <module>
+      ImportError: %s
+      Exception ignored in: <function Pool.__del__>
+      Traceback (most recent call last):
+        File "pool.py", line 7, in __del__
+      AttributeError: no attribute 'close'
+      srun: error: task 0\
+      """;
 
   @ParameterizedTest(name = "{0} {1}")
   @CsvSource(
