@@ -32,6 +32,15 @@ public final class CommonRules {
                   ": Out Of Memory")
               .unless("CUDA|GPU")
               .as(Rule.Role.VERDICT),
+          hinted(
+                  FailureReason.SHARED_MEMORY_FULL,
+                  "The node has run out of System V shared memory or semaphores, and no disk is"
+                      + " full. Compare `ipcs` with `ipcs -l` there, and ask the site to clean up"
+                      + " or raise the limit.",
+                  "shmget",
+                  "semget")
+              .shaped("No space left|ENOSPC")
+              .as(Rule.Role.CAUSE),
           rule(
                   FailureReason.SHARED_MEMORY_FULL,
                   "unable to write to file </torch_",
@@ -54,7 +63,7 @@ public final class CommonRules {
               .anyCase()
               .shaped(
                   "/dev/shm|shared.?memory"
-                      + " (?:segment|file|object)|shared_memory|shm_open|shm\\w*\\.cc|SemLock|/psm_")
+                      + " (?:segment|file|object)|shared_memory|shm_open|shm\\w{0,20}+\\.(?:cc|h)|SemLock|/psm_")
               .as(Rule.Role.CAUSE),
           rule(
                   DISK_FULL,
@@ -99,7 +108,7 @@ public final class CommonRules {
                   "PKIX path building failed",
                   "ERROR: cannot verify ",
                   "ERROR: The certificate of ",
-                  "CondaSSLError")
+                  "likely a certificate verification issue")
               .anyCase()
               .as(Rule.Role.CAUSE));
 

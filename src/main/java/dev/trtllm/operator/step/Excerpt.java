@@ -29,9 +29,23 @@ final class Excerpt {
 
   Excerpt(List<String> before, LogLine line) {
     before.forEach(earlier -> text.append(earlier).append('\n'));
-    text.append(Printable.clip(line.text(), LINE_BYTES));
+    text.append(fit(line.text(), LINE_BYTES));
     headline = Printable.clip(line.body().strip(), LINE_BYTES);
     wanted = LINES - 1 - before.size();
+  }
+
+  /** Drops the middle of a long line, since nested messages have their cause at the end. */
+  static String fit(String line, int maxBytes) {
+    byte[] bytes = line.getBytes(UTF_8);
+    if (bytes.length <= maxBytes) {
+      return line;
+    }
+    int end = bytes.length - maxBytes / 3;
+    while (end < bytes.length && (bytes[end] & 0xc0) == 0x80) {
+      end++;
+    }
+    return Printable.clip(line, maxBytes - maxBytes / 3)
+        + new String(bytes, end, bytes.length - end, UTF_8);
   }
 
   /** Takes the next line of the log, if there is room. */
@@ -40,7 +54,7 @@ final class Excerpt {
       return;
     }
     wanted--;
-    String next = "\n" + Printable.clip(line.text(), CONTEXT_BYTES);
+    String next = "\n" + fit(line.text(), CONTEXT_BYTES);
     if ((text + next).getBytes(UTF_8).length > MAX_BYTES) {
       wanted = 0;
       return;

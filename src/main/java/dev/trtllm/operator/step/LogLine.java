@@ -21,6 +21,7 @@ record LogLine(String text, SearchedText searched, String body) {
               "[a-z][\\w.-]*\\d: ",
               // Ray
               "\\([^()]{1,80}pid=\\d++[^()]{0,40}\\) ",
+              "\\(raylet[^()]{0,40}\\) ",
               // A time, from ts or a logger
               "\\[?\\d{4}-\\d\\d-\\d\\d[T ][\\d:.,]++Z?]? "));
 
@@ -66,7 +67,7 @@ record LogLine(String text, SearchedText searched, String body) {
   /** A launcher or a shell says that a process has ended badly. */
   private static final Wording EXIT =
       new Wording(
-          "(?i)exit(?:ed)?(?: with)?(?: exit| return| error)?"
+          "(?i)^Child job \\d++ terminated|exit(?:ed)?(?: with)?(?: exit| return| error)?"
               + " ?(?:code|status)\\W{1,3}[1-9]|non-zero status \\d|with return code|^srun: error:"
               + " \\S++ tasks? |^g?make\\S*+ \\*\\*\\* |^ninja: build"
               + " stopped|ChildFailedError|MPI_ABORT was invoked|\\d (?:Aborted|Segmentation"
@@ -79,6 +80,7 @@ record LogLine(String text, SearchedText searched, String body) {
           "***",
           "ninja: ",
           "childfailed",
+          "child job",
           "abort",
           " fault",
           "bus error",
@@ -101,6 +103,7 @@ record LogLine(String text, SearchedText searched, String body) {
           "systemexit",
           "raytaskerror",
           "actordiederror",
+          "rayactorerror",
           "enginedeaderror",
           "connection closed by",
           "connection reset by",

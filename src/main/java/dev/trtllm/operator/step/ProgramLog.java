@@ -58,11 +58,7 @@ public final class ProgramLog implements LogReader {
         && best.equals(exception)) {
       best.excerpt().close();
     }
-    Stream.of(best, setup, verdict)
-        .filter(Objects::nonNull)
-        .map(Finding::excerpt)
-        .distinct()
-        .forEach(excerpt -> excerpt.add(line));
+    extendExcerpts(line);
     switch (part) {
       case EXCEPTION -> readException(line);
       case NONE -> readLine(line);
@@ -72,6 +68,18 @@ public final class ProgramLog implements LogReader {
     recent.add(line.text());
     if (cancel == null && line.text().contains(" CANCELLED AT ")) {
       cancel = new Clue(Clue.CANCEL, line.text(), recent.text());
+    }
+  }
+
+  private void extendExcerpts(LogLine line) {
+    if (best != null) {
+      best.excerpt().add(line);
+    }
+    if (setup != null && (best == null || !setup.excerpt().equals(best.excerpt()))) {
+      setup.excerpt().add(line);
+    }
+    if (verdict != null) {
+      verdict.excerpt().add(line);
     }
   }
 
@@ -102,7 +110,7 @@ public final class ProgramLog implements LogReader {
     } else if (context.isEmpty() && rule != null) {
       weight = weigh(rule);
     } else {
-      weight = traceback.isUncaught() ? Weight.FATAL : Weight.EXCEPTION;
+      weight = traceback.isUncaught() || line.isFatal() ? Weight.FATAL : Weight.EXCEPTION;
     }
     Finding found =
         new Finding(

@@ -51,6 +51,13 @@ public final class ProgramRules {
               "symbol lookup error",
               "relocation error",
               ": undefined symbol: "),
+          hinted(
+                  LIBRARY_NOT_FOUND,
+                  "This Python cannot load OpenSSL, which no certificate or proxy fixes. Load the"
+                      + " modules that it was built with, or use another Python.",
+                  "SSL module is not available",
+                  "OpenSSL appears to be unavailable")
+              .as(Rule.Role.CAUSE),
           rule(
                   LIBRARY_NOT_FOUND,
                   "cannot open shared object file",

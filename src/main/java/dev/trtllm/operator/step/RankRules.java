@@ -25,7 +25,7 @@ final class RankRules {
                   "memory registration")
               .anyCase()
               .shaped(
-                  "Cannot allocate memory|ENOMEM|RC: -12\\b|errno\\W{1,3}12\\b|ibv_\\w++"
+                  "Cannot allocate memory|ENOMEM|RC: -12\\b|errno\\W{1,3}12\\b|ibv_\\w{1,40}+"
                       + " failed\\s*+$")
               .as(CAUSE),
           rule(LOCKED_MEMORY_LIMIT, "locked memory", "memlock", "ulimit -l")
@@ -73,9 +73,9 @@ final class RankRules {
               .as(CAUSE),
           rule(MPI_LAUNCH_FAILED, "PMI")
               .shaped(
-                  "(?i)(?<![a-z])PMI(?:[2IUx]|_)\\w*+.*(?:fail|error|returned|abort)|(?:fail|error|unable).*(?<![a-z])PMI[2x]?[_"
+                  "(?i)(?<![a-z])PMI(?:[2IUx]|_)\\w{0,40}+.{0,120}(?:fail|error|returned|abort)|(?:fail|error|unable).{0,120}(?<![a-z])PMI[2x]?[_"
                       + " ]")
-              .unless("(?i)PMIX_ERR_NO_PERM|gds_|finalize|PMI\\w*_Abort|mpi/pmix"),
+              .unless("(?i)PMIX_ERR_NO_PERM|gds_|finalize|PMI\\w{0,9}_Abort|mpi/pmix"),
           hinted(
               MPI_LAUNCH_FAILED,
               "MPI failed as it started, and the lines before this one usually say why. Check that"
@@ -84,9 +84,7 @@ final class RankRules {
               "Fatal error in MPI_Init",
               "Fatal error in PMPI_Init",
               "Fatal error in internal_Init",
-              "It looks like MPI_INIT failed",
-              "It looks like orte_init failed",
-              "It looks like opal_init failed"));
+              "failed for some reason; your parallel"));
 
   static final List<Rule> RENDEZVOUS =
       List.of(

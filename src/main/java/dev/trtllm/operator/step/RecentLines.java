@@ -2,7 +2,6 @@ package dev.trtllm.operator.step;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.trtllm.operator.text.Printable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -24,7 +23,7 @@ final class RecentLines {
   List<String> last(int count) {
     return lines.stream()
         .skip(Math.max(0, lines.size() - count))
-        .map(line -> Printable.clip(line, Excerpt.CONTEXT_BYTES))
+        .map(line -> Excerpt.fit(line, Excerpt.CONTEXT_BYTES))
         .toList();
   }
 

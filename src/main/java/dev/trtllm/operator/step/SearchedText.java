@@ -27,7 +27,8 @@ final class SearchedText {
   boolean containsAny(List<String> signs, boolean ignoreCase) {
     for (int i = 0; i < signs.size(); i++) {
       String sign = signs.get(i);
-      if ((sign.length() < 3 || (has(trigram(sign, 0)) && has(trigram(sign, sign.length() - 3))))
+      if (sign.length() <= lowerCase.length()
+          && (sign.length() < 3 || (has(trigram(sign, 0)) && has(trigram(sign, sign.length() - 3))))
           && (ignoreCase ? lowerCase : text).contains(sign)) {
         return true;
       }

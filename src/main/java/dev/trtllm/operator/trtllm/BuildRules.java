@@ -84,17 +84,27 @@ final class BuildRules {
               "Volta architecture is deprecated"),
           rule(UNSUPPORTED_ARCHITECTURE, "Relocations in generic ELF", "file in wrong format"));
 
+  private static final String[] NO_RULE = {
+    "No rule to make target", "missing and no known rule to make it"
+  };
+  private static final String SYSTEM_LIBRARY = "'/usr/[^' ]{1,200}\\.so";
+
   private static final List<Rule> STALE =
       List.of(
+          Rule.of(
+                  STALE_BUILD_DIRECTORY,
+                  "That library is not there. If the image has changed since the last build, set"
+                      + " build.clean to true. Otherwise set container.image to one that has it.",
+                  NO_RULE)
+              .shaped(SYSTEM_LIBRARY),
           rule(
               STALE_BUILD_DIRECTORY,
               "could not load cache",
-              "No rule to make target",
-              "missing and no known rule to make it",
               "match the generator used previously",
               "is different than the directory",
               "does not match the source",
               "fatal error: no input files"),
+          rule(STALE_BUILD_DIRECTORY, NO_RULE),
           rule(STALE_BUILD_DIRECTORY, "No such file or directory")
               .shaped("^(\\S*\\+\\+|gcc|cc1plus)\\S*+: (fatal )?error: \\S+\\.(cpp|cu|cc): "));
 
@@ -113,6 +123,7 @@ final class BuildRules {
               "cmake: not found",
               "cmake: command not found",
               "any key to continue"),
+          rule(IMAGE_MISMATCH, NO_RULE).shaped(SYSTEM_LIBRARY),
           rule(IMAGE_MISMATCH, "NvInferVersion.h")
               .shaped("file STRINGS|cannot be read|No such file"),
           rule(IMAGE_MISMATCH, "nvinfer1::")

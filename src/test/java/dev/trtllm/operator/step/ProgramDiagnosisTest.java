@@ -80,6 +80,14 @@ class ProgramDiagnosisTest {
       ModuleNotFound          | module spider   | Lmod has detected the following error: These module(s) exist but cannot be\\nloaded as requested: "gcc/9"
       CommandNotFound         | program's name  | script: line 3: nvcc: command not found
       OutOfMemory             | slurm.memory    | script: line 4:  77 Killed                  python a.py
+      SharedMemoryFull        | ipcs            | sys.c:6 UCX ERROR shmget(size=9) failed: No space left on device
+      SharedMemoryFull        | /dev/shm        | [0] include/shm.h:2 NCCL WARN Call to posix_fallocate failed : No space left on device
+      LibraryNotFound         | OpenSSL         | Could not fetch URL https://example.org/a/: the SSL module is not available\\nERROR: No matching distribution found for a
+      LibraryNotFound         | OpenSSL         | CondaSSLError: OpenSSL appears to be unavailable on this machine.
+      LibraryNotFound         | LD_LIBRARY_PATH | worker: error while loading shared libraries: liba.so.1\\nChild job 2 terminated normally, but 1 process returned\\n>RuntimeError: no worker
+      GpuError                | cuDNN           | >jaxlib.XlaRuntimeError: FAILED_PRECONDITION: DNN library initialization failed.
+      PortInUse               | its own         | (raylet, ip=10.0.0.1) E0101 server.cc:1] Address already in use\\n>ray.exceptions.RayActorError: The actor died
+      MpiLaunchFailed         | same MPI        | It looks like prte_init failed for some reason; your parallel process is
       NcclTimeout             | NCCL_DEBUG      | [rank1]:[E101 a.cpp:6] [Rank 1] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1)
       """;
 
@@ -198,6 +206,22 @@ class ProgramDiagnosisTest {
     assertThat(
             failure("ERROR: no metrics\n" + "  a: 1\n".repeat(30) + "too low").failure().excerpt())
         .endsWith("too low");
+  }
+
+  @Test
+  void aLongLineKeepsItsEndWhereTheCauseIs() {
+    assertThat(
+            failure("retry " + "é".repeat(500) + " (caused by a lock)\nERROR: gave up")
+                .failure()
+                .excerpt())
+        .startsWith("retry é")
+        .contains("é (caused by a lock)");
+  }
+
+  @Test
+  void ofAFailedAssertionPytestsFirstLineIsQuoted() {
+    assertThat(failure("E   AssertionError: too slow\nE   assert 9 < 2").message())
+        .contains("too slow");
   }
 
   @Test
