@@ -26,7 +26,9 @@ class PluginExecIT {
   private static final String IN_CONTAINER =
       "command: [bash, -c, 'echo mine >/tmp/own; echo ready; sleep 600']";
 
-  private static final String GIVEN = "env: [{name: GIVEN, value: a b}]";
+  private static final String GIVEN =
+      "env: [{name: GIVEN, value: a b}, {name: command, value: other}, {name: program, value:"
+          + " other}]";
 
   private final Tenant tenant = Tenant.shared();
   private final Caller caller = Caller.in(tenant);
@@ -41,8 +43,8 @@ class PluginExecIT {
   void aCommandRunsOnTheChosenNodeWithItsStreamsAndItsExitCode() {
     RunHandle job =
         ready(
-            "{script: 'echo ready; sleep 600', slurm: {nodes: 2, cpusPerTask: 2, extraArgs:"
-                + " [--gpus=2]}}",
+            "{script: 'echo ready; sleep 600', args: [x.sh],  slurm: {nodes: 2, cpusPerTask: 2,"
+                + " extraArgs: [--gpus=2]}}",
             GIVEN);
     String name = job.name();
     String work = job.status().jobs().get(0).directory() + "/work";

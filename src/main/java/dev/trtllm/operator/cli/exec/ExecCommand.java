@@ -133,14 +133,14 @@ public final class ExecCommand implements Subcommand, IExitCodeGenerator {
   private String step(Run<?> run, JobStatus job) {
     boolean hasContainer = job.doesMainStep() && Input.IMAGE.find(job).isPresent();
     return JOIN.bind()
-        .set("directory", job.directory())
+        .set("trtllm_directory", job.directory())
         .set(
-            "working_dir",
+            "trtllm_working_dir",
             run instanceof SlurmJob own && job.doesMainStep()
                 ? WorkingDirectory.of(own.getSpec(), job)
                 : job.directory())
-        .set("place", onNode ? "node" : hasContainer ? "container" : "either")
-        .set("command", command.isEmpty() ? List.of("bash") : command)
+        .set("trtllm_place", onNode ? "node" : hasContainer ? "container" : "either")
+        .set("trtllm_command", command.isEmpty() ? List.of("bash") : command)
         .text();
   }
 

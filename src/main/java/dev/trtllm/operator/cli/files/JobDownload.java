@@ -33,6 +33,7 @@ final class JobDownload {
   /** About 100,000 names. A login node is no place to walk a larger tree. */
   private static final int MAX_LISTING = 12 << 20;
 
+  private static final int TIMED_OUT = 124;
   private static final int FILES_AT_ONCE = 100;
 
   private final RemoteFiles files;
@@ -111,10 +112,11 @@ final class JobDownload {
                 LIST,
                 Stream.concat(Stream.of(Integer.toString(MAX_LISTING), source), paths.stream())
                     .toList()));
-    if (reply.bytes().length >= MAX_LISTING) {
+    if (reply.bytes().length >= MAX_LISTING || reply.status() == TIMED_OUT) {
       throw new Problem(
           Exit.FAILED,
-          "That is more than about 100,000 files. Name fewer, or pack them with tar in a job.");
+          "That is more than about 100,000 files, or than the login node lists in 45 s. Name fewer,"
+              + " or pack them with tar in a job.");
     }
     if (reply.status() == FileReads.NO_FILE) {
       throw new Problem(
@@ -192,7 +194,7 @@ final class JobDownload {
                 .formatted(place));
       }
       boolean intact;
-      if (whole.isPresent()) {
+      if (whole.isPresent() && whole.get().fileSize() == entry.size()) {
         intact = append(part.truncate(0), whole.get(), bar) == entry.size();
       } else {
         intact = copyInChunks(entry, part, bar);

@@ -42,7 +42,10 @@ record TargetDirectory(Path root) {
   /** Makes a directory and those above it. It never passes through a link, not even the user's. */
   void makeDirectories(Path directory) throws IOException {
     if (directory.equals(root)) {
-      Files.createDirectories(root);
+      // Java 17 refuses to create a directory that is a link to one.
+      if (!Files.isDirectory(root)) {
+        Files.createDirectories(root);
+      }
       return;
     }
     makeDirectories(parentOf(directory));

@@ -17,5 +17,5 @@ for name; do
   fi
   found+=("${matches[@]}")
 done
-LC_ALL=C find -H "${found[@]}" -printf '%y %m %i %s %Ts %p\0%l\0' | head -c "$limit"
+LC_ALL=C timeout 45 find -H "${found[@]}" -printf '%y %m %i %s %Ts %p\0%l\0' | head -c "$limit"
 exit "${PIPESTATUS[0]}"
