@@ -139,29 +139,30 @@ class PluginLoginIT {
 
       assertThat(caller.run("logs", job, "--ssh-config", config).refusal(Exit.DENIED))
           .contains("no terminal");
-      assertThat(
-              caller
-                  .onTerminal(CODES.get(1) + "\n")
-                  .run("logs", job, "--ssh-config", config)
-                  .succeeded()
-                  .out())
-          .contains("hello");
       Path two =
           Sandbox.write(
               caller.home().resolve("two.yaml"),
-              "{apiVersion: trtllm-operator.dev/v1alpha1, kind: SlurmJob, metadata: {generateName: dry-}, spec: {clusterName: %s, script: \"#!/bin/bash\\ntrue\"}}\n---\n"
+              "{apiVersion: trtllm-operator.dev/v1alpha1, kind: SlurmJob, metadata: {generateName: dry-}, spec: {clusterName: %s, script: \"#!/bin/bash\\necho $GREETING\"}}\n---\n"
                   .formatted(name)
                   .repeat(2));
       caller
-          .onTerminal(CODES.get(2) + "\n")
+          .onTerminal(CODES.get(1) + "\n")
           .run("run", "-f", two.toString(), "--dry-run", "--ssh-config", config)
           .succeeded();
+      assertThat(
+              caller
+                  .onTerminal(CODES.get(2) + "\n")
+                  .run("run", "-f", two.toString(), "--follow", "--ssh-config", config)
+                  .succeeded()
+                  .out())
+          .containsPattern("(?s)hello.*hello");
       Process master = shareConnection(caller, config, CODES.get(3));
       try {
         assertThat(caller.run("logs", job, "--ssh-config", config).succeeded().out())
             .contains("hello");
         assertThat(caller.run("doctor", "--cluster", name, "--ssh-config", config).out())
             .contains("over your shared connection", "is writable");
+        caller.run("capacity", "--cluster", name, "--ssh-config", config).succeeded();
       } finally {
         master.destroy();
       }

@@ -43,7 +43,7 @@ public final class CapacityCommand implements Subcommand {
     Terminal terminal = session.terminal();
     // The limits that matter are those of the account that runs the jobs, whoever logs in here.
     String user = session.kube().cluster(cluster).getSpec().ssh().user();
-    try (Logins.Line line = Logins.forReading(session.kube(), cluster, login, terminal).open()) {
+    try (Logins.Line line = Logins.forRunning(session.kube(), cluster, login, terminal).open()) {
       ClusterLoad capacity = Logins.slurm(line.shell()).capacity(user);
       terminal.print(
           format != null

@@ -115,7 +115,7 @@ public final class ConnectCommand implements Subcommand {
   @Option(names = "--no-key", description = "The login node takes a password, and no key.")
   private boolean noKey;
 
-  @Option(names = "--no-jump-key", description = "The same for the jump host.")
+  @Option(names = "--no-jump-key", description = "The jump host takes a password, and no key.")
   private boolean noJumpKey;
 
   @Option(

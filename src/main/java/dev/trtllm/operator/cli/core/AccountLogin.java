@@ -7,11 +7,13 @@ import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.api.SlurmClusterSpec;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.site.SiteSettings;
+import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.LoginException.Kind;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Logs in as a SlurmCluster's own account. Where its key is not enough, this takes the caller's
@@ -24,6 +26,7 @@ final class AccountLogin implements Logins.Dial {
   private final Terminal terminal;
   private final boolean needsSetup;
   private boolean asked;
+  private @Nullable Connection kept;
 
   AccountLogin(
       SlurmCluster cluster,
@@ -40,6 +43,9 @@ final class AccountLogin implements Logins.Dial {
 
   @Override
   public Logins.Line open() throws LoginException, InterruptedException {
+    if (kept != null && kept.isAlive()) {
+      return lent(kept);
+    }
     SlurmClusterSpec.Ssh site = cluster.getSpec().ssh();
     LoginException refusal = null;
     if (!Logins.hasSecondFactor(cluster)) {
@@ -68,7 +74,21 @@ final class AccountLogin implements Logins.Dial {
       throw new LoginException(Kind.SECOND_FACTOR_REQUIRED, advice(site, shared.isPresent()), null);
     }
     asked = true;
-    return new Logins.Line(Logins.open(access.route(), access.setup(), terminal));
+    kept = Logins.open(access.route(), access.setup(), terminal);
+    // Only reading comes back for more, as when several runs are followed in turn.
+    return needsSetup ? new Logins.Line(kept) : lent(kept);
+  }
+
+  @Override
+  public void close() {
+    if (kept != null) {
+      kept.close();
+    }
+  }
+
+  private static Logins.Line lent(Connection connection) {
+    Logins.Line line = new Logins.Line(connection);
+    return new Logins.Line(line.shell(), () -> {}, line.account(), line.starter());
   }
 
   /**

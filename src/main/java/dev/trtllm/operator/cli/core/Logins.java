@@ -14,8 +14,6 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Ways for the plugin to get a shell on a SlurmCluster's login node. */
@@ -54,6 +52,9 @@ public final class Logins {
   /** Logs in, again for each call. */
   public interface Dial {
     Line open() throws LoginException, InterruptedException;
+
+    /** Ends a connection that was kept so as not to ask a person again. */
+    default void close() {}
   }
 
   /** With the key alone. */
@@ -90,8 +91,7 @@ public final class Logins {
   }
 
   /** With the cluster's Secret if the caller may read it, else as the caller. */
-  public static Dial forReading(
-      KubeApi kube, String clusterName, LoginFlags flags, Terminal terminal) {
+  static Dial forReading(KubeApi kube, String clusterName, LoginFlags flags, Terminal terminal) {
     return dial(kube, clusterName, flags, terminal, false);
   }
 
@@ -117,19 +117,7 @@ public final class Logins {
                 .formatted(clusterName));
       }
     }
-    OpenSshLogin.requireValid(cluster.getSpec());
-    boolean secondFactor = hasSecondFactor(cluster);
-    AtomicBoolean asked = new AtomicBoolean();
-    return () -> {
-      Optional<SharedConnection> shared =
-          secondFactor
-              ? SharedConnection.find(cluster.getSpec().ssh(), flags.user, flags.config(), terminal)
-              : Optional.empty();
-      return shared.isPresent()
-          ? shared.get().open("")
-          : OpenSshLogin.open(
-              cluster.getSpec(), flags, terminal.canAsk() && !asked.getAndSet(secondFactor));
-    };
+    return new OwnLogin(cluster, flags, terminal);
   }
 
   static boolean hasSecondFactor(SlurmCluster cluster) {

@@ -48,18 +48,23 @@ final class OpenSshLogin {
   }
 
   /** Without the cluster's setup: whoever may edit that must not get to run it as the caller. */
-  static Logins.Line open(SlurmClusterSpec cluster, LoginFlags flags, boolean canAsk)
+  static Logins.Line open(
+      SlurmClusterSpec cluster, LoginFlags flags, boolean canAsk, List<String> options)
       throws LoginException, InterruptedException {
-    requireValid(cluster);
     List<String> hosts = new ArrayList<>(cluster.ssh().fallbackHosts());
     hosts.add(0, cluster.ssh().host());
     return Failover.open(
-        hosts, host -> start(command(cluster, host, flags, canAsk), "", "you on " + host));
+        hosts, host -> start(command(cluster, host, flags, canAsk, options), "", "you on " + host));
   }
 
   private static List<String> command(
-      SlurmClusterSpec cluster, String host, LoginFlags flags, boolean canAsk) {
+      SlurmClusterSpec cluster,
+      String host,
+      LoginFlags flags,
+      boolean canAsk,
+      List<String> options) {
     List<String> words = flags.ssh.ssh();
+    words.addAll(options);
     words.addAll(NO_EXTRAS);
     for (String option :
         List.of(

@@ -1,5 +1,6 @@
 package dev.trtllm.operator.cli.core;
 
+import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.site.SiteSettings;
 import dev.trtllm.operator.ssh.LoginException;
@@ -44,6 +45,7 @@ public final class Session implements AutoCloseable {
 
   private final Terminal terminal;
   private final Map<String, Logins.Line> lines = new HashMap<>();
+  private final Map<String, Logins.Dial> dials = new HashMap<>();
   private @Nullable KubeApi kube;
 
   public Session(Terminal terminal) {
@@ -74,6 +76,14 @@ public final class Session implements AutoCloseable {
     return line.shell();
   }
 
+  /** The way to a run's files. It is kept for the same reason. */
+  public Logins.Dial dial(Run<?> run, LoginFlags flags) {
+    String cluster = run.getSpec().cluster();
+    return dials.computeIfAbsent(
+        run.getMetadata().getNamespace() + "/" + cluster,
+        absent -> Logins.forReading(kube().of(run), cluster, flags, terminal));
+  }
+
   public Optional<String> namespaceFlag() {
     return Optional.ofNullable(namespace);
   }
@@ -96,6 +106,7 @@ public final class Session implements AutoCloseable {
   @Override
   public void close() {
     lines.values().forEach(Logins.Line::close);
+    dials.values().forEach(Logins.Dial::close);
     if (kube != null) {
       kube.client().close();
     }

@@ -49,10 +49,7 @@ public final class RemoteFiles implements Closeable {
 
   /** Nothing is looked up, and nobody logs in, before the first read. */
   public RemoteFiles(Session session, Run<?> run, LoginFlags flags, Consumer<String> remark) {
-    this.dial =
-        () ->
-            Logins.forReading(
-                session.kube().of(run), run.getSpec().cluster(), flags, session.terminal());
+    this.dial = () -> session.dial(run, flags);
     this.remark = remark;
   }
 
