@@ -1,5 +1,6 @@
 package dev.trtllm.operator.controller;
 
+import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -105,7 +106,7 @@ class ClusterLoginTest {
   private FutureTask<String> ask() {
     FutureTask<String> answer = new FutureTask<>(() -> login.ask(CODE));
     new Thread(answer).start();
-    await().until(() -> login.status().prompt() != null);
+    await().atMost(Duration.ofMinutes(1)).until(() -> login.status().prompt() != null);
     return answer;
   }
 

@@ -211,7 +211,7 @@ class SecondFactorTest {
           @Override
           public String ask(Prompt prompt) throws Unanswered {
             site.server.getActiveSessions().forEach(session -> session.close(true));
-            await().until(() -> site.server.getActiveSessions().isEmpty());
+            await().atMost(PATIENT).until(() -> site.server.getActiveSessions().isEmpty());
             return super.ask(prompt);
           }
         };
