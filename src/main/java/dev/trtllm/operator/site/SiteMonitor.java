@@ -132,7 +132,7 @@ final class SiteMonitor {
     } catch (LoginException e) {
       losses = 2;
       if (current.isAlive()) {
-        slurmTrouble = new SiteProblem(e.kind().reason(), e.getMessage(), true);
+        slurmTrouble = new SiteProblem(e.kind().reason(), e.getMessage(), e.kind().needsPerson());
         slurmPause.fail(Instant.now());
       }
       return retry(loginDue, true);

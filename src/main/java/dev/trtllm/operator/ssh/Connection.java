@@ -224,6 +224,12 @@ public final class Connection implements Closeable {
     } catch (ShellException e) {
       if (!isInteractive()) {
         close();
+      } else if (!first.hadSession()) {
+        throw new LoginException(
+            Kind.HOST_UNREACHABLE,
+            "%s gives no new session (%s). The network may be down, or hung commands may hold all its sessions. If this lasts, log in again."
+                .formatted(login(), e.getMessage()),
+            e);
       }
       throw new LoginException(
           Kind.SHELL_UNAVAILABLE,

@@ -29,6 +29,7 @@ final class Lane implements Shell {
   private String chatter = "";
   private volatile boolean outdated;
   private volatile boolean refused;
+  private volatile boolean hadSession;
 
   /** An {@code optional} one is not needed, so the site may refuse its session. */
   Lane(Connection connection, Duration timeout, boolean optional) {
@@ -70,6 +71,11 @@ final class Lane implements Shell {
     return refused;
   }
 
+  /** Whether the site gave a session for the latest start. */
+  boolean hadSession() {
+    return hadSession;
+  }
+
   /** Makes the next command start a new shell. One that is under way goes on. */
   void outdate() {
     outdated = true;
@@ -85,10 +91,12 @@ final class Lane implements Shell {
     }
     closeChannel();
     outdated = false;
+    hadSession = false;
     FramedShell starting = null;
     Deadline deadline = deadline();
     try (deadline) {
       channel = connection.startSession().exec(FramedShell.COMMAND);
+      hadSession = true;
       starting = new FramedShell(channel.getInputStream(), channel.getOutputStream());
       starting.start(connection.setup());
       shell = starting;

@@ -1,6 +1,5 @@
 package dev.trtllm.operator.controller;
 
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -10,6 +9,7 @@ import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.kube.LoginAnswers;
 import dev.trtllm.operator.site.SiteProblem;
 import dev.trtllm.operator.ssh.Prompter;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -272,6 +272,19 @@ class SecondFactorTest {
   }
 
   @Test
+  void aRefusedSessionIsNotBlamedOnTheProfileAndKeepsTheConnection() throws IOException {
+    new StandInFactor(site, KEY_THEN_PROMPTS, List.of(), Round.saying(""));
+    logIn(site.login(), new Person());
+    var usual = site.server.getChannelFactories();
+    site.server.setChannelFactories(List.of());
+
+    assertThatThrownBy(connection::startShell).hasMessageContaining("gives no new session");
+
+    site.server.setChannelFactories(usual);
+    assertThat(run("printf in")).isEqualTo("in");
+  }
+
+  @Test
   void aHostKeyIsLookedUpUnderItsAliasOnly() throws IOException {
     Login direct = site.login();
     Credentials known =
