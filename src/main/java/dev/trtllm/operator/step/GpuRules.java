@@ -107,14 +107,16 @@ final class GpuRules {
                   "CUDA_ERROR_ILLEGAL_ADDRESS")
               .as(CAUSE),
           hinted(
-              GPU_ERROR,
-              "cuDNN could not start. Check that the cuDNN on LD_LIBRARY_PATH is the version that"
-                  + " the program was built for, that the driver is new enough, and that the GPU"
-                  + " has memory free.",
-              "DNN library initialization failed",
-              "CUDNN_STATUS_NOT_INITIALIZED",
-              "cuDNN failed to initialize",
-              "cuDNN version incompatibility"),
+                  GPU_ERROR,
+                  "cuDNN could not start. Check that the cuDNN on LD_LIBRARY_PATH is the version"
+                      + " that the program was built for, that the driver is new enough, and that"
+                      + " the GPU has memory free.",
+                  "DNN library initialization failed",
+                  "CUDNN_STATUS_NOT_INITIALIZED",
+                  "cuDNN failed to initialize",
+                  "cuDNN version incompatibility",
+                  "Loaded runtime CuDNN library")
+              .as(CAUSE),
           hinted(
                   GPU_ERROR,
                   "CUDA could not start. Check that the job has a GPU, and that the program does"

@@ -51,7 +51,7 @@ record LogLine(String text, SearchedText searched, String body) {
   private static final Wording RECOVERY =
       new Wording(
           "(?i)\\b(?:fall(?:ing|s)? ?back to|will (?:retry|fall back|try)|retrying(?!"
-              + " \\(Retry)|trying (?:again|another|port|the next)|continuing|proceeding"
+              + " \\(Retry)|trying (?:again(?! \\(\\d)|another|port|the next)|continuing|proceeding"
               + " with|ignoring|(?:safely|be) ignored?|non-?fatal|^using .{1,60}"
               + " instead|^Successfully installed)\\b",
           "back",
@@ -165,10 +165,10 @@ record LogLine(String text, SearchedText searched, String body) {
   /** What no program goes on after. */
   private static final Wording FATAL =
       new Wording(
-          "(?::\\d++|\\(\\d++\\)): (?:fatal |catastrophic )?error(?: #[\\w-]++)?:|undefined"
-              + " reference to|ld: cannot find|^\\s*+(?:nvcc|ptxas) fatal|^\\s*+what\\(\\):"
-              + " |Assertion .* failed\\.|^Assertion failed|' panicked at |^Fatal Python error:"
-              + " (?!Aborted)|^Exception in thread \"main\"",
+          "] ++Check failed: |(?::\\d++|\\(\\d++\\)): (?:fatal |catastrophic )?error(?:"
+              + " #[\\w-]++)?:|undefined reference to|ld: cannot find|^\\s*+(?:nvcc|ptxas)"
+              + " fatal|^\\s*+what\\(\\): |Assertion .* failed\\.|^Assertion failed|' panicked at"
+              + " |^Fatal Python error: (?!Aborted)|^Exception in thread \"main\"",
           "error:",
           "error #",
           "undefined",
@@ -177,6 +177,7 @@ record LogLine(String text, SearchedText searched, String body) {
           "what()",
           "assertion",
           "panicked",
+          "check failed",
           "in thread");
 
   private static final Pattern CRASH =

@@ -182,11 +182,14 @@ public final class ProgramRules {
                   OUT_OF_MEMORY,
                   "MemoryError",
                   "std::bad_alloc",
-                  "Cannot allocate memory",
                   "can't allocate memory",
                   "cannot allocate vector of size",
                   "Killed signal terminated program")
               .unless("java\\.lang|static TLS|unable to mmap|NCCL|UCX|[Ss]hared[ _]?[Mm]emory"),
+          // Drivers give this error for limits of their own too, which more memory does not raise.
+          rule(OUT_OF_MEMORY, "Cannot allocate memory")
+              .shaped("Errno 12]|os error 12\\b|fork|[mc]alloc|Allocator")
+              .unless("NCCL|UCX|[Ss]hared[ _]?[Mm]emory"),
           hinted(
                   OUT_OF_MEMORY,
                   KILLED + "Pass --no-cache-dir to pip, or raise %s.memory.",

@@ -28,6 +28,10 @@ final class RankRules {
                   "Cannot allocate memory|ENOMEM|RC: -12\\b|errno\\W{1,3}12\\b|ibv_\\w{1,40}+"
                       + " failed\\s*+$")
               .as(CAUSE),
+          // MPI may go on over another network after these, so a later error says more.
+          rule(LOCKED_MEMORY_LIMIT, "Cannot allocate memory")
+              .shaped("\\b(?:CQ|QP|MR)\\b|mlx\\d_\\d|Error: {4}Cannot"),
+          rule(LOCKED_MEMORY_LIMIT, "mmap of rcv").shaped("Resource temporarily unavailable"),
           rule(LOCKED_MEMORY_LIMIT, "locked memory", "memlock", "ulimit -l")
               .anyCase()
               .shaped("fail|error|exceed|too (?:low|small)|increas|insufficient|allocate some")
@@ -72,9 +76,7 @@ final class RankRules {
               .anyCase()
               .as(CAUSE),
           rule(MPI_LAUNCH_FAILED, "PMI")
-              .shaped(
-                  "(?i)(?<![a-z])PMI(?:[2IUx]|_)\\w{0,40}+.{0,120}(?:fail|error|returned|abort)|(?:fail|error|unable).{0,120}(?<![a-z])PMI[2x]?[_"
-                      + " ]")
+              .shaped("(?i)^(?=.*(?:fail|error|returned|abort|unable)).*?(?<![a-z])PMI[2IUx_ ]")
               .unless("(?i)PMIX_ERR_NO_PERM|gds_|finalize|PMI\\w{0,9}_Abort|mpi/pmix"),
           hinted(
               MPI_LAUNCH_FAILED,

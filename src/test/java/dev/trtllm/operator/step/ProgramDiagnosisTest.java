@@ -88,6 +88,12 @@ class ProgramDiagnosisTest {
       GpuError                | cuDNN           | >jaxlib.XlaRuntimeError: FAILED_PRECONDITION: DNN library initialization failed.
       PortInUse               | its own         | (raylet, ip=10.0.0.1) E0101 server.cc:1] Address already in use\\n>ray.exceptions.RayActorError: The actor died
       MpiLaunchFailed         | same MPI        | It looks like prte_init failed for some reason; your parallel process is
+      LockedMemoryLimit       | ulimit -l       | n1:pid7.a: Unable to create recv CQ of size 64 on mlx5_1: Cannot allocate memory
+      LockedMemoryLimit       | ulimit -l       | Failed to create a queue pair (QP):\\nHostname: n1\\nError:    Cannot allocate memory
+      LockedMemoryLimit       | ulimit -l       | n1.7hfi_userinit: mmap of rcvhdrq at 1 failed: Resource temporarily unavailable\\nn1.7hfi_userinit: failed, trying again (3/3)
+      OutOfMemory             | slurm.memory    | >OSError: [Errno 12] Cannot allocate memory
+      OutOfMemory             | slurm.memory    | script: fork: Cannot allocate memory
+      GpuError                | cuDNN           | E dnn.cc:3] Loaded runtime CuDNN library: 8.1 but source was compiled with: 8.6\\nF conv.cc:6] Check failed: ok
       NcclTimeout             | NCCL_DEBUG      | [rank1]:[E101 a.cpp:6] [Rank 1] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1)
       """;
 
@@ -131,6 +137,7 @@ class ProgramDiagnosisTest {
             + " object file): ignored.",
         "libibverbs: Warning: RLIMIT_MEMLOCK is 32768 bytes.",
         "max locked memory           (kbytes, -l) 64",
+        "n1:rank2.a: Unable to alloc send buffer MR on mlx5_0: Cannot allocate memory",
         "Uncorrectable ECC errors: 0",
         "Port 6006 is in use, trying another one",
         "CUDA out of memory at batch size 64, retrying with 32",
@@ -164,6 +171,7 @@ class ProgramDiagnosisTest {
           ValueError: rank 0   | >ValueError: rank 0\\n>KeyError: rank 1\\n>RuntimeError: Connection closed by peer
           ValueError: rank 0   | >ValueError: rank 0\\nstep 8\\n[Rank 1] Watchdog caught collective operation timeout
           KeyError: 'cause'    | >KeyError: 'cause'\\nThe above exception was the direct cause of the following exception:\\n>RuntimeError: no model
+          Cannot allocate      | Fatal error in PMPI_Wait: OFI poll failed (Cannot allocate memory)
           lab.BadShard: 7      | >lab.BadShard: 7
           no shards in /data   | no shards in /data
           exitcode: -11        | E0101 00:00:02.0 71 api.py:2] failed (exitcode: -11) local_rank: 0
@@ -222,6 +230,12 @@ class ProgramDiagnosisTest {
   void ofAFailedAssertionPytestsFirstLineIsQuoted() {
     assertThat(failure("E   AssertionError: too slow\nE   assert 9 < 2").message())
         .contains("too slow");
+  }
+
+  @Test
+  void aFailedCheckIsQuotedThoughOnlyAnAbortFollows() {
+    assertThat(failure("F conv.cc:6] Check failed: rows > 0\nAborted (core dumped)").message())
+        .contains("Check failed: rows > 0");
   }
 
   @Test

@@ -92,6 +92,7 @@ class BuildDiagnosisTest {
           CertificateUntrusted    | fatal: unable to access 'https://example.org/x.git/': server certificate verification failed. CAfile: none\\n  Failed to clone repository: 'x'
           LibraryNotFound         | cmake: error while loading shared libraries: libssl.so.1.1: cannot open shared object file
           DependencyInstallError  | ModuleNotFoundError: No module named 'cutlass_library'
+          StaleBuildDirectory     | ninja: error: '/usr/lib/liba.so.1', needed by 'b', missing and no known rule to make it
           StaleBuildDirectory     | Error: could not load cache
           StaleBuildDirectory     | gmake: *** No rule to make target 'Makefile'.  Stop.
           StaleBuildDirectory     | c++: error: /src/old.cubin.cpp: No such file or directory\\nc++: fatal error: no input files
@@ -188,6 +189,17 @@ class BuildDiagnosisTest {
 
     assertThat(read(installing).clues()).hasSize(1);
     assertThat(read(installing + "Successfully installed a").clues()).isEmpty();
+  }
+
+  @Test
+  void inANewBuildDirectoryAMissingSystemLibraryIsTheImagesFault() {
+    List<Rule> rules = BuildRules.of(false, true);
+    BuildLog log = new BuildLog(rules);
+
+    log.read("gmake: *** No rule to make target '/usr/lib/liba.so', needed by 'b'.  Stop.");
+
+    assertThat(rules.get(log.clues().get(0).rule()).reason())
+        .isEqualTo(FailureReason.IMAGE_MISMATCH);
   }
 
   @Test
