@@ -507,6 +507,7 @@ spec:
                       to [python3, -c, import tensorrt_llm]; [] is no test.
                     items:
                       type: string
+                    maxItems: 256
                     type: array
                 type: object
               retryLimit:

@@ -6,8 +6,8 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.trtllm.operator.api.schema.OmitFields;
 import dev.trtllm.operator.api.schema.ResourcePart;
+import io.fabric8.generator.annotation.Size;
 import java.util.List;
-import net.jqwik.api.constraints.Size;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code install} block. */

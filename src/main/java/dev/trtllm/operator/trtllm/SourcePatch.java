@@ -1,6 +1,5 @@
 package dev.trtllm.operator.trtllm;
 
-
 import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
