@@ -43,6 +43,7 @@ final class JobDownload {
   private final Map<RemoteEntry, Path> wanted = new LinkedHashMap<>();
   private boolean incomplete;
   private long done;
+  private int saved;
 
   JobDownload(RemoteFiles files, String source, Path target, Terminal terminal) {
     this.files = files;
@@ -90,7 +91,7 @@ final class JobDownload {
         "Fetched %s in %d of %d files from %s."
             .formatted(
                 TextFormat.bytes(done),
-                regular.size(),
+                saved,
                 entries.stream().filter(RemoteEntry::isFile).count(),
                 source));
     Set<String> names = entries.stream().map(RemoteEntry::name).collect(Collectors.toSet());
@@ -201,6 +202,7 @@ final class JobDownload {
       }
       if (intact) {
         TargetDirectory.finish(place, entry);
+        saved++;
       } else {
         incomplete = true;
         Files.delete(TargetDirectory.part(place, entry));
