@@ -28,6 +28,13 @@ public final class Checkout implements Closeable {
   /** The checkout that holds this directory. */
   public static Checkout open(Path directory, Map<String, String> environment)
       throws IOException, InterruptedException {
+    // What Java 17 makes of a name that the locale has no letters for.
+    if (!Files.isDirectory(directory)
+        && directory.toAbsolutePath().toString().matches("(?s).*[?\uFFFD].*")) {
+      throw Problem.usage(
+          "Java cannot read the name of %s in this locale. Set LC_ALL=C.UTF-8, and run this again."
+              .formatted(directory.toAbsolutePath()));
+    }
     if (!Files.isDirectory(directory)) {
       throw Problem.usage(
           "--local takes the directory of a checkout, and %s is not a directory. For the current one, write `--local .`."
