@@ -53,14 +53,15 @@ public final class Hints {
               + " None.";
       case OUT_OF_MEMORY -> "Raise %s.memory.";
       case GPU_OUT_OF_MEMORY ->
-          "Use a smaller batch or model, or set %s.gpuType to a GPU with more memory.";
+          "Check that no other process uses that GPU. Then use a smaller batch or model, or set"
+              + " %s.gpuType to a GPU with more memory.";
       case TIME_LIMIT -> "Raise %s.timeLimit.";
       case NODE_FAILURE ->
           "The job was not at fault. Run it again, with the node in %s.exclude if it fails again.";
       case PREEMPTED -> "Set %s.requeue to true, or use a partition or QoS that is not preempted.";
       case DISK_FULL ->
-          "Free space or quota where the line says, or set the SlurmCluster's scratchDir to a"
-              + " larger disk.";
+          "Free space or quota where the line says; the number of files can be limited too. If that"
+              + " is a temporary directory, set the SlurmCluster's scratchDir to a larger disk.";
       case PERMISSION_DENIED ->
           "The SlurmCluster's user must own the files and be able to write there. For a checkout of"
               + " someone else's, use source.git.";
@@ -103,11 +104,12 @@ public final class Hints {
           "One rank stopped or could not be reached. Look for an earlier error in the log, and set"
               + " NCCL_DEBUG=INFO in env.";
       case LOCKED_MEMORY_LIMIT ->
-          "The limit on locked memory is too low, which more memory does not fix. Run `ulimit -l"
-              + " unlimited` in the job before the program. If that is refused, add"
-              + " --propagate=NONE to %s.extraArgs, or ask the site.";
+          "Memory could not be locked, most often because the limit on that is too low, which more"
+              + " memory does not fix. Run `ulimit -l unlimited` in the job before the program. If"
+              + " that is refused, add --propagate=NONE to %s.extraArgs. If that does not help, ask"
+              + " the site.";
       case SHARED_MEMORY_FULL ->
-          "/dev/shm is full. Use fewer data loader workers or smaller batches. If the script starts"
+          "/dev/shm has too little room. Use fewer workers or smaller batches. If the script starts"
               + " its own container, give that a larger /dev/shm, as with --shm-size or"
               + " --ipc=host.";
       case CERTIFICATE_UNTRUSTED ->

@@ -1,7 +1,6 @@
 package dev.trtllm.operator.step;
 
 import static dev.trtllm.operator.api.FailureReason.CONTAINER_START_FAILED;
-import static dev.trtllm.operator.api.FailureReason.DISK_FULL;
 import static dev.trtllm.operator.api.FailureReason.IMAGE_AUTH_FAILED;
 import static dev.trtllm.operator.api.FailureReason.IMAGE_CORRUPT;
 import static dev.trtllm.operator.api.FailureReason.IMAGE_IMPORT_FAILED;
@@ -9,7 +8,6 @@ import static dev.trtllm.operator.api.FailureReason.IMAGE_NOT_FOUND;
 import static dev.trtllm.operator.api.FailureReason.LAUNCH_FAILED;
 import static dev.trtllm.operator.api.FailureReason.MOUNT_NOT_FOUND;
 import static dev.trtllm.operator.api.FailureReason.NETWORK_UNAVAILABLE;
-import static dev.trtllm.operator.api.FailureReason.OUT_OF_MEMORY;
 import static dev.trtllm.operator.api.FailureReason.PYXIS_MISSING;
 import static dev.trtllm.operator.api.FailureReason.UNSUPPORTED_ARCHITECTURE;
 
@@ -21,96 +19,7 @@ import java.util.List;
 /** The rules for what can go wrong in any job: Slurm, disks, containers, the network. */
 public final class CommonRules {
   /** Slurm or the kernel ended the job, whatever else its log complains of in consequence. */
-  public static final List<Rule> KILLED =
-      List.of(
-          rule(
-                  OUT_OF_MEMORY,
-                  "Exceeded job memory limit",
-                  "exceeded memory limit",
-                  "oom_kill event",
-                  "oom-kill event",
-                  ": Out Of Memory")
-              .unless("CUDA|GPU")
-              .as(Rule.Role.VERDICT),
-          hinted(
-                  FailureReason.SHARED_MEMORY_FULL,
-                  "The node has run out of System V shared memory or semaphores, and no disk is"
-                      + " full. Compare `ipcs` with `ipcs -l` there, and ask the site to clean up"
-                      + " or raise the limit.",
-                  "shmget",
-                  "semget")
-              .shaped("No space left|ENOSPC")
-              .as(Rule.Role.CAUSE),
-          rule(
-                  FailureReason.SHARED_MEMORY_FULL,
-                  "unable to write to file </torch_",
-                  "insufficient shared memory",
-                  "out of shared memory",
-                  "unable to allocate shared memory",
-                  "Error while creating shared memory segment",
-                  "Please check that /dev/shm")
-              .anyCase()
-              .unless("Too many open files|Permission denied|No such file")
-              .as(Rule.Role.CAUSE),
-          rule(
-                  FailureReason.SHARED_MEMORY_FULL,
-                  "no space left",
-                  "not enough space",
-                  "not enough free space",
-                  "insufficient space",
-                  "failed to extend",
-                  "exceeds")
-              .anyCase()
-              .shaped(
-                  "/dev/shm|shared.?memory"
-                      + " (?:segment|file|object)|shared_memory|shm_open|shm\\w{0,20}+\\.(?:cc|h)|SemLock|/psm_")
-              .as(Rule.Role.CAUSE),
-          rule(
-                  DISK_FULL,
-                  "No space left on device",
-                  "Disk quota exceeded",
-                  "no space left on device",
-                  "disk quota exceeded")
-              .unless("inotify|file watchers")
-              .as(Rule.Role.CAUSE));
-
-  /** Before the rules on the network, since tools go on to say that they could not connect. */
-  static final List<Rule> CERTIFICATE =
-      List.of(
-          Rule.of(
-                  FailureReason.CERTIFICATE_UNTRUSTED,
-                  "The server's certificate, or one that signed it, is out of date. Update the CA"
-                      + " bundle of the image or the environment, check the node's clock, or tell"
-                      + " the server's owner.",
-                  "certificate has expired",
-                  "certificate is not yet valid")
-              .anyCase()
-              .as(Rule.Role.CAUSE),
-          rule(
-                  FailureReason.CERTIFICATE_UNTRUSTED,
-                  "certificate verify failed",
-                  "certificate verification failed",
-                  "CERTIFICATE_VERIFY_FAILED",
-                  "SSL certificate problem",
-                  "unable to get local issuer certificate",
-                  "certificate signed by unknown authority",
-                  "failed to verify certificate",
-                  "self signed certificate in",
-                  "self-signed certificate in",
-                  "unable to verify the first certificate",
-                  "invalid peer certificate",
-                  "SSL peer certificate or SSH remote key was not OK",
-                  "Peer's Certificate issuer is not recognized",
-                  "Peer certificate cannot be authenticated",
-                  "certificate issuer has been marked as not trusted",
-                  "error setting certificate",
-                  "Problem with the SSL CA cert",
-                  "PKIX path building failed",
-                  "ERROR: cannot verify ",
-                  "ERROR: The certificate of ",
-                  "likely a certificate verification issue")
-              .anyCase()
-              .as(Rule.Role.CAUSE));
+  public static final List<Rule> KILLED = SpaceRules.ALL;
 
   /** The registry's answer, as enroot, Apptainer, Docker and Podman word it. */
   private static final List<Rule> REGISTRY =
@@ -143,21 +52,30 @@ public final class CommonRules {
               "Unsupported architecture:"),
           rule(IMAGE_CORRUPT, "Checksum mismatch:"));
 
+  /** The program that runs after the pull may be refused by other servers in the same words. */
+  private static final List<Rule> PULL =
+      REGISTRY.stream()
+          .map(rule -> rule.unless("^curl: |\\w(?:Error|Exception): |_DENIED"))
+          .toList();
+
   public static final List<Rule> CONTAINER =
       List.of(
           rule(PYXIS_MISSING, "unrecognized option '--container-", "SPANK plugin \"pyxis\" option"),
           rule(PYXIS_MISSING, "Incompatible plugin version").shaped("pyxis|spank"),
-          rule(IMAGE_NOT_FOUND, "[ERROR] No such file or directory:"),
+          rule(IMAGE_NOT_FOUND, "[ERROR] No such file or directory:").unless("directory: ['\"]"),
           rule(IMAGE_NOT_FOUND, "could not open image", "failed to retrieve path for")
               .shaped("no such file"),
-          rule(IMAGE_CORRUPT, "Invalid image format", "image format not recognized"),
+          rule(IMAGE_CORRUPT, "Invalid image format", "image format not recognized")
+              .shaped("pyxis|\\[ERROR] Invalid|FATAL|\\.(?:sqsh|sif)"),
           rule(MOUNT_NOT_FOUND, "source path does not exist", "enroot-mount: failed to mount"),
           rule(MOUNT_NOT_FOUND, "mount source").shaped("doesn't exist"),
-          rule(
+          rule(UNSUPPORTED_ARCHITECTURE, "could not run on the host"),
+          hinted(
               UNSUPPORTED_ARCHITECTURE,
-              "Exec format error",
-              "exec format error",
-              "could not run on the host"),
+              "The file is for another CPU architecture, or is a script with no #! line, or is"
+                  + " damaged. If it is part of the image, check container.image and"
+                  + " container.cpuArchitecture.",
+              "Exec format error"),
           rule(
               CONTAINER_START_FAILED,
               "pyxis:     ",
@@ -193,35 +111,39 @@ public final class CommonRules {
                       + " tasks, CPUs, memory and GPUs, or ask for more in %s.",
                   "Unable to create step")
               .shaped("More processors|Memory|[Rr]equested node|generic resource|gres"),
-          rule(LAUNCH_FAILED, "Unable to create step"));
+          Rule.of(
+              LAUNCH_FAILED,
+              "Slurm refused a step of srun, for the reason at the end of that line.",
+              "Unable to create step"));
 
   private static final List<Rule> UNREACHABLE =
       List.of(
           rule(
-              NETWORK_UNAVAILABLE,
-              "Could not resolve host",
-              "Temporary failure in name resolution",
-              "Name or service not known",
-              "no such host",
-              "Failed to connect to",
-              "Couldn't connect to server",
-              "Network is unreachable",
-              "network is unreachable",
-              "No route to host",
-              "Connection timed out",
-              "Connection refused",
-              "connection refused",
-              "Connection reset by peer",
-              "i/o timeout",
-              "TLS handshake timeout",
-              "Read timed out",
-              "early EOF",
-              "RPC failed",
-              "Each download failed",
-              "returned error code: 50",
-              "returned error: 50"));
+                  NETWORK_UNAVAILABLE,
+                  "Could not resolve host",
+                  "Temporary failure in name resolution",
+                  "Name or service not known",
+                  "no such host",
+                  "Failed to connect to",
+                  "Couldn't connect to server",
+                  "Network is unreachable",
+                  "network is unreachable",
+                  "No route to host",
+                  "Connection timed out",
+                  "Connection refused",
+                  "connection refused",
+                  "Connection reset by peer",
+                  "i/o timeout",
+                  "TLS handshake timeout",
+                  "Read timed out",
+                  "early EOF",
+                  "RPC failed",
+                  "Each download failed",
+                  "returned error code: 50",
+                  "returned error: 50")
+              .unless("sccache|distcc|\\.sock\\b"));
 
-  public static final List<Rule> NETWORK = concat(CERTIFICATE, UNREACHABLE);
+  public static final List<Rule> NETWORK = concat(CertificateRules.ALL, UNREACHABLE);
 
   static final List<Rule> IMPORT =
       concat(
@@ -234,7 +156,7 @@ public final class CommonRules {
 
   /** For a job that starts a container: Docker pulls on the node. */
   public static List<Rule> starting(boolean pulls) {
-    return pulls ? concat(REGISTRY, CERTIFICATE, CONTAINER) : CONTAINER;
+    return pulls ? concat(PULL, CertificateRules.ALL, CONTAINER) : CONTAINER;
   }
 
   @SafeVarargs

@@ -34,17 +34,23 @@ final class GpuRules {
               "tokens that can be stored in KV cache",
               "larger than the available KV cache memory",
               "No available memory for the cache blocks"),
+          hinted(
+              GPU_OUT_OF_MEMORY,
+              "Less of the GPU's memory is free than the program wants. Lower its share, and check"
+                  + " that no other process uses that GPU.",
+              "less than desired GPU memory utilization"),
           rule(
                   GPU_OUT_OF_MEMORY,
                   "CUDA_ERROR_OUT_OF_MEMORY",
                   "cudaErrorMemoryAllocation",
-                  "CUBLAS_STATUS_ALLOC_FAILED",
-                  "CUDNN_STATUS_ALLOC_FAILED",
                   "cuda.OutOfMemoryError",
                   "torch.OutOfMemoryError",
                   "cuda.memory.OutOfMemoryError",
                   "RESOURCE_EXHAUSTED: Out of memory",
                   "OOM when allocating tensor")
+              .unless(
+                  "device:CPU|allocator (?:mkl)?cpu|[Hh]ost"
+                      + " memory|Host(?:Alloc|Register)|MallocHost")
               .as(CAUSE),
           rule(GPU_OUT_OF_MEMORY, "out of memory", "out_of_memory", "OutOfMemory")
               .anyCase()
@@ -85,7 +91,16 @@ final class GpuRules {
               "Found no NVIDIA driver",
               "CUDA_ERROR_NO_DEVICE",
               "No visible GPU devices",
-              "no GPUs found"),
+              "no GPUs found",
+              "CUDA device but torch.cuda.is_available() is False"),
+          hinted(
+              GPU_ERROR,
+              "This build of the framework has no CUDA. Install one that has.",
+              "Torch not compiled with CUDA enabled"),
+          hinted(
+              GPU_ERROR,
+              "CUDA cannot be used after a fork. Start the workers with the spawn method.",
+              "Cannot re-initialize CUDA in forked"),
           hinted(
                   GPU_ERROR,
                   "Each process needs a GPU of its own that its task can see. Start no more on a"
@@ -94,10 +109,11 @@ final class GpuRules {
                   "Duplicate GPU detected")
               .as(CAUSE),
           hinted(
-              GPU_ERROR,
-              "Another process has the GPU to itself. Give each process its own, or if it has, put"
-                  + " the node in %s.exclude and tell the site.",
-              "busy or unavailable"),
+                  GPU_ERROR,
+                  "The GPU is held by another process, or is faulty. Give each process its own, or"
+                      + " if it has, put the node in %s.exclude and tell the site.",
+                  "busy or unavailable")
+              .shaped("CUDA"),
           hinted(
                   GPU_ERROR,
                   "A kernel of the program failed, as with an index or a label that is out of"
@@ -115,8 +131,17 @@ final class GpuRules {
                   "CUDNN_STATUS_NOT_INITIALIZED",
                   "cuDNN failed to initialize",
                   "cuDNN version incompatibility",
-                  "Loaded runtime CuDNN library")
+                  "Loaded runtime CuDNN library",
+                  "CUDNN_STATUS_ALLOC_FAILED",
+                  "CUDNN_STATUS_SUBLIBRARY")
               .as(CAUSE),
+          hinted(
+              GPU_ERROR,
+              "cuBLAS could not start, as when the GPU's memory is full or an earlier kernel has"
+                  + " failed. Use a smaller batch, and set CUDA_LAUNCH_BLOCKING=1 in env to see an"
+                  + " earlier error.",
+              "CUBLAS_STATUS_ALLOC_FAILED",
+              "CUBLAS_STATUS_NOT_INITIALIZED"),
           hinted(
                   GPU_ERROR,
                   "CUDA could not start. Check that the job has a GPU, and that the program does"
@@ -129,7 +154,7 @@ final class GpuRules {
                   "cuInit",
                   "CUDA unknown error")
               .shaped("cuda|cuInit|NVML|backend 'gpu'")
-              .unless("CUBLAS|CUDNN|NCCL|MPI"),
+              .unless("CUBLAS|CUDNN|NCCL|MPI|Engine core|WorkerProc"),
           rule(
                   GPU_ERROR,
                   "CUDA error",
@@ -144,8 +169,8 @@ final class GpuRules {
                   "unspecified launch failure")
               .anyCase()
               .unless(
-                  "_SUCCESS|no (?:CUDA )?error|unhandled cuda error|cudaError_t|Search for|errors?"
-                      + " check"));
+                  "\\d\\)?: error|undefined|_SUCCESS|no (?:CUDA )?error|unhandled cuda"
+                      + " error|cudaError_t|Search for|errors? check"));
 
   private GpuRules() {}
 }

@@ -2,7 +2,6 @@ package dev.trtllm.operator.step;
 
 import static dev.trtllm.operator.api.FailureReason.COMMAND_NOT_FOUND;
 import static dev.trtllm.operator.api.FailureReason.ENVIRONMENT_NOT_ACTIVATED;
-import static dev.trtllm.operator.api.FailureReason.LIBRARY_NOT_FOUND;
 import static dev.trtllm.operator.api.FailureReason.MODULE_NOT_FOUND;
 import static dev.trtllm.operator.api.FailureReason.NETWORK_UNAVAILABLE;
 import static dev.trtllm.operator.api.FailureReason.NON_ZERO_EXIT;
@@ -18,81 +17,37 @@ import java.util.List;
 
 /** The table of diagnosis for a user's own program. A narrow rule comes before a wide one. */
 public final class ProgramRules {
+  private static final String REFUSED =
+      "The program was refused memory. If the size that it asked for is reasonable, raise"
+          + " %s.memory, and check `ulimit -v` in the job.";
   private static final String KILLED = "SIGKILL nearly always means that memory ran out. ";
-
-  private static final List<Rule> LIBRARIES =
-      List.of(
-          hinted(
-                  LIBRARY_NOT_FOUND,
-                  "That library comes with the GPU's driver. Ask for a GPU with %s.gpusPerNode. A"
-                      + " container that the script starts needs --nv or --gpus, and"
-                      + " LD_LIBRARY_PATH must keep the driver's directory.",
-                  "libcuda.so",
-                  "libnvidia-ml.so")
-              .shaped("lib(?:cuda|nvidia-ml)\\.so[.\\d]*+: cannot open shared"),
-          hinted(
-                  LIBRARY_NOT_FOUND,
-                  "The program was built for a newer glibc than the node has. Run it in a"
-                      + " container, or build it on this cluster.",
-                  "GLIBC_")
-              .shaped("version .GLIBC_[\\d.]++. not found"),
-          hinted(
-                  LIBRARY_NOT_FOUND,
-                  "An older copy of the library was found first. Load the module that the program"
-                      + " was built with, or put the newer copy's directory first in"
-                      + " LD_LIBRARY_PATH.",
-                  "not found")
-              .shaped("\\.so[.\\d]*+: version .\\S++ not found"),
-          hinted(
-              LIBRARY_NOT_FOUND,
-              "The library that was loaded is another version than the one that this code was built"
-                  + " against. Load the same modules as for its build and check LD_LIBRARY_PATH, or"
-                  + " build it again in this environment.",
-              "symbol lookup error",
-              "relocation error",
-              ": undefined symbol: "),
-          hinted(
-                  LIBRARY_NOT_FOUND,
-                  "This Python cannot load OpenSSL, which no certificate or proxy fixes. Load the"
-                      + " modules that it was built with, or use another Python.",
-                  "SSL module is not available",
-                  "OpenSSL appears to be unavailable")
-              .as(Rule.Role.CAUSE),
-          rule(
-                  LIBRARY_NOT_FOUND,
-                  "cannot open shared object file",
-                  "error while loading shared libraries",
-                  "Error loading shared library",
-                  "cannot load MPI library")
-              .unless("failed to map segment|Permission denied|Too many open|Cannot allocate"),
-          rule(
-                  LIBRARY_NOT_FOUND,
-                  "not found",
-                  "could not load",
-                  "unable to load",
-                  "cannot load",
-                  "failed to load",
-                  "could not find",
-                  "cannot find")
-              .anyCase()
-              .shaped("\\blib[\\w+-]++\\.so")
-              .unless("undefined symbol|=> not found|NCCL|plugin"));
 
   /** Ranks that cannot reach each other use the same words, so these need a sign of a download. */
   private static final List<Rule> DOWNLOADS =
       List.of(
           hinted(
                   NON_ZERO_EXIT,
-                  "The server answered with an error. Check the address, and the token if it needs"
-                      + " one.",
+                  "The server answered with an error. For 401, 403 or 404, check the address and"
+                      + " any token. For 429 or 5xx, read the server's log or run the job later.",
                   "Client Error",
                   "Server Error")
               .shaped("\\b[45]\\d\\d (?:Client|Server) Error"),
           hinted(
+              NETWORK_UNAVAILABLE,
+              "The proxy could not be used. Check HTTPS_PROXY and NO_PROXY in env, or download the"
+                  + " files beforehand to shared storage.",
+              "Cannot connect to proxy",
+              "Unable to connect to proxy",
+              "Could not resolve proxy",
+              "proxyconnect tcp",
+              "CONNECT tunnel failed",
+              "from proxy after CONNECT",
+              "Tunnel connection failed"),
+          hinted(
                   NETWORK_UNAVAILABLE,
-                  "The node could not reach that server. If the compute nodes have no internet,"
-                      + " download the files beforehand to shared storage, or set HTTPS_PROXY or a"
-                      + " mirror in env.",
+                  "The node could not reach that server. Check the address. If the compute nodes"
+                      + " have no internet, download the files beforehand to shared storage, or set"
+                      + " HTTPS_PROXY or a mirror in env.",
                   "couldn't connect to",
                   "couldn't reach",
                   "Could not resolve",
@@ -106,13 +61,21 @@ public final class ProgramRules {
                   "No route to host",
                   "timed out",
                   "ConnectTimeout",
-                  "Cannot connect to proxy",
-                  "Unable to connect to proxy",
+                  "Connection refused",
+                  "Cannot connect to host",
+                  "dial tcp",
+                  "dns error",
+                  "tcp connect error",
+                  "ENOTFOUND",
+                  "EAI_AGAIN",
+                  "ETIMEDOUT",
                   "CONNECTION FAILED")
               .shaped(
-                  "https://|HTTPSConnection|urlopen error|port 443|resolve host|curl: |on the"
-                      + " Hub|http(?:x|core)")
-              .unless("localhost|127\\.0\\.0\\.1|0\\.0\\.0\\.0|c10d|NCCL|Read timed out"));
+                  "https://|HTTPSConnection|urlopen error|port 443|:443\\b|dns error|Caused by:"
+                      + " tcp|npm |resolve host|curl: |on the Hub|http(?:x|core)")
+              .unless(
+                  "localhost|127\\.0\\.0\\.1|0\\.0\\.0\\.0|c10d|NCCL|Read timed out|read"
+                      + " operation|ReadTimeout"));
 
   private static final List<Rule> ENVIRONMENT =
       List.of(
@@ -124,6 +87,7 @@ public final class ProgramRules {
                   "Shell not initialized",
                   "is running as a subprocess and can't modify the parent shell",
                   "invalid choice: 'activate'",
+                  ": activate: No such file",
                   "conda: command not found",
                   "conda: not found",
                   "mamba: command not found",
@@ -154,8 +118,8 @@ public final class ProgramRules {
               .as(SETUP),
           hinted(
                   MODULE_NOT_FOUND,
-                  "Check the module's name, and what must be loaded before it, with `module spider`"
-                      + " or `module avail`.",
+                  "Check the module's name, what it needs and what it conflicts with, with `module"
+                      + " spider` or `module avail`.",
                   "Lmod has detected the following error",
                   "The following module(s) are unknown",
                   "cannot be loaded as requested",
@@ -167,27 +131,44 @@ public final class ProgramRules {
               "ModuleNotFoundError",
               "No module named",
               "there is no package called"),
+          hinted(
+              COMMAND_NOT_FOUND,
+              "A file that the script runs has Windows line ends. Convert it with dos2unix.",
+              "\\r': command not found",
+              "^M: bad interpreter",
+              "\\r': No such file"),
+          hinted(
+              COMMAND_NOT_FOUND,
+              "The interpreter in that file's #! line cannot be run on the node. If an environment"
+                  + " was moved or made elsewhere, create it again.",
+              "bad interpreter",
+              "required file not found"),
           rule(
               COMMAND_NOT_FOUND,
               "command not found",
               "Command not found",
-              "bad interpreter",
+              "execvp error on file",
               "unable to find the specified executable"),
           rule(COMMAND_NOT_FOUND, ": not found", "execve():", "env: ")
               .shaped("(?:\\d|exec): \\S++ not found|(?:execve\\(\\)|\\benv): .*No such file"));
 
   private static final List<Rule> MEMORY =
       List.of(
-          rule(
+          rule(OUT_OF_MEMORY, "Killed signal terminated program", "running low on memory"),
+          Rule.of(
                   OUT_OF_MEMORY,
+                  REFUSED,
                   "MemoryError",
                   "std::bad_alloc",
                   "can't allocate memory",
                   "cannot allocate vector of size",
-                  "Killed signal terminated program")
-              .unless("java\\.lang|static TLS|unable to mmap|NCCL|UCX|[Ss]hared[ _]?[Mm]emory"),
+                  "Allocator: not enough memory",
+                  "memory allocation of ")
+              .unless(
+                  "java\\.lang|allocation of (?!\\d++ bytes failed)|static TLS|unable to"
+                      + " mmap|NCCL|UCX|[Ss]hared[ _]?[Mm]emory"),
           // Drivers give this error for limits of their own too, which more memory does not raise.
-          rule(OUT_OF_MEMORY, "Cannot allocate memory")
+          Rule.of(OUT_OF_MEMORY, REFUSED, "Cannot allocate memory")
               .shaped("Errno 12]|os error 12\\b|fork|[mc]alloc|Allocator")
               .unless("NCCL|UCX|[Ss]hared[ _]?[Mm]emory"),
           hinted(
@@ -212,11 +193,11 @@ public final class ProgramRules {
             rule(PARENT_TASKS_FAILED, "trtllm-operator: the task that this one follows")
                 .as(VERDICT)),
         CommonRules.KILLED,
-        CommonRules.CERTIFICATE,
+        CertificateRules.ALL,
         CommonRules.starting(pulls),
         RankRules.LOCKED_MEMORY,
         GpuRules.ALL,
-        LIBRARIES,
+        LibraryRules.ALL,
         RankRules.MPI,
         DOWNLOADS,
         ENVIRONMENT,

@@ -27,6 +27,7 @@ final class RankRules {
               .shaped(
                   "Cannot allocate memory|ENOMEM|RC: -12\\b|errno\\W{1,3}12\\b|ibv_\\w{1,40}+"
                       + " failed\\s*+$")
+              .unless("SemLock")
               .as(CAUSE),
           // MPI may go on over another network after these, so a later error says more.
           rule(LOCKED_MEMORY_LIMIT, "Cannot allocate memory")
@@ -35,7 +36,7 @@ final class RankRules {
           rule(LOCKED_MEMORY_LIMIT, "locked memory", "memlock", "ulimit -l")
               .anyCase()
               .shaped("fail|error|exceed|too (?:low|small)|increas|insufficient|allocate some")
-              .unless("cannot modify limit")
+              .unless("cannot modify limit|(?:current|is|memlock)\\W{1,3}unlimited")
               .as(CAUSE));
 
   static final List<Rule> MPI =
@@ -72,10 +73,21 @@ final class RankRules {
                   "invalid MPI type",
                   "cannot create mpi context",
                   "cannot find mpi plugin",
-                  "PMI server not found")
+                  "PMI server not found",
+                  "PMI_Init failed",
+                  "PMI2_Init failed",
+                  "PMIx_Init failed",
+                  "PMI_Init returned",
+                  "PMI2_Job_GetId returned",
+                  "Unable to load PMI")
               .anyCase()
               .as(CAUSE),
-          rule(MPI_LAUNCH_FAILED, "PMI")
+          Rule.of(
+                  MPI_LAUNCH_FAILED,
+                  "A rank lost touch with its launcher. Look for an earlier error of another rank."
+                      + " If there is none, check that the launcher, its --mpi type and the program"
+                      + " all belong to the same MPI.",
+                  "PMI")
               .shaped("(?i)^(?=.*(?:fail|error|returned|abort|unable)).*?(?<![a-z])PMI[2IUx_ ]")
               .unless("(?i)PMIX_ERR_NO_PERM|gds_|finalize|PMI\\w{0,9}_Abort|mpi/pmix"),
           hinted(
@@ -92,6 +104,7 @@ final class RankRules {
       List.of(
           rule(PORT_IN_USE, "address already in use", "EADDRINUSE", "port is already allocated")
               .anyCase()
+              .unless("ipc://|\\bunix\\b|\\.sock\\b")
               .as(CAUSE),
           rule(PORT_IN_USE, "port")
               .anyCase()

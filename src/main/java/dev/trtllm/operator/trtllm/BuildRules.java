@@ -157,12 +157,13 @@ final class BuildRules {
   private static final List<Rule> DOWNLOADS =
       List.of(
           rule(
-              NETWORK_UNAVAILABLE,
-              "Failed to establish a new connection",
-              "ConnectTimeoutError",
-              "Failed to clone repository",
-              "does not match expected value",
-              "fatal: unable to access"),
+                  NETWORK_UNAVAILABLE,
+                  "Failed to establish a new connection",
+                  "ConnectTimeoutError",
+                  "Failed to clone repository",
+                  "does not match expected value",
+                  "fatal: unable to access")
+              .unless("error: 40[134]|Permission denied"),
           Rule.of(
                   NETWORK_UNAVAILABLE,
                   "UCX could not download rapids-cmake. Set HTTPS_PROXY or GITHUB_MIRROR in env, or"
@@ -173,12 +174,16 @@ final class BuildRules {
 
   private static final List<Rule> GENERAL =
       List.of(
+          Rule.of(
+              LINK_ERROR,
+              "The library is too large to link. Name fewer architectures in"
+                  + " build.cudaArchitectures, or use a build without debug information.",
+              "relocation truncated to fit"),
           rule(
               LINK_ERROR,
               "undefined reference to",
               "multiple definition of",
               "cannot find -l",
-              "relocation truncated to fit",
               "nvlink error",
               "nvlink fatal",
               "error: undefined symbol"),
@@ -190,7 +195,7 @@ final class BuildRules {
                   "nanobind.stubgen",
                   "nanobind/stubgen")
               .shaped("No module named|^\\s*+File |returned non-zero"),
-          rule(PERMISSION_DENIED, "Permission denied", "Read-only file system"),
+          rule(PERMISSION_DENIED, "Permission denied", "Read-only file system").unless("publickey"),
           rule(
               DEPENDENCY_INSTALL_ERROR,
               "ERROR: Could not find a version",
