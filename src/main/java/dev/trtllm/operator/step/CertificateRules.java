@@ -32,6 +32,9 @@ final class CertificateRules {
                       + " bundle fixes. Check the address, and whether a proxy answers in the"
                       + " server's place.",
                   "Hostname mismatch",
+                  "did not match expected hostname",
+                  "CertificateError: hostname",
+                  "CertificateError(\"hostname",
                   "IP address mismatch",
                   "certificate is valid for",
                   "certificate is not valid for",

@@ -33,7 +33,8 @@ final class Finding {
   private static final int PROGRESS_AFTER_A_CRASH = 10;
 
   /** How an exception reads that only passes on a library's failure. */
-  private static final Pattern PASSED_ON = Pattern.compile("(?i)fail|NoneType|NCCL|CUDA|\\bMPI");
+  private static final Pattern PASSED_ON =
+      Pattern.compile("(?i)fail|NoneType|NCCL|CUDA|\\bMPI|^Fatal Python error| panicked at ");
 
   private final Weight weight;
   private final int position;
@@ -151,7 +152,13 @@ final class Finding {
       return !leadsTo(next);
     }
     if (weight.isBelow(next.weight)) {
-      return true;
+      // Other processes repeat an exception's text without the frames that told its cause.
+      return !(weight == Weight.EXCEPTION
+          && next.weight == Weight.CAUSE
+          && rule != null
+          && rule.role() == Rule.Role.CAUSE
+          && position < next.position
+          && isRecent());
     }
     // Of two that are alike the first counts, unless the program did something in between.
     return (weight == next.weight && weight != Weight.CAUSE)

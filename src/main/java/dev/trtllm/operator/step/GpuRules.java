@@ -155,6 +155,8 @@ final class GpuRules {
                   "CUDA unknown error")
               .shaped("cuda|cuInit|NVML|backend 'gpu'")
               .unless("CUBLAS|CUDNN|NCCL|MPI|Engine core|WorkerProc"),
+          rule(GPU_ERROR, "Check failed: ")
+              .shaped("(?:CUDA|CUDNN_STATUS|CUBLAS_STATUS)_SUCCESS|cudaSuccess"),
           rule(
                   GPU_ERROR,
                   "CUDA error",

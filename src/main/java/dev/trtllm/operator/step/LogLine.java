@@ -159,8 +159,9 @@ record LogLine(String text, SearchedText searched, String body) {
           "no such",
           "unbound");
 
-  /** The level as glog and PyTorch write it. */
-  private static final Pattern ERROR_LEVEL = Pattern.compile("\\[?[EF]\\d{3,4} ");
+  /** The level as glog, PyTorch and Ray write it. */
+  private static final Pattern ERROR_LEVEL =
+      Pattern.compile("\\[?[EF]\\d{3,4} |[CE] \\d++ \\d++] ");
 
   /** What no program goes on after. */
   private static final Wording FATAL =

@@ -22,7 +22,9 @@ final class RankRules {
                   "mlock",
                   "fi_mr_reg",
                   "register memory",
-                  "memory registration")
+                  "memory registration",
+                  "memory region",
+                  "rdma")
               .anyCase()
               .shaped(
                   "Cannot allocate memory|ENOMEM|RC: -12\\b|errno\\W{1,3}12\\b|ibv_\\w{1,40}+"
@@ -79,7 +81,8 @@ final class RankRules {
                   "PMIx_Init failed",
                   "PMI_Init returned",
                   "PMI2_Job_GetId returned",
-                  "Unable to load PMI")
+                  "Unable to load PMI",
+                  "singinit: execv failed")
               .anyCase()
               .as(CAUSE),
           Rule.of(
@@ -95,6 +98,8 @@ final class RankRules {
               "MPI failed as it started, and the lines before this one usually say why. Check that"
                   + " the launcher, its --mpi type and the program all belong to the same MPI.",
               "error occurred in MPI_Init",
+              "selected pml ob1, but peer",
+              "selected pml ucx, but peer",
               "Fatal error in MPI_Init",
               "Fatal error in PMPI_Init",
               "Fatal error in internal_Init",

@@ -55,6 +55,15 @@ final class SpaceRules {
                   "/dev/shm|shared.?memory"
                       + " (?:segment|file|object)|shared_memory|share_memory|_share_f|shm_open|shm\\w{0,20}+\\.(?:cc|h)|SemLock|sem_open|/psm_|</torch_")
               .as(CAUSE),
+          Rule.of(
+                  DISK_FULL,
+                  "The line does not say what is full. Check the space and quota of the program's"
+                      + " output directory, of /dev/shm, and of the temporary directory, which the"
+                      + " SlurmCluster's scratchDir can move.",
+                  "28] No space left on device")
+              .shaped("28] No space left on device\\s*+$")
+              .unless("inotify")
+              .as(CAUSE),
           // The kernel gives these errors when watches, keys or a network card's queues run out
           // too.
           rule(DISK_FULL, "No space left on device", "Disk quota exceeded")
