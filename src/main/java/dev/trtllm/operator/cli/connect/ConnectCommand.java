@@ -194,9 +194,9 @@ public final class ConnectCommand implements Subcommand {
             noKey ? null : CredentialsPrompt.keyFor(host, ssh.identity, "--no-key"),
             gateLogin,
             secret.describe(before));
-    String remoteHome =
+    String defaultWorkDir =
         new TrialLogin(new Route(List.of(login), gateLogin), ssh.config, terminal)
-            .home(before == null && workDir == null);
+            .defaultWorkDir(before == null && workDir == null);
     Login stored = secret.keepingOtherHosts(login, before);
 
     if (gateLogin != null) {
@@ -211,7 +211,7 @@ public final class ConnectCommand implements Subcommand {
                 .formatted(fallback, secret.name(), stored.port()));
       }
     }
-    write(kube, before, spec, remoteHome + "/trtllm-operator", false);
+    write(kube, before, spec, defaultWorkDir, false);
     terminal.tell("Stored. Waiting for the operator to log in.");
     Duration patience = Duration.ofSeconds(timeoutSeconds);
     SlurmCluster ready =

@@ -1,6 +1,7 @@
 package dev.trtllm.operator.cli.connect;
 
 import dev.trtllm.operator.api.SlurmClusterSpec;
+import dev.trtllm.operator.api.schema.FieldFormat;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.Logins;
 import dev.trtllm.operator.cli.core.Problem;
@@ -24,13 +25,14 @@ record TrialLogin(Route route, SshConfigFlag config, Terminal terminal) {
   private static final Script HOME = Script.load(TrialLogin.class, "home.sh");
 
   /**
-   * Returns the account's home directory. It is empty if the site asks for a second factor and the
-   * home is not {@code needed}, as the person then answers for the operator's login only.
+   * Returns the workDir for a cluster that was given none. It is empty if the site asks for a
+   * second factor and it is not {@code needed}, as the person then answers for the operator's login
+   * only.
    */
-  String home(boolean needed) throws IOException, InterruptedException {
+  String defaultWorkDir(boolean needed) throws IOException, InterruptedException {
     Login login = route.logins().get(0);
     try (Connection connection = Connection.open(login, route.jump(), "", Logins.TIMEOUT)) {
-      return homeIn(connection.firstShell());
+      return inHome(connection.firstShell());
     } catch (LoginException e) {
       if (e.kind() == LoginException.Kind.HOST_KEY_CHANGED) {
         throw new Problem(
@@ -43,10 +45,10 @@ record TrialLogin(Route route, SshConfigFlag config, Terminal terminal) {
         throw Problem.of(e);
       }
     }
-    return needed ? homeBehindSecondFactor(login) : "";
+    return needed ? workDirBehindSecondFactor(login) : "";
   }
 
-  private String homeBehindSecondFactor(Login login) throws IOException, InterruptedException {
+  private String workDirBehindSecondFactor(Login login) throws IOException, InterruptedException {
     SlurmClusterSpec.Ssh site =
         new SlurmClusterSpec.Ssh(
             login.host(),
@@ -60,23 +62,40 @@ record TrialLogin(Route route, SshConfigFlag config, Terminal terminal) {
     Optional<SharedConnection> shared = SharedConnection.find(site, login.user(), config, terminal);
     if (shared.isPresent()) {
       try (Logins.Line line = shared.get().open("")) {
-        return homeIn(line.shell());
+        return inHome(line.shell());
       }
     }
+    String obstacle =
+        "The site asks for a second factor, so finding your home directory would take a login of"
+            + " its own.";
     if (!terminal.canAsk()) {
-      throw Problem.usage(
-          "The site asks for a second factor, so finding your home directory would take a login of"
-              + " its own. Pass --work-dir. Nothing was stored.");
+      throw Problem.usage(obstacle + " Pass --work-dir. Nothing was stored.");
     }
     terminal.tell(
-        "The site will ask twice: now, to find your home directory, and then for the operator."
-            + " With --work-dir it asks once.");
+        obstacle
+            + " Name a directory on shared storage instead, which cannot be changed later, or press"
+            + " Enter to log in twice.");
+    String typed = askForWorkDir();
+    if (!typed.isEmpty()) {
+      return typed;
+    }
     try (Connection connection = Logins.open(route, "", terminal)) {
-      return homeIn(connection.firstShell());
+      return inHome(connection.firstShell());
     }
   }
 
-  private static String homeIn(Shell shell) throws ShellException {
-    return shell.run(new Command(HOME)).stdout().strip();
+  private String askForWorkDir() throws IOException {
+    while (true) {
+      String typed = terminal.ask("Work directory: ");
+      Optional<String> objection = FieldFormat.PATH.objection(typed);
+      if (typed.isEmpty() || objection.isEmpty()) {
+        return typed;
+      }
+      terminal.tell("It " + objection.get() + ".");
+    }
+  }
+
+  private static String inHome(Shell shell) throws ShellException {
+    return shell.run(new Command(HOME)).stdout().strip() + "/trtllm-operator";
   }
 }

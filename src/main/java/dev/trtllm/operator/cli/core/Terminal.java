@@ -103,14 +103,19 @@ public record Terminal(
   }
 
   public boolean confirms(String question) throws IOException {
-    err.print(question + " [y/N] ");
+    return ask(question + " [y/N] ").matches("(?i)y|yes");
+  }
+
+  /** One line, without the spaces around it. Empty at the end of the input. */
+  public String ask(String question) throws IOException {
+    err.print(question);
     err.flush();
     // Unbuffered, so that the answer to the next question stays in the stream.
     StringBuilder answer = new StringBuilder();
     for (int c = in.read(); c >= 0 && c != '\n'; c = in.read()) {
       answer.append((char) c);
     }
-    return answer.toString().strip().matches("(?i)y|yes");
+    return answer.toString().strip();
   }
 
   String variable(String name) {
