@@ -64,6 +64,8 @@ public final class Connection implements Closeable {
     prompter.onCancel(connection::abort);
     try {
       connection.openHops(route.logins(), prompter);
+      // The answers are spent, so giving up on a slow first check must not cost another login.
+      prompter.onCancel(() -> {});
       connection.opened = Instant.now();
       return connection;
     } catch (LoginException | RuntimeException e) {

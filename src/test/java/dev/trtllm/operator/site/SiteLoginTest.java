@@ -58,6 +58,7 @@ class SiteLoginTest {
 
   @TempDir Path home;
   private InProcessServer site;
+  private Runnable cancel;
 
   @BeforeEach
   void start() throws IOException {
@@ -114,6 +115,18 @@ class SiteLoginTest {
   }
 
   @Test
+  void givingUpAfterTheAnswerWasAcceptedKeepsTheConnection() throws Exception {
+    askForCodes();
+    SiteSettings settings = settings(site.login(), null);
+    login.adopt(failover.logIn(settings.access(), answering("right")), settings);
+
+    cancel.run();
+
+    assertThat(login.link().isAlive()).isTrue();
+    login.link().keepAlive();
+  }
+
+  @Test
   void wrongAnswersNeverAddUpToABan() {
     StandInFactor factor = askForCodes();
     SiteSettings.Access access = settings(site.login(), null).access();
@@ -156,7 +169,7 @@ class SiteLoginTest {
         longest);
   }
 
-  private static Prompter answering(String answer) {
+  private Prompter answering(String answer) {
     return new Prompter() {
       @Override
       public String ask(Prompt prompt) {
@@ -165,6 +178,11 @@ class SiteLoginTest {
 
       @Override
       public void show(String text) {}
+
+      @Override
+      public void onCancel(Runnable abort) {
+        cancel = abort;
+      }
     };
   }
 }
