@@ -40,6 +40,10 @@ final class OwnLogin implements Logins.Dial {
     if (shared.isPresent()) {
       return shared.get().open("");
     }
+    if (socket != null && !isOpen(socket)) {
+      // BatchMode does not reach the ssh for a jump host, which would ask or push again.
+      throw needsPerson(null);
+    }
     boolean mayAsk = terminal.canAsk() && socket == null;
     if (mayAsk) {
       socket = newSocket();
@@ -58,12 +62,30 @@ final class OwnLogin implements Logins.Dial {
       if (mayAsk || e.kind() != LoginException.Kind.KEY_REJECTED) {
         throw e;
       }
-      throw new LoginException(
-          LoginException.Kind.SECOND_FACTOR_REQUIRED,
-          "%s asks for a second factor. Run the command again on a terminal, or first open a shared connection with ssh's ControlPersist."
-              .formatted(spec.ssh().host()),
-          e);
+      throw needsPerson(e);
     }
+  }
+
+  private LoginException needsPerson(@Nullable Throwable cause) {
+    return new LoginException(
+        LoginException.Kind.SECOND_FACTOR_REQUIRED,
+        "%s asks for a second factor. Run the command again on a terminal, or first open a shared connection with ssh's ControlPersist."
+            .formatted(cluster.getSpec().ssh().host()),
+        cause);
+  }
+
+  private static boolean isOpen(Path socket) throws InterruptedException {
+    try {
+      return control(socket, "check").status() == 0;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  private static OpenSsh.Answer control(Path socket, String order)
+      throws IOException, InterruptedException {
+    return OpenSsh.ask(
+        List.of("ssh", "-F", "none", "-S", socket.toString(), "-O", order, "unused"));
   }
 
   private static Path newSocket() {
@@ -79,7 +101,7 @@ final class OwnLogin implements Logins.Dial {
 
   private static void hangUp(Path socket) {
     try {
-      OpenSsh.ask(List.of("ssh", "-F", "none", "-S", socket.toString(), "-O", "exit", "unused"));
+      control(socket, "exit");
       Files.deleteIfExists(socket);
       Files.deleteIfExists(requireNonNull(socket.getParent()));
     } catch (IOException | InterruptedException | Problem e) {
