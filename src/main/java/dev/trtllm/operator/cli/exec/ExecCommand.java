@@ -42,7 +42,7 @@ import picocli.CommandLine.Parameters;
       "  kubectl trtllm exec sweep --index 7 -- ls -l"
     })
 public final class ExecCommand implements Subcommand, IExitCodeGenerator {
-  private static final Script START = Script.load(ExecCommand.class, "start-step.sh");
+
   private static final Script JOIN = Script.load(ExecCommand.class, "join-job.sh");
 
   /** It travels, encoded twice, in one of the 128 KiB words that Linux allows. */
@@ -106,15 +106,9 @@ public final class ExecCommand implements Subcommand, IExitCodeGenerator {
     try (Logins.Line line =
         Logins.forRunning(session.kube().of(run), run.getSpec().cluster(), login.flags(), terminal)
             .open()) {
-      List<String> options =
-          new ArrayList<>(RunningJob.find(line.shell(), job, index).srunOptions(node));
-      if (onTerminal) {
-        options.add("--pty");
-      }
+      RunningJob running = RunningJob.find(line.shell(), job, index);
       StreamedScript script =
-          new StreamedScript(
-              START.bind().set("trtllm_options", options).set("trtllm_step", step).text(),
-              "~" + UUID.randomUUID());
+          new StreamedScript(running.start(step, node, onTerminal), "~" + UUID.randomUUID());
       Process process = line.starter().start(script, onTerminal ? pty(terminal) : null);
       try {
         exitCode = new Relay(terminal, process, script.mark()).run(stdin || tty, onTerminal);

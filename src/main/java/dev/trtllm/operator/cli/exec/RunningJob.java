@@ -23,6 +23,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 record RunningJob(String id, String first, Map<String, Integer> gpus, boolean gpusPerNode) {
   private static final Script FIND = Script.load(RunningJob.class, "find-job.sh");
+  private static final Script START = Script.load(RunningJob.class, "start-step.sh");
   private static final Pattern NODES = Pattern.compile(" *Nodes=(\\S+) .*");
   private static final Pattern GPUS =
       Pattern.compile("[=,]gpu(?::[^:(, ]+)?(?::|\\(CNT:)(\\d{1,4})(?![\\w:])");
@@ -107,8 +109,19 @@ record RunningJob(String id, String first, Map<String, Integer> gpus, boolean gp
     return gpus;
   }
 
+  /** The script that runs {@code step} on one of the job's nodes. */
+  String start(String step, @Nullable String node, boolean onTerminal) {
+    return START
+        .bind()
+        .set("trtllm_options", srunOptions(node))
+        .set("trtllm_pty", onTerminal)
+        .set("trtllm_uneven_gpus", !gpusPerNode && Set.copyOf(gpus.values()).size() > 1)
+        .set("trtllm_step", step)
+        .text();
+  }
+
   /** The options of a step with one task that shares all that the job has on that node. */
-  List<String> srunOptions(@Nullable String node) {
+  private List<String> srunOptions(@Nullable String node) {
     if (node != null && !gpus.containsKey(node)) {
       throw Problem.usage(
           "Job %s does not run on %s. Its nodes are %s."
