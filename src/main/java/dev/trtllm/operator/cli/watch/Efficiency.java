@@ -84,7 +84,9 @@ record Efficiency(JobStatus job, JobStatus.Usage usage) {
     if (percent == null || allocated == null || asked == null) {
       return Optional.empty();
     }
-    double busy = allocated * percent / 100.0 / requireNonNullElse(usage.tasks(), 1L);
+    // A script may split the CPUs of one task among the tasks of its own srun.
+    long tasks = Math.min(requireNonNullElse(usage.tasks(), 1L), allocated / Math.max(1, asked));
+    double busy = allocated * percent / 100.0 / Math.max(1, tasks);
     return Optional.of(Math.max(1, (long) Math.ceil(busy * HEADROOM)))
         .filter(enough -> enough * 2 <= asked);
   }

@@ -21,6 +21,7 @@ class EfficiencyTest {
           memory stays with CPUs  | Run     | Succeeded   | 16    | 16   | 1     | 6     | 40       | 63       | --cpus 2 --memory 64G
           tasks share a node      | Run     | Succeeded   | 2     | 16   | 8     | 90    | 2        | 25       | --memory 25G
           one node needs the most | Run     | Succeeded   | 2     | 16   | 8     | 90    | 40       | 10       |
+          its srun splits a task  | Run     | Succeeded   | 32    | 32   | 8     | 90    | 40       | 63       |
           given a whole node      | Run     | Succeeded   | 4     | 128  | 1     | 3     | 40       | 63       |
           failed before its peak  | Run     | NonZeroExit | 16    | 16   | 1     | 6     | 2        | 3        |
           a build                 | Compile | Succeeded   | 16    | 16   | 1     | 6     | 2        | 3        |
