@@ -8,9 +8,16 @@ shift 2
 # With IFS empty a pattern is not split, and nothing else is expanded.
 IFS=
 for name; do
-  # shellcheck disable=SC2206
-  if [[ -e ./$name ]]; then matches=("./$name"); else matches=(./$name); fi
-  if ! error=$(LC_ALL=C ls -dL -- "${matches[0]}" 2>&1); then
+  matches=()
+  if [[ -e ./$name ]]; then
+    matches=("./$name")
+  else
+    # Before bash 5.2, the pattern .* matches . and .. too.
+    for match in ./$name; do
+      [[ $match/ == */./* || $match/ == */../* ]] || matches+=("$match")
+    done
+  fi
+  if ! error=$(LC_ALL=C ls -dL -- "${matches[0]-./$name}" 2>&1); then
     [[ $error == *': Permission denied' ]] && echo "$name: Permission denied" >&2 && exit 1
     echo "$PWD has no $name" >&2
     exit 3
