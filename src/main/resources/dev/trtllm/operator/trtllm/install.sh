@@ -11,15 +11,16 @@ if [[ $TRTLLM_WHEEL =~ _(x86_64|aarch64|ppc64le)\.whl$ && ${BASH_REMATCH[1]} != 
 fi
 [[ -f $TRTLLM_WHEEL ]] || trtllm_fail InstallFailed "There is no $TRTLLM_WHEEL on $SLURMD_NODENAME."
 
+# This same job may have applied the patch.
+trtllm_changes=${trtllm_changes:-$(sed -n 's/^changes=//p' "$trtllm_directory/outputs")}
 trtllm_make_scratch
 trtllm_make_partial
 
 # For later jobs, which run its tests. The packages' sources would hide the wheel.
 copy_source() {
-  local changes=${trtllm_changes:-$(sed -n 's/^changes=//p' "$trtllm_directory/outputs")}
   mkdir -- "$TRTLLM_PARTIAL/source" || return
   [[ -z $trtllm_commit || -d $trtllm_installation/source ]] ||
-    trtllm_copy_source "$trtllm_source" "$changes" "$TRTLLM_PARTIAL/source" tensorrt_llm triton_kernels cpp 3rdparty .git
+    trtllm_copy_source "$trtllm_source" "$trtllm_changes" "$TRTLLM_PARTIAL/source" tensorrt_llm triton_kernels cpp 3rdparty .git
 }
 
 # Meanwhile, since a large image is slow to start.

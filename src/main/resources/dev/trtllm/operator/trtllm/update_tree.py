@@ -59,7 +59,9 @@ def main(checkout: Path, changes: Path, warm: Path) -> None:
     state = json.loads(record.read_text()) if record.exists() else {"checkout": "", "files": {}}
     had = state["files"]
     differing = {path for path in had.keys() | tree.manifest.keys() if tuple(had.get(path, ())[:2]) != tree.manifest.get(path)}
-    if not had or any(map(STARTS_AFRESH.match, differing)):
+    # Make and Ninja go by the time of a link's target, which may be old.
+    relinked = any(tree.manifest[path].mode == LINK for path in differing & tree.manifest.keys())
+    if not had or relinked or any(map(STARTS_AFRESH.match, differing)):
         remove(target)
         state["checkout"], had = "", {}
     stale = {path for path, (mode, _, known) in had.items() if path in differing or stamp(target / path, mode) != known}

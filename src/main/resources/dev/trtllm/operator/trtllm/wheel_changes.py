@@ -58,6 +58,8 @@ def wheel_changes(old: Manifest, tree: SourceTree, rules: PackageRules, wheel: Z
     generated = names - old.keys()
     of_build = generated | (directories(generated) - directories(old))
     refuse_any((path for path in changed if is_within(path, of_build)), "the build writes there")
+    rewritten = (path for path in changed & names if blob_id(wheel.read(path), len(old[path].blob)) != old[path].blob)
+    refuse_any(rewritten, "the wheel does not hold it as git does")
 
     # Whether each is a module. An edit alone needs no rules: the file is packed if it was before.
     packed = dict.fromkeys(names, True)
@@ -69,8 +71,6 @@ def wheel_changes(old: Manifest, tree: SourceTree, rules: PackageRules, wheel: Z
     changes: Dict[str, Optional[Content]] = dict.fromkeys(names - packed.keys())
     plain = wheel.getinfo("tensorrt_llm/__init__.py").external_attr & ~(0o111 << 16)
     for path in (changed & packed.keys()) | (packed.keys() - names):
-        if path in names and blob_id(wheel.read(path), len(old[path].blob)) != old[path].blob:
-            raise MustCompile(path, "the wheel does not hold it as git does")
         if path in names and path not in reshaped:
             attributes = wheel.getinfo(path).external_attr
         else:
