@@ -31,10 +31,7 @@ final class ParentBuild {
 
   private ParentBuild() {}
 
-  /**
-   * Of several builds, takes the first in {@code after} that has a result. Its files may have been
-   * removed, or be on another cluster's storage. A job that shows no need of them runs without.
-   */
+  /** Of several builds, takes the first in {@code after} that has a result. */
   static Inputs addTo(Inputs inputs, SlurmJobSpec spec, StepContext context, Facts facts)
       throws PlanStopped {
     for (After after : spec.after()) {
@@ -44,66 +41,96 @@ final class ParentBuild {
       if (result == null) {
         continue;
       }
-      // An image of the user's own may be on the nodes alone.
-      String ours = build.inherited() == null ? "/" : build.inherited().workDir() + "/";
-      // This is reached through both the package's directory and that of its requirements.
-      String installed =
-          result.installation() == null
-              ? null
-              : result.installation() + "/requirements/site-packages";
-      List<String> files =
-          Stream.of(result.wheel(), result.image(), installed)
-              .filter(file -> file != null && file.startsWith(ours))
-              .toList();
-      List<String> missing =
-          files.isEmpty()
-              ? List.of()
-              : facts
-                  .look(
-                      new FileCheck(
-                          CHECK,
-                          Stream.concat(Stream.of(context.layout().root()), files.stream())
-                              .toList()))
-                  .text()
-                  .lines()
-                  .toList();
-      boolean noWheel = missing.stream().anyMatch(file -> file.equals(result.wheel()));
-      boolean noImage = missing.stream().anyMatch(file -> file.equals(result.image()));
-      boolean noInstallation = missing.stream().anyMatch(file -> file.equals(installed));
+      Missing missing = Missing.find(build, result, context, facts);
+      boolean takesImage = takesImage(spec, context);
       String problem =
           "SlurmCluster %s cannot read %s, which %s made."
-              .formatted(spec.cluster(), String.join(" or ", missing), after.parent());
-      boolean takesImage =
-          spec.container() != null
-              && spec.container().image() == null
-              && spec.container().over(context.inherited().container()).runtime()
-                  != ContainerOptions.RuntimeName.NONE;
-      if ((noWheel && (spec.container() != null || mentions(WHEEL, spec, facts)))
-          || (noInstallation
-              && (takesImage || result.image() == null || mentions(INSTALLATION, spec, facts)))
-          || (noImage && (takesImage || mentions(IMAGE, spec, facts)))) {
+              .formatted(spec.cluster(), String.join(" or ", missing.files()), after.parent());
+      if (missing.stops(spec, takesImage, facts)) {
         throw PlanStopped.failing(
-            noWheel || !noImage ? FailureReason.WHEEL_MISSING : FailureReason.IMAGE_NOT_FOUND,
+            missing.reason(),
             problem,
             "Run the job on the build's own SlurmCluster, or build again on this one.");
       }
+      boolean whole = missing.files().isEmpty();
       return inputs
-          .with(Input.WHEEL, noWheel ? null : result.wheel())
-          .with(Input.BUILD_IMAGE, noImage ? null : result.image())
-          .with(Input.INSTALLATION, noInstallation || noImage ? null : result.installation())
+          .with(Input.WHEEL, missing.wheel() ? null : result.wheel())
+          .with(Input.BUILD_IMAGE, missing.image() ? null : result.image())
           .with(
-              Input.DOCKER_IMAGE,
-              takesImage && missing.isEmpty() ? savedImage(build, context) : null)
+              Input.INSTALLATION,
+              missing.installation() || missing.image() ? null : result.installation())
+          .with(Input.DOCKER_IMAGE, takesImage && whole ? savedImage(build, context) : null)
           .with(
               Input.NOTE,
-              missing.isEmpty()
-                  ? null
-                  : problem
-                      + " The job runs without "
-                      + (noWheel ? WHEEL : noImage ? IMAGE : INSTALLATION)
-                      + ".");
+              whole ? null : problem + " The job runs without " + missing.variable() + ".");
     }
     return inputs;
+  }
+
+  /** The files of a build that have been removed, or are on another cluster's storage. */
+  private record Missing(RunStatus.Result result, List<String> files) {
+    static Missing find(RunStatus build, RunStatus.Result result, StepContext context, Facts facts)
+        throws PlanStopped {
+      // An image of the user's own may be on the nodes alone.
+      String ours = build.inherited() == null ? "/" : build.inherited().workDir() + "/";
+      List<String> made =
+          Stream.of(result.wheel(), result.image(), installed(result))
+              .filter(file -> file != null && file.startsWith(ours))
+              .toList();
+      if (made.isEmpty()) {
+        return new Missing(result, List.of());
+      }
+      List<String> arguments =
+          Stream.concat(Stream.of(context.layout().root()), made.stream()).toList();
+      return new Missing(
+          result, facts.look(new FileCheck(CHECK, arguments)).text().lines().toList());
+    }
+
+    /** This is reached through both the package's directory and that of its requirements. */
+    private static @Nullable String installed(RunStatus.Result result) {
+      return result.installation() == null
+          ? null
+          : result.installation() + "/requirements/site-packages";
+    }
+
+    boolean wheel() {
+      return includes(result.wheel());
+    }
+
+    boolean image() {
+      return includes(result.image());
+    }
+
+    boolean installation() {
+      return includes(installed(result));
+    }
+
+    /** A job that shows no need of them runs without. */
+    boolean stops(SlurmJobSpec spec, boolean takesImage, Facts facts) throws PlanStopped {
+      return (wheel() && (spec.container() != null || mentions(WHEEL, spec, facts)))
+          || (installation()
+              && (takesImage || result.image() == null || mentions(INSTALLATION, spec, facts)))
+          || (image() && (takesImage || mentions(IMAGE, spec, facts)));
+    }
+
+    FailureReason reason() {
+      return image() && !wheel() ? FailureReason.IMAGE_NOT_FOUND : FailureReason.WHEEL_MISSING;
+    }
+
+    String variable() {
+      return wheel() ? WHEEL : image() ? IMAGE : INSTALLATION;
+    }
+
+    private boolean includes(@Nullable String file) {
+      return file != null && files.contains(file);
+    }
+  }
+
+  private static boolean takesImage(SlurmJobSpec spec, StepContext context) {
+    return spec.container() != null
+        && spec.container().image() == null
+        && spec.container().over(context.inherited().container()).runtime()
+            != ContainerOptions.RuntimeName.NONE;
   }
 
   /** The image that a build without internet had saved for Docker, in this job's workDir. */
