@@ -15,6 +15,7 @@ import dev.trtllm.operator.api.SlurmJobSpec;
 import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.attempt.JobRequest;
+import dev.trtllm.operator.attempt.WorkDirLayout;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.KubeApi;
 import dev.trtllm.operator.cli.core.Logins;
@@ -23,11 +24,10 @@ import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.SshConfigFlag;
 import dev.trtllm.operator.cli.core.Terminal;
-import dev.trtllm.operator.cli.core.TextFormat;
+import dev.trtllm.operator.cli.submit.DryRunReport.Trial;
 import dev.trtllm.operator.kube.Planner;
 import dev.trtllm.operator.remote.Answer;
 import dev.trtllm.operator.remote.RemoteWorkDir;
-import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Failure;
@@ -38,11 +38,9 @@ import dev.trtllm.operator.run.Plan;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.site.SiteSettings;
-import dev.trtllm.operator.slurm.Slurm;
 import dev.trtllm.operator.slurm.SlurmCommands;
 import dev.trtllm.operator.ssh.Reply;
 import dev.trtllm.operator.ssh.Shell;
-import dev.trtllm.operator.text.Printable;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
 import java.time.Instant;
@@ -51,18 +49,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Plans a run with the operator's own code, and shows what it would submit. */
 final class DryRun {
-  private static final Pattern ESTIMATE =
-      Pattern.compile("Job \\d+ to start at (.+?)(?: a)? (using .*)");
-
-  private static final String PARTITION = "--partition=";
-
   private final Terminal terminal;
   private final Run<?> run;
   private final InheritedSettings inherited;
@@ -79,9 +69,6 @@ final class DryRun {
   private interface Planning<T> {
     T attempt() throws PlanStopped;
   }
-
-  /** One job, and what {@code sbatch --test-only} said of it. */
-  private record Trial(JobStatus job, JobStatus.Request size, JobRequest request, Reply reply) {}
 
   private DryRun(
       KubeApi kube,
@@ -188,30 +175,16 @@ final class DryRun {
                   : checked(
                       () -> plan.next(first.job(), null, facts, Instant.now()).orElseThrow())));
     }
-    summarize(trials);
+    DryRunReport report = new DryRunReport(terminal, run, facts);
+    report.summarize(trials);
     if (awaitsImage) {
-      print("\n# Its files depend on the build's image, so they are not shown.");
+      report.withoutFiles();
     } else {
-      files(first);
+      report.files(first, workDir);
     }
-    trials.forEach(this::sbatch);
+    trials.forEach(report::sbatch);
     terminal.tell("Nothing was submitted.");
     return trials.stream().allMatch(trial -> trial.reply().ok()) ? Exit.OK : Exit.FAILED;
-  }
-
-  private void files(Trial first) throws IOException {
-    print(
-        "\n# The files of step %s. A real run gets another id than %s."
-            .formatted(first.job().step(), identity.id()));
-    String directory = first.job().directory();
-    file(directory + WorkDir.SCRIPT, workDir.batchScript(directory));
-    new TreeMap<>(first.request().files())
-        .forEach((name, text) -> file(directory + "/" + name, text));
-    if (!first.request().secrets().isEmpty()) {
-      print(
-          "\n# From Secrets, values not shown: "
-              + String.join(", ", first.request().secrets().keySet()));
-    }
   }
 
   /** Where Slurm refuses a size that the operator chose, it asks for less, and so does this. */
@@ -227,67 +200,6 @@ final class DryRun {
         : new Trial(job, launch.request(), request, reply);
   }
 
-  private void summarize(List<Trial> trials) {
-    comment("%s would run on SlurmCluster %s.".formatted(RunRef.of(run), run.getSpec().cluster()));
-    if (facts.cluster().offers().partitions().isEmpty()) {
-      comment(
-          "The operator has not listed its partitions yet, so a real run may get another size.");
-    }
-    for (After after : run.getSpec().after()) {
-      if (facts
-          .runs()
-          .apply(after.parent())
-          .filter(parent -> parent.status().hasFinished())
-          .isEmpty()) {
-        comment("It would wait for " + after.parent() + ", whose results are missing below.");
-      }
-    }
-    for (Trial trial : trials) {
-      print("#");
-      comment(
-          "In %s, step %s would ask for %s"
-              .formatted(partition(trial), trial.job().step(), TextFormat.request(trial.size())));
-      comment(verdict(trial.reply()));
-    }
-  }
-
-  private String partition(Trial trial) {
-    return trial.request().options().stream()
-        .filter(option -> option.startsWith(PARTITION))
-        .map(option -> option.substring(PARTITION.length()))
-        .findFirst()
-        .or(() -> facts.cluster().offers().partition(null).map(SlurmClusterStatus.Partition::name))
-        .map(name -> "partition " + name)
-        .orElse("the default partition");
-  }
-
-  private static String verdict(Reply reply) {
-    if (!reply.ok()) {
-      return "Slurm refuses it: " + reply.complaint().replace("sbatch: error: ", "");
-    }
-    Matcher estimate = ESTIMATE.matcher(reply.stderr() + reply.stdout());
-    return estimate.find()
-        ? "Slurm accepts it. Estimated start, by the cluster's clock: %s, %s"
-            .formatted(estimate.group(1), estimate.group(2))
-        : "Slurm accepts it, and gives no estimate.";
-  }
-
-  private void sbatch(Trial trial) {
-    JobStatus job = trial.job();
-    String directory = requireNonNullElse(trial.request().workingDir(), job.directory());
-    print("\n# Step " + job.step() + " is submitted from " + directory + ":");
-    print(
-        TextFormat.commandLine(
-            SlurmCommands.sbatch(
-                new Slurm.Batch(
-                    job.directory() + WorkDir.SCRIPT, directory, trial.request().options()))));
-  }
-
-  private void comment(String text) {
-    TextFormat.wrap(text, terminal.size(Terminal.Channel.OUT).columns() - 2)
-        .forEach(line -> print("# " + line));
-  }
-
   private <T> T checked(Planning<T> planning) throws PlanStopped, IOException {
     while (true) {
       try {
@@ -297,7 +209,8 @@ final class DryRun {
         if (fileCheck == null) {
           throw stopped;
         }
-        Answer<FileCheck.Findings> answer = workDir.fileCheck(List.of(fileCheck)).get(0);
+        Answer<FileCheck.Findings> answer =
+            workDir.fileCheck(List.of(withoutPin(fileCheck, inherited.workDir()))).get(0);
         if (answer.problem() != null) {
           throw new IOException("a file cannot be read (" + answer.problem() + ")", stopped);
         }
@@ -310,16 +223,17 @@ final class DryRun {
     }
   }
 
+  /** A pin would keep gigabytes of checkout for a run that never ends, as it never began. */
+  static FileCheck withoutPin(FileCheck check, String workDir) {
+    String pins = new WorkDirLayout(workDir).pins() + "/";
+    return new FileCheck(
+        check.script(),
+        check.arguments().stream()
+            .map(word -> word.startsWith(pins) ? "/dev/null" : word)
+            .toList());
+  }
+
   private JobStatus job(Plan.Launch launch) {
     return JobRecords.first(launch, identity.directory(inherited.workDir()), slurmName, null);
-  }
-
-  private void file(String path, String text) {
-    print("\n# ==> " + path + " <==");
-    print(text.endsWith("\n") ? text.substring(0, text.length() - 1) : text);
-  }
-
-  private void print(String text) {
-    terminal.print(terminal.isTerminal(Terminal.Channel.OUT) ? Printable.of(text) : text);
   }
 }
