@@ -72,6 +72,19 @@ record JobAfterBuild(ObjectNode build, ObjectNode job) {
     }
   }
 
+  /** Such a job would test whichever package its own image has, and might well pass. */
+  Optional<String> warning() {
+    JsonNode spec = job.path("spec");
+    return !spec.has("container")
+            && Stream.of("TRTLLM_INSTALLATION", "TRTLLM_WHEEL").noneMatch(spec.toString()::contains)
+            && !build.at("/spec/container/runtime").asText().equals("None")
+        ? Optional.of(
+            "Warning: the job starts outside the build's container, so it may test another"
+                + " tensorrt_llm than this build's. To be sure, have its tasks run in $TRTLLM_IMAGE"
+                + " and source $TRTLLM_INSTALLATION/activate.")
+        : Optional.empty();
+  }
+
   /** So that the job's status can suggest {@code rerun --local}. */
   void shareCheckout() {
     share("/metadata/annotations", Api.CHECKOUT);

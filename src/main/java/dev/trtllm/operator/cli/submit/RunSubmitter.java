@@ -95,6 +95,7 @@ final class RunSubmitter {
         .ifPresent(pair::defaultToOneGpu);
     Order build = order(kube, pair.build(), session);
     pair.shareCheckout();
+    pair.warning().ifPresent(session.terminal()::tell);
     return submit(
         session,
         List.of(build, order(kube, pair.job(), session)),

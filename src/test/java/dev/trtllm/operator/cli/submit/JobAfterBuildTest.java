@@ -72,6 +72,27 @@ class JobAfterBuildTest {
       delimiter = '|',
       textBlock =
           """
+          srun --container-image=/release pytest            | -t 1h          | true
+          '#SBATCH --container-image=/release'              | -t 1h          | true
+          srun bash -c '. $TRTLLM_INSTALLATION/activate; x' | -t 1h          | false
+          srun pytest                                       | --runtime none | false
+          pytest                                            | -t 1h          | false
+          """)
+  void aScriptThatWouldMissTheWheelGetsAWarning(String line, String flags, boolean warned) {
+    ObjectNode job = yaml("{spec: {}}");
+    job.withObject("/spec").put("script", "#!/bin/bash\n" + line + "\n");
+    JobAfterBuild scripted = JobAfterBuild.installing(Manifests.ofBuild(), job);
+
+    CommandLine.populateCommand(new SpecFlags(), flags.split(" ")).applyTo(scripted, true);
+
+    assertThat(scripted.warning().isPresent()).isEqualTo(warned);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
           -t 1h                     | {}                      | 1
           -p cpu                    | {}                      |
           -t 1h                     | {partition: cpu}        |
