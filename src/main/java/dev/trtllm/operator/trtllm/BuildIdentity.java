@@ -8,6 +8,7 @@ import dev.trtllm.operator.run.Inputs;
 import dev.trtllm.operator.run.PlanStopped;
 import dev.trtllm.operator.step.ImageResolver;
 import dev.trtllm.operator.step.SbatchOptions;
+import dev.trtllm.operator.text.Script;
 import dev.trtllm.operator.text.Sha256;
 import java.util.Optional;
 import java.util.Set;
@@ -19,6 +20,9 @@ import java.util.stream.Stream;
  * of their values, shown in status, would help to guess them.
  */
 record BuildIdentity(Build build, Inputs inputs, Facts facts) {
+  /** Defines {@code trtllm_toolchain}, for the part that only a node can tell. */
+  static final Script TOOLCHAIN = Script.load(BuildIdentity.class, "toolchain.sh");
+
   /** Why the same settings may not mean what they did last time, if so. */
   Optional<String> unpinned() {
     if (build.flags().architectures().contains("native")) {

@@ -83,6 +83,8 @@ record CompileStep(Build build) implements Step {
             .set("trtllm_trees", build.layout().warmTrees())
             .set("trtllm_tree_kind", shared.warmTreeKind().orElse(null))
             .set("trtllm_clean", isClean(job))
+            .set("trtllm_has_image", build.images().usesContainer())
+            .include(BuildIdentity.TOOLCHAIN)
             .include(WARM_TREE)
             .set("trtllm_index", Input.WHEEL_INDEX.find(job).orElse(null))
             .set("trtllm_name", context.run().namespace() + "/" + context.run().name().name())

@@ -157,6 +157,8 @@ record RepackStep(Build build) implements Step {
             .set("trtllm_dirty", SourcePatch.dirty(job))
             .set("trtllm_donors", Input.DONORS.find(job).orElse(null))
             .set("trtllm_compile_reason", Input.COMPILE_REASON.find(job).orElse(null))
+            .set("trtllm_has_image", build.images().usesContainer())
+            .include(BuildIdentity.TOOLCHAIN)
             .include(SourceTree.FUNCTIONS)
             .text());
     return build.context().request(job, options(Inputs.of(job)), files, Map.of());

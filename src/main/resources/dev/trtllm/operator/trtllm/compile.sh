@@ -30,7 +30,7 @@ unpack_prepared() {
 record_donor() {
   local partial=$trtllm_donors/.partial-$SLURM_JOB_ID donors_to_keep=10 old
   mkdir -p -- "$partial" && cp -- "$trtllm_changes/manifest" "$TRTLLM_SCRATCH/setup.json" "$partial" &&
-    { cat -- "$trtllm_directory/outputs" && echo "builtBy=$trtllm_name"; } >"$partial/outputs" &&
+    { cat -- "$trtllm_directory/outputs" && printf '%s\n' "builtBy=$trtllm_name" "toolchain=$toolchain"; } >"$partial/outputs" &&
     mv -T -- "$partial" "$trtllm_donors/$SLURM_JOB_ID-$RANDOM"
   rm -rf -- "$partial"
   ! type -P git >/dev/null || : >"$trtllm_donors/.nodes-have-git"
@@ -46,8 +46,8 @@ else
   trtllm_make_scratch
 fi
 [[ -z $trtllm_applies_patch ]] || trtllm_require_changes
-trtllm_tree=''
-if [[ -n $trtllm_tree_kind ]] && trtllm_take_tree; then
+toolchain=$(trtllm_toolchain) trtllm_tree=''
+if [[ -n $trtllm_tree_kind ]] && trtllm_take_tree "$toolchain"; then
   trtllm_prune_trees &
 else
   trtllm_place_source

@@ -1,5 +1,6 @@
 """Packs a tree's Python around the binaries of an earlier wheel, and prints that wheel's outputs; or else
-why the build must compile. Arguments: the directory of donors, the checkout, its changes, the directory for the wheel.
+why the build must compile. Arguments: the directory of donors, the checkout, its changes, the directory for the wheel,
+and what trtllm_toolchain prints.
 """
 
 import base64
@@ -117,10 +118,13 @@ def repack(donor: Donor, tree: SourceTree, dist: Path) -> Dict[str, object]:
     }
 
 
-def main(donors: Path, checkout: Path, changes: Path, dist: Path) -> Dict[str, object]:
+def main(donors: Path, checkout: Path, changes: Path, dist: Path, toolchain: str) -> Dict[str, object]:
     tree = SourceTree(checkout, changes)
     reasons = []
     for donor in sorted(read_donors(donors, tree), key=lambda each: (len(each.native), len(each.changed), -each.last_used)):
+        if donor.outputs.get("toolchain") != toolchain:
+            reasons.append("this node's compilers, Python or torch differ from those of build " + donor.name)
+            continue
         try:
             return repack(donor, tree, dist)
         except MustCompile as doubt:
@@ -134,5 +138,5 @@ def main(donors: Path, checkout: Path, changes: Path, dist: Path) -> Dict[str, o
     return {"compileReason": "".join(letter if letter.isprintable() else "?" for letter in reason)}
 
 
-outputs = main(*map(Path, sys.argv[1:]))
+outputs = main(*map(Path, sys.argv[1:5]), sys.argv[5])
 sys.stdout.buffer.write("".join("{}={}\n".format(*output) for output in outputs.items()).encode())

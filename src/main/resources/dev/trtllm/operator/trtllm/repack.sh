@@ -12,7 +12,7 @@ if [[ -n $trtllm_compile_reason ]]; then
   found=compileReason=$trtllm_compile_reason
 elif ! type -P python3 >/dev/null; then
   found="compileReason=$SLURMD_NODENAME has no python3 to repack a wheel with"
-elif ! found=$(python3 -BEs "$trtllm_directory/repack.py" "$trtllm_donors" "$trtllm_source" "$trtllm_changes" "$dist"); then
+elif ! found=$(python3 -BEs "$trtllm_directory/repack.py" "$trtllm_donors" "$trtllm_source" "$trtllm_changes" "$dist" "$(trtllm_toolchain)"); then
   rm -rf -- "$dist"
   found="compileReason=repacking failed, as the log of job $SLURM_JOB_ID shows"
 fi

@@ -65,6 +65,9 @@ def main(checkout: Path, changes: Path, warm: Path) -> None:
         remove(target)
         state["checkout"], had = "", {}
     stale = {path for path, (mode, _, known) in had.items() if path in differing or stamp(target / path, mode) != known}
+    # A new header may hide one of its name further along the include path. Whatever used that one must be compiled.
+    new_names = {os.path.basename(path) for path in tree.manifest.keys() - had.keys() if path.startswith("cpp/")}
+    stale.update(path for path in had if os.path.basename(path) in new_names)
     for path in stale:
         remove(target / path)
         del had[path]

@@ -22,9 +22,10 @@ trtllm_free_trees() {
 }
 
 # Sets trtllm_tree and TRTLLM_SOURCE to a checkout that holds this build's source, or fails.
+# Argument: what trtllm_toolchain prints.
 trtllm_take_tree() {
   local kind token
-  kind=$trtllm_tree_kind-$(uname -m)-
+  kind=$trtllm_tree_kind-$(uname -m)-${1:+$1-}
   mkdir -p -- "$trtllm_trees" && type -P python3 >/dev/null || return
   while [[ -z $trtllm_clean ]] && read -r token; do
     trtllm_claim_tree "$token" || continue
@@ -53,7 +54,8 @@ trtllm_release_tree() {
 trtllm_prune_trees() {
   local token over='Invalid job id|JobState=(BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|TIMEOUT)'
   for token in "$trtllm_trees"/*.used-*; do
-    [[ $token != *."$trtllm_holder" && $token =~ \.used-([0-9]+)-"${trtllm_holder#used-*-}"$ ]] || continue
+    # Slurm may hide another account's job, which then looks as if it were over.
+    [[ -O $token && $token != *."$trtllm_holder" && $token =~ \.used-([0-9]+)-"${trtllm_holder#used-*-}"$ ]] || continue
     [[ ! $(scontrol show job "${BASH_REMATCH[1]}" 2>&1) =~ $over ]] || trtllm_discard_tree "$token"
   done
   trtllm_free_trees '' | tail -n "+$trtllm_trees_to_keep" | while read -r token; do

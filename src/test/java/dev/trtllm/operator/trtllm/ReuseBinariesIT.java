@@ -197,6 +197,7 @@ class ReuseBinariesIT {
           rm triton_kernels/__init__.py                              | that changes which packages there are
           mkdir tensorrt_llm/libs; echo 1 >tensorrt_llm/libs/x.py; git add -f tensorrt_llm | tensorrt_llm/libs/x.py differs
           echo 1 >>README.md                                         | README.md differs
+          sed -i 's/^toolchain=./toolchain=x/' ../work/donors/*/*/outputs | compilers, Python or torch differ from those of build team/build-1
           printf x >>%1$s                                            | the wheel of build team/build-1 has changed since it was built
           truncate -s 100 %1$s                                       | the wheel of build team/build-1 has changed since it was built
           rm %1$s                                                    | the wheel of build team/build-1 is gone

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.e2e.Program;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -33,6 +34,42 @@ class SourceScriptsTest {
             """);
 
     assertThat(output.lines()).containsExactly("afresh", "warm", "afresh");
+  }
+
+  @Test
+  void aNewHeaderMakesThoseThatItCouldHideNewToo() {
+    String output =
+        shell(
+            """
+            mkdir -p checkout/{.git,cpp/first,cpp/second,tensorrt_llm} changes/files warm
+            touch checkout/cpp/{first/a,second/a,second/b}.h checkout/tensorrt_llm/__init__.py
+            update() {
+              printf '100644 1 0\\t%s\\0' tensorrt_llm/__init__.py cpp/second/{a,b}.h "$@" >changes/manifest
+              python3 -B "$scripts/update_tree.py" checkout changes warm
+            }
+            update; update cpp/first/a.h; update cpp/first/a.h
+            """);
+
+    assertThat(output).containsSubsequence("wrote 3 of", "wrote 2 of", "wrote 0 of");
+  }
+
+  @Test
+  void onlyABuildWithoutAnImageGoesByTheNodesCompilers() {
+    List<String> digests =
+        shell(
+                """
+                source "$scripts/toolchain.sh"
+                for release in 12.8 12.8 13.0; do
+                  nvcc() { echo "$release"; }
+                  trtllm_toolchain
+                done
+                echo "image$(trtllm_has_image=yes trtllm_toolchain)"
+                """)
+            .lines()
+            .toList();
+
+    assertThat(digests.get(0)).isEqualTo(digests.get(1)).isNotEqualTo(digests.get(2));
+    assertThat(digests.get(3)).isEqualTo("image");
   }
 
   @Test
