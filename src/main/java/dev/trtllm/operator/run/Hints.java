@@ -127,8 +127,9 @@ public final class Hints {
               + " --mpi=pmix or --mpi=pmi2 (`srun --mpi=list` has the site's, and SLURM_MPI_TYPE in"
               + " env sets it too), or start the program with mpirun.";
       case GPU_ERROR ->
-          "CUDA reports errors late, so set CUDA_LAUNCH_BLOCKING=1 in env to find the call that"
-              + " fails. If it fails on one node only, put that in %s.exclude and tell the site.";
+          "If the program fails as it starts, check that the node's driver fits its CUDA. If it"
+              + " fails later, set CUDA_LAUNCH_BLOCKING=1 in env to find the call. If it fails on"
+              + " one node only, put that in %s.exclude and tell the site.";
       case PORT_IN_USE ->
           "Another process on the node has that port. Give each job its own, such as $((20000 +"
               + " SLURM_JOB_ID % 10000)) for --master_port, and start only one server or torchrun"

@@ -74,13 +74,20 @@ final class GpuRules {
               "CUDA_ERROR_INSUFFICIENT_DRIVER",
               "compiled with an unsupported toolchain",
               "unsupported display driver",
-              "forward compatibility was attempted"),
+              "forward compatibility was attempted",
+              "SYSTEM_DRIVER_MISMATCH",
+              "COMPAT_NOT_SUPPORTED_ON_DEVICE",
+              "driver error 35 ",
+              "driver error 803 ",
+              "driver error 804 "),
           hinted(
               GPU_ERROR,
               "The node's driver is not in order. Run the job again with that node in %s.exclude,"
                   + " and tell the site.",
               "Driver/library version mismatch",
-              "system not yet initialized"),
+              "system not yet initialized",
+              "CUDA_ERROR_SYSTEM_NOT_READY",
+              "Cuda driver error 802 "),
           hinted(
               GPU_ERROR,
               "The program sees no GPU. Ask for one with %s.gpusPerNode, and leave"
@@ -90,6 +97,7 @@ final class GpuRules {
               "no CUDA-capable device",
               "Found no NVIDIA driver",
               "CUDA_ERROR_NO_DEVICE",
+              "Cuda driver error 100 ",
               "No visible GPU devices",
               "no GPUs found",
               "CUDA device but torch.cuda.is_available() is False"),

@@ -114,7 +114,17 @@ public final class ProgramRules {
                   "`module` is defined by the login profile. Start the script with #!/bin/bash -l,"
                       + " or source the site's modules.sh or lmod.sh first.",
                   " module: command not found",
-                  " module: not found")
+                  " module: not found",
+                  " ml: command not found",
+                  " ml: not found")
+              .as(SETUP),
+          hinted(
+                  COMMAND_NOT_FOUND,
+                  "The module system is not installed where the job runs, so no module was loaded."
+                      + " Tell the site, or in a container, use the image's own programs.",
+                  "libexec/lmod: No such file",
+                  "modulecmd: No such file",
+                  "modulecmd.tcl: No such file")
               .as(SETUP),
           hinted(
                   MODULE_NOT_FOUND,

@@ -95,8 +95,9 @@ final class RankRules {
               .unless("(?i)PMIX_ERR_NO_PERM|gds_|finalize|PMI\\w{0,9}_Abort|mpi/pmix"),
           hinted(
               MPI_LAUNCH_FAILED,
-              "MPI failed as it started, and the lines before this one usually say why. Check that"
-                  + " the launcher, its --mpi type and the program all belong to the same MPI.",
+              "MPI failed as it started, and the lines around this one usually say why. If they do"
+                  + " not, check that the launcher, its --mpi type and the program all belong to"
+                  + " the same MPI.",
               "error occurred in MPI_Init",
               "selected pml ob1, but peer",
               "selected pml ucx, but peer",

@@ -44,6 +44,9 @@ class AdviceTest {
       GpuError                | has no CUDA      | AssertionError: Torch not compiled with CUDA enabled
       GpuError                | spawn            | RuntimeError: Cannot re-initialize CUDA in forked subprocess
       GpuError                | BLOCKING         | F dnn.cc:2] Check failed: status == CUDNN_STATUS_SUCCESS (7 vs. 0)
+      GpuError                | does not fit     | Cuda driver error 804 in call at file 'a.h' in line 3.
+      CommandNotFound         | bash -l          | script: line 4: ml: command not found
+      CommandNotFound         | module system    | environment: line 1: /opt/lmod/libexec/lmod: No such file or directory\\nscript: line 5: gmx: command not found
       MpiLaunchFailed         | another rank     | Fatal error in PMPI_Barrier: PMI_KVS_Get returned -1
       LockedMemoryLimit       | ulimit -l        | ERROR rdma: cannot register: Cannot allocate memory\\nthread 'main' panicked at a.rs:1:1
       """;
