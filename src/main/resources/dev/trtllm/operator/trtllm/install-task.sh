@@ -11,15 +11,14 @@ unset TRTLLM_REGISTRY_USER TRTLLM_REGISTRY_PASSWORD
 
 if [[ ! -d $trtllm_installation ]]; then
   trtllm_say "installing ${trtllm_wheel##*/}"
-  trtllm_requirements=$(python3 "$trtllm_directory/install_requirements.py" "$trtllm_wheel" \
-    "$trtllm_installs/requirements" "$trtllm_partial" "${trtllm_options[@]}" </dev/null)
-  case $? in
-    0) ;;
-    3) trtllm_say "this node has no internet, so the requirements are left to a job on the transfer nodes" && exit 0 ;;
+  python3 "$trtllm_directory/install_requirements.py" "$trtllm_wheel" "$trtllm_installs/requirements" \
+    "$trtllm_partial" "${trtllm_options[@]}" </dev/null | tail -n 1 |
+    python3 -I "$trtllm_directory/install_wheel.py" "$trtllm_wheel" "$trtllm_installation" "$trtllm_partial"
+  case ${PIPESTATUS[*]} in
+    '0 0 0') ;;
+    '3 '*) trtllm_say "this node has no internet, so the requirements are left to a job on the transfer nodes" && exit 0 ;;
     *) exit 1 ;;
   esac
-  python3 -I "$trtllm_directory/install_wheel.py" "$trtllm_wheel" "${trtllm_requirements##*$'\n'}" \
-    "$trtllm_installation" "$trtllm_partial" || exit
 fi
 ((${#trtllm_test[@]})) || exit 0
 

@@ -1,4 +1,5 @@
-"""install_wheel.py WHEEL REQUIREMENTS TARGET PARTIAL: unpacks a wheel, and renames the result to TARGET.
+"""install_wheel.py WHEEL TARGET PARTIAL: unpacks a wheel, and renames the result to TARGET. Standard input
+names the directory of its requirements, and is read last, so that pip can install those meanwhile.
 
 pip would inflate, hash and byte-compile gigabytes for a change of one line. This links each file that
 a recent installation has, and reads only the others from the wheel.
@@ -142,7 +143,7 @@ def write_commands(entry_points, directory):
             command.chmod(0o555)
 
 
-def install(wheel, requirements, target, made):
+def install(wheel, target, made):
     # Most of the time goes in waiting for a shared disk, so there are more threads than CPUs.
     with zipfile.ZipFile(wheel) as archive, ThreadPoolExecutor(8) as threads:
         members, info = read_members(archive)
@@ -161,6 +162,10 @@ def install(wheel, requirements, target, made):
     byte_compile([f"{made}/{member.path}" for member, (_, has_code) in states if member.is_module and not has_code])
     write_commands(made / "site-packages" / info / "entry_points.txt", made / "bin")
     shutil.copy(Path(__file__).with_name("python_startup.py"), made / "site-packages" / "sitecustomize.py")
+    requirements = sys.stdin.readline().rstrip("\n")
+    if not os.path.isdir(requirements):
+        # pip has said why.
+        sys.exit(1)
     (made / "requirements").symlink_to(requirements)
     (made / "activate").write_text(ACTIVATE.format(target=shlex.quote(str(target))))
     times = {member.key: earlier[member.key][1] for member, (has_file, _) in states if has_file}
@@ -174,7 +179,7 @@ def install(wheel, requirements, target, made):
 
 
 try:
-    install(*map(Path, sys.argv[1:4]), Path(sys.argv[4], "package"))
+    install(*map(Path, sys.argv[1:3]), Path(sys.argv[3], "package"))
 except (zipfile.BadZipFile, zlib.error, EOFError) as error:
     sys.exit(f"ERROR: {sys.argv[1]} is damaged: {error}")
 except OSError as error:

@@ -219,10 +219,10 @@ class InstallScriptsIT {
 
   private Program unpack(Path wheel, Path requirements, String name) {
     return shell(
-        "python3 -I \"$@\" \"$(mktemp -d \"$PWD/partial.XXX\")\"",
+        "python3 -I \"${@:2}\" \"$(mktemp -d \"$PWD/partial.XXX\")\" <<<\"$1\"",
+        requirements,
         SCRIPTS.resolve("install_wheel.py"),
         wheel,
-        requirements,
         root.resolve("packages/team").resolve(name));
   }
 
