@@ -53,7 +53,10 @@ class InstallScriptsIT {
                 "app-1.data/scripts/launch", "#!python\nimport app; app.main()",
                 "app-1.dist-info/entry_points.txt",
                     "[console_scripts]\nApp-Run = app:main [extra]\n"));
-    Path first = install(wheel("app", 1, files), root.resolve("none"), "first");
+    assertThat(unpack(wheel("app", 1, files), root.resolve("none"), "first").status()).isOne();
+    assertThat(root.resolve("packages/team/first")).doesNotExist();
+    Path none = Files.createDirectory(root.resolve("none"));
+    Path first = install(wheel("app", 1, files), none, "first");
     Path edited = first.resolve("site-packages/app/edited.py");
     Files.setPosixFilePermissions(edited, PosixFilePermissions.fromString("rw-r--r--"));
     Files.writeString(edited, "x = 2");
@@ -61,7 +64,7 @@ class InstallScriptsIT {
     files.put("app/__init__.py", "def main(): print('other')");
     Path wheel = wheel("app", 1, files);
 
-    Path second = install(wheel, root.resolve("none"), "second");
+    Path second = install(wheel, none, "second");
 
     assertThat(
             Stream.of("libs/a b.so", "same.py", "edited.py", "__init__.py")
