@@ -13,4 +13,4 @@ configure_docker() {
 }
 
 # A boot empties /run, which is how Podman learns that the node's containers have died.
-forget_running_containers() { rm -rf "$SANDBOX_DIR/var/docker/$1/run"; }
+forget_running_containers() { rm -rf "$SANDBOX_DIR/run/${1:?}"; }
