@@ -95,7 +95,7 @@ final class Lane implements Shell {
     FramedShell starting = null;
     Deadline deadline = deadline();
     try (deadline) {
-      channel = connection.startSession().exec(FramedShell.COMMAND);
+      channel = startSession().exec(FramedShell.COMMAND);
       hadSession = true;
       starting = new FramedShell(channel.getInputStream(), channel.getOutputStream());
       starting.start(connection.setup());
@@ -110,6 +110,21 @@ final class Lane implements Shell {
       String said = Printable.lastWords(lastOutput(starting), 400);
       giveUp();
       throw ShellException.notSent(said.isEmpty() ? why : why + " after \"" + said + "\"", e);
+    }
+  }
+
+  /**
+   * sshd frees a closed session only after it has handled the packets that came with the close, so
+   * with MaxSessions 1 it can refuse the very next one.
+   */
+  private Session startSession() throws IOException {
+    try {
+      return connection.startSession();
+    } catch (OpenFailException e) {
+      if (optional) {
+        throw e;
+      }
+      return connection.startSession();
     }
   }
 
