@@ -17,5 +17,5 @@ COPY bin /opt/trtllm-operator/bin
 COPY --from=build /build/target/trtllm-operator.jar /opt/trtllm-operator/
 # A number, so that Kubernetes can tell that it is not root.
 USER 65532:65532
-EXPOSE 8080
+EXPOSE 8080 8090
 ENTRYPOINT ["/opt/trtllm-operator/bin/trtllm-operator"]

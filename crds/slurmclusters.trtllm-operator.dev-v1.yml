@@ -34,6 +34,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.channelSummary
+      name: Channels
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1
@@ -654,6 +658,36 @@ spec:
                   Prepare job on the transfer nodes then downloads what each compile
                   needs.
                 type: boolean
+              retention:
+                description: When to remove files from workDir. Unset, they stay for
+                  ever.
+                properties:
+                  finishedRuns:
+                    description: How long a finished run keeps its logs, wheel, installation
+                      and own working directory, such as 30d. The units are d, h,
+                      m for minutes, and s.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a number of days, hours, minutes or seconds,
+                        such as 30d, 12h, 90m, 45s or 1d12h
+                      rule: self.matches(r'^((\d{1,5}d)?(\d{1,6}h)?(\d{1,7}m)?(\d{1,9}s)?)$')
+                    - message: must not be empty; leave the field out to keep files
+                        for ever
+                      rule: '!self.matches(r''^()$'')'
+                  unusedImages:
+                    description: How long an imported image stays after a run last
+                      used it, such as 60d.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a number of days, hours, minutes or seconds,
+                        such as 30d, 12h, 90m, 45s or 1d12h
+                      rule: self.matches(r'^((\d{1,5}d)?(\d{1,6}h)?(\d{1,7}m)?(\d{1,9}s)?)$')
+                    - message: must not be empty; leave the field out to keep files
+                        for ever
+                      rule: '!self.matches(r''^()$'')'
+                type: object
               scratchDir:
                 description: Node-local disk for temporary files, such as $SLURM_TMPDIR.
                   Only $NAME is expanded, on the node.
@@ -663,6 +697,11 @@ spec:
                 - message: must be a path such as /raid/scratch, $SLURM_TMPDIR or
                     /local/$USER; only $NAME is expanded
                   rule: self.matches(r'^((/|\$[A-Za-z_]\w*)([\w.+@=/-]|\$[A-Za-z_]\w*)*)$')
+              serveFiles:
+                description: Set to true to give runs and channels links to their
+                  logs and wheels, which the operator serves. Whoever may read a resource
+                  can then read its files.
+                type: boolean
               setup:
                 description: 'Shell commands to run after the account''s bash profile,
                   such as: module load slurm. Jobs inherit the environment that they
@@ -1001,6 +1040,41 @@ spec:
                 items:
                   type: string
                 type: array
+              channelSummary:
+                description: The channels and their builds, in one line.
+                type: string
+              channels:
+                description: The channels that this cluster's builds are labelled
+                  with, by name.
+                items:
+                  properties:
+                    build:
+                      description: Its build. Unset until one is good.
+                      type: string
+                    commit:
+                      description: That build's commit.
+                      type: string
+                    message:
+                      description: Why its newest build is not the channel's, or what
+                        has gone wrong with it since.
+                      type: string
+                    name:
+                      description: The value of the builds' channel label.
+                      type: string
+                    sha256:
+                      description: The SHA-256 of that build's wheel.
+                      type: string
+                    updateTime:
+                      description: When its build finished. Without a build, since
+                        when it has had none.
+                      format: date-time
+                      type: string
+                    url:
+                      description: A page for pip install --find-links, if serveFiles
+                        is set. Whoever has it can fetch the wheel.
+                      type: string
+                  type: object
+                type: array
               clusterName:
                 description: Slurm's own name for the cluster.
                 type: string
@@ -1077,6 +1151,21 @@ spec:
                       type: string
                   type: object
                 type: array
+              links:
+                description: How links are served, if serveFiles is set.
+                properties:
+                  message:
+                    description: Why there are no links.
+                    type: string
+                  seed:
+                    description: What the channels' tokens are derived from. It is
+                      as secret as they are.
+                    type: string
+                  service:
+                    description: The Service, as NAMESPACE/NAME, through which the
+                      plugin reaches them.
+                    type: string
+                type: object
               login:
                 description: The latest `kubectl trtllm login`.
                 properties:
@@ -1201,6 +1290,25 @@ spec:
                 items:
                   type: string
                 type: array
+              removal:
+                description: The latest removal of files, by retention or `kubectl
+                  trtllm prune`.
+                properties:
+                  message:
+                    description: What was removed.
+                    type: string
+                  problem:
+                    description: What could not be removed, and why.
+                    type: string
+                  request:
+                    description: The id of the last `kubectl trtllm prune` that was
+                      carried out.
+                    type: string
+                  time:
+                    description: When it ended.
+                    format: date-time
+                    type: string
+                type: object
               sbatchVariables:
                 additionalProperties:
                   type: string

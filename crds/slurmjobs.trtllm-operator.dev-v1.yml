@@ -498,7 +498,8 @@ spec:
                 type: object
               ttlSecondsAfterFinished:
                 description: Deletes the resource this long after it finishes, once
-                  no run waits on it. Files on the cluster stay.
+                  no run waits on it. Files on the cluster stay. It spares a channel's
+                  build, and a run with the keep label.
                 maximum: 2.147483647E9
                 minimum: 0.0
                 type: integer
@@ -750,6 +751,11 @@ spec:
                     description: What to change.
                     type: string
                 type: object
+              filesRemovedTime:
+                description: When the run's files were removed from the cluster, or
+                  found gone.
+                format: date-time
+                type: string
               image:
                 description: The container image that was chosen.
                 properties:
@@ -1396,6 +1402,10 @@ spec:
               logPath:
                 description: The current job's log on the cluster.
                 type: string
+              logUrl:
+                description: A link to the logs, if the SlurmCluster has serveFiles.
+                  Whoever has it can read them.
+                type: string
               message:
                 description: What is going on, and what to do about it.
                 type: string
@@ -1507,6 +1517,10 @@ spec:
                   sizeBytes:
                     description: Its size.
                     type: integer
+                  url:
+                    description: A link to the wheel, if the SlurmCluster has serveFiles.
+                      Whoever has it can read the logs too.
+                    type: string
                   wheel:
                     description: The wheel's path on the cluster.
                     type: string
@@ -1518,6 +1532,20 @@ spec:
                 description: When the first job started.
                 format: date-time
                 type: string
+              unpassedTests:
+                description: 'For a build with a channel label: up to 100 runs that
+                  need it to succeed and have not succeeded themselves. One that is
+                  deleted stays listed.'
+                items:
+                  properties:
+                    run:
+                      description: Its kind and name.
+                      type: string
+                    uid:
+                      description: Its resource's uid.
+                      type: string
+                  type: object
+                type: array
             type: object
         required:
         - spec

@@ -40,6 +40,10 @@ spec:
       name: Cluster
       priority: 1
       type: string
+    - jsonPath: .metadata.labels.trtllm-operator\.dev/channel
+      name: Channel
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: Message
       priority: 1
@@ -768,7 +772,8 @@ spec:
                   rule: has(self.path) != has(self.git)
               ttlSecondsAfterFinished:
                 description: Deletes the resource this long after it finishes, once
-                  no run waits on it. Files on the cluster stay.
+                  no run waits on it. Files on the cluster stay. It spares a channel's
+                  build, and a run with the keep label.
                 maximum: 2.147483647E9
                 minimum: 0.0
                 type: integer
@@ -977,6 +982,11 @@ spec:
                     description: What to change.
                     type: string
                 type: object
+              filesRemovedTime:
+                description: When the run's files were removed from the cluster, or
+                  found gone.
+                format: date-time
+                type: string
               image:
                 description: The container image that was chosen.
                 properties:
@@ -1623,6 +1633,10 @@ spec:
               logPath:
                 description: The current job's log on the cluster.
                 type: string
+              logUrl:
+                description: A link to the logs, if the SlurmCluster has serveFiles.
+                  Whoever has it can read them.
+                type: string
               message:
                 description: What is going on, and what to do about it.
                 type: string
@@ -1734,6 +1748,10 @@ spec:
                   sizeBytes:
                     description: Its size.
                     type: integer
+                  url:
+                    description: A link to the wheel, if the SlurmCluster has serveFiles.
+                      Whoever has it can read the logs too.
+                    type: string
                   wheel:
                     description: The wheel's path on the cluster.
                     type: string
@@ -1745,6 +1763,20 @@ spec:
                 description: When the first job started.
                 format: date-time
                 type: string
+              unpassedTests:
+                description: 'For a build with a channel label: up to 100 runs that
+                  need it to succeed and have not succeeded themselves. One that is
+                  deleted stays listed.'
+                items:
+                  properties:
+                    run:
+                      description: Its kind and name.
+                      type: string
+                    uid:
+                      description: Its resource's uid.
+                      type: string
+                  type: object
+                type: array
             type: object
         required:
         - spec

@@ -1,22 +1,35 @@
-# Builds main every night. Apply it in a namespace that has a SlurmCluster named default.
+# Builds main every night, tests it, and offers the newest good wheel as the channel "nightly".
+# Apply it in a namespace that has a SlurmCluster named default, after setting the image below.
 # To try it now: kubectl create job --from=cronjob/nightly-build nightly-build-now
 apiVersion: v1
 kind: ConfigMap
 metadata:
   name: nightly-build
 data:
-  build.yaml: |
+  pipeline.yaml: |
     apiVersion: trtllm-operator.dev/v1alpha1
     kind: TrtllmBuild
     metadata:
-      generateName: nightly-
-      labels: {schedule: nightly}
+      name: nightly
+      labels: {trtllm-operator.dev/channel: nightly}
     spec:
       source:
         git: {url: https://github.com/NVIDIA/TensorRT-LLM.git, revision: main}
       build:
         reuse: true  # If main has not moved, take the last wheel.
-      ttlSecondsAfterFinished: 604800  # The resource is deleted after a week, but the wheel stays.
+      install: {}
+      ttlSecondsAfterFinished: 604800  # The resource goes after a week, unless it is the channel's build.
+    ---
+    apiVersion: trtllm-operator.dev/v1alpha1
+    kind: SlurmJob
+    metadata:
+      name: nightly-unit
+    spec:
+      after: [{kind: TrtllmBuild, name: nightly}]
+      container: {}  # The build's image, with its wheel installed and its tests at hand.
+      command: [python3, -m, pytest, tests/unittest/llmapi]
+      slurm: {gpusPerNode: 1, timeLimit: 2h}
+      ttlSecondsAfterFinished: 604800
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -37,9 +50,9 @@ spec:
             runAsUser: 65532
             seccompProfile: {type: RuntimeDefault}
           containers:
-            - name: create
-              image: rancher/kubectl:v1.34.1  # Any image with kubectl will do.
-              command: [kubectl, create, --filename=/manifests/build.yaml]
+            - name: run
+              image: registry.example.org/trtllm-operator:0.1.0  # The operator's own image has the plugin.
+              command: [/opt/trtllm-operator/bin/kubectl-trtllm, run, --filename=/manifests/pipeline.yaml, --fresh]
               volumeMounts:
                 - {name: manifests, mountPath: /manifests, readOnly: true}
               securityContext:
@@ -61,7 +74,7 @@ metadata:
   name: nightly-build
 rules:
   - apiGroups: [trtllm-operator.dev]
-    resources: [trtllmbuilds]
+    resources: [trtllmbuilds, slurmjobs]
     verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

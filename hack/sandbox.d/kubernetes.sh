@@ -15,6 +15,7 @@ configure_kubernetes() {
   ADMIN_TOKEN=$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')
   echo "$ADMIN_TOKEN,admin,admin,system:masters" >"$SANDBOX_DIR/etc/tokens.csv"
   render templates/kubeconfig "$KUBECONFIG"
+  render templates/egress.yaml "$SANDBOX_DIR/etc/egress.yaml"
   generate_key "$SERVICE_ACCOUNT_KEY" -t rsa -b 2048 -m PEM
 }
 
@@ -28,11 +29,13 @@ start_etcd() {
 }
 
 launch_apiserver() {
+  launch pod-network python3 "$PARTS/stand-ins/pod_network.py" "$SANDBOX_DIR/run/pod-network.sock"
   # The endpoint reconciler refuses a loopback address.
   launch apiserver kube-apiserver --etcd-servers "http://127.0.0.1:$ETCD_PORT" \
     --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port "$APISERVER_PORT" \
     --endpoint-reconciler-type none --service-cluster-ip-range 10.96.0.0/16 \
     --cert-dir "${SERVING_CERTIFICATE%/*}" --token-auth-file "$SANDBOX_DIR/etc/tokens.csv" \
+    --egress-selector-config-file "$SANDBOX_DIR/etc/egress.yaml" \
     --authorization-mode RBAC --enable-admission-plugins PodSecurity \
     --audit-policy-file "$PARTS/templates/audit-policy.yaml" --audit-log-path "$SANDBOX_DIR/log/audit.log" \
     --service-account-issuer https://kubernetes.default.svc \

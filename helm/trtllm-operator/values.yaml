@@ -22,6 +22,22 @@ rbac:
   # Adds the three kinds to Kubernetes' view, edit and admin roles. This takes two ClusterRoles.
   aggregate: true
 
+# The server behind the links to logs and wheels. It serves only SlurmClusters that set serveFiles.
+files:
+  enabled: true
+  port: 8090
+  # What links begin with. Empty: the Ingress's host, or else the Service's name.
+  url: ""
+  # Who may reach the Service through the API server, as kubectl trtllm does. They still need a link.
+  proxyGroups: [system:authenticated]
+  ingress:
+    enabled: false
+    host: ""
+    className: ""
+    # A Secret with the host's certificate. Without one, links begin with http.
+    tlsSecretName: ""
+    annotations: {}
+
 log:
   # text or json
   format: text

@@ -87,6 +87,18 @@ groups:
             Look for a common REASON in `kubectl -n {{ $labels.namespace }} get trtllmbuilds`, then read
             status.failure of the latest.
 
+      - alert: TrtllmChannelStale
+        # So that a nightly can fail once. For a channel that moves less often, change the time.
+        expr: time() - max by (namespace, slurm_cluster, channel) (trtllm_channel_update_timestamp_seconds) > 60 * 3600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Channel {{ $labels.channel }} of {{ $labels.namespace }}/{{ $labels.slurm_cluster }} has had no new good build for 60 hours.
+          description: >-
+            Its message in status.channels says what keeps the newest build out:
+            `kubectl -n {{ $labels.namespace }} describe trtllmcluster {{ $labels.slurm_cluster }}`. If there is no
+            newer build, look at the CronJob.
+
       - alert: TrtllmPendingTooLong
         expr: |
           max by (namespace, slurm_cluster) (trtllm_build_longest_pending_seconds) > 6 * 3600

@@ -43,3 +43,27 @@ labels:
 {{- define "trtllm-operator.clusterNamespace" -}}
 {{ .Values.slurmCluster.namespace | default (first .Values.watchNamespaces) | default .Release.Namespace }}
 {{- end -}}
+
+{{/* The files values as YAML. An upgrade with --reuse-values brings none of this chart's defaults. */}}
+{{- define "trtllm-operator.files" -}}
+{{- $defaults := dict "enabled" true "port" 8090 "url" "" "proxyGroups" (list "system:authenticated") "ingress" dict -}}
+{{- range $key, $value := .Values.files -}}
+{{- $_ := set $defaults $key $value -}}
+{{- end -}}
+{{ toYaml $defaults }}
+{{- end -}}
+
+{{- define "trtllm-operator.filesName" -}}
+{{ include "trtllm-operator.name" . }}-files
+{{- end -}}
+
+{{- define "trtllm-operator.filesUrl" -}}
+{{- $files := include "trtllm-operator.files" . | fromYaml -}}
+{{- if $files.url -}}
+{{ $files.url }}
+{{- else if $files.ingress.enabled -}}
+{{ ternary "http" "https" (empty $files.ingress.tlsSecretName) }}://{{ $files.ingress.host }}
+{{- else -}}
+http://{{ include "trtllm-operator.filesName" . }}.{{ .Release.Namespace }}.svc:{{ $files.port }}
+{{- end -}}
+{{- end -}}

@@ -1,6 +1,7 @@
 {{- if and (gt (int .Values.replicas) 1) (not .Values.leaderElection.enabled) }}
 {{- fail "More than one replica needs leader election: set replicas=1 or leaderElection.enabled=true." }}
 {{- end }}
+{{- $files := include "trtllm-operator.files" . | fromYaml }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -41,6 +42,11 @@ spec:
             - --metrics-bind-address=:8080
             - --log-format={{ .Values.log.format }}
             - --log-level={{ .Values.log.level }}
+            {{- if $files.enabled }}
+            - --files-bind-address=:{{ $files.port }}
+            - --files-url={{ include "trtllm-operator.filesUrl" . }}
+            - --files-service={{ .Release.Namespace }}/{{ include "trtllm-operator.filesName" . }}
+            {{- end }}
             {{- with .Values.watchNamespaces }}
             - --namespaces={{ join "," . }}
             {{- end }}
@@ -59,6 +65,9 @@ spec:
           {{- end }}
           ports:
             - {name: metrics, containerPort: 8080}
+            {{- if $files.enabled }}
+            - {name: files, containerPort: {{ $files.port }}}
+            {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 2

@@ -1,9 +1,12 @@
 package dev.trtllm.operator;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.controller.Controllers;
 import dev.trtllm.operator.controller.ResourceCloner;
+import dev.trtllm.operator.http.FileServer;
+import dev.trtllm.operator.link.StatusLinks;
 import dev.trtllm.operator.metrics.Endpoints;
 import dev.trtllm.operator.metrics.Meters;
 import dev.trtllm.operator.metrics.ProcessMeters;
@@ -15,8 +18,11 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.URI;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +42,7 @@ final class Application implements Closeable {
   private final Operator operator;
   private final @Nullable Leadership leadership;
   private final Endpoints endpoints;
+  private final @Nullable FileServer files;
   private volatile Stage stage = Stage.STARTING;
 
   Application(KubernetesClient client, Flags flags, Runnable onDeposed) {
@@ -45,7 +52,17 @@ final class Application implements Closeable {
     this.flags = flags;
     this.preflight = new Preflight(client);
     this.sites = new Sites(meters::site, flags.slurmTimeout);
-    this.controllers = new Controllers(client, sites, meters, flags.fileLag);
+    this.files = fileServer(flags);
+    String filesUrl =
+        files == null ? null : requireNonNullElse(flags.filesUrl, "http://" + files.address());
+    this.controllers =
+        new Controllers(
+            client,
+            sites,
+            meters,
+            new StatusLinks(filesUrl, flags.filesService),
+            flags.fileLag,
+            flags.channelDelay);
     this.operator =
         new Operator(
             configuration ->
@@ -65,6 +82,7 @@ final class Application implements Closeable {
                     flags.leaseNamespace, requireNonNullElse(client.getNamespace(), "default")),
                 flags.leaseName,
                 flags.leaseDuration,
+                files == null ? null : files.address(),
                 onDeposed)
             : null;
     try {
@@ -75,13 +93,35 @@ final class Application implements Closeable {
               this::isLive,
               () -> stage != Stage.STARTING && isLive());
     } catch (IOException e) {
-      throw new CannotStart(
-          "Cannot listen on %s:%d (%s). Choose another address with --metrics-bind-address."
-              .formatted(
-                  flags.metricsAddress.getHostString(),
-                  flags.metricsAddress.getPort(),
-                  e.getMessage()));
+      throw cannotListen(flags.metricsAddress, "--metrics-bind-address", e);
     }
+    if (files != null && filesUrl != null) {
+      files.start(
+          controllers.cache(),
+          URI.create(filesUrl).getPath(),
+          () -> stage == Stage.LEADING,
+          leadership == null ? null : leadership::leadersFilesAddress);
+    }
+  }
+
+  private static @Nullable FileServer fileServer(Flags flags) {
+    InetSocketAddress address = flags.filesAddress;
+    if (address == null && (flags.filesUrl != null || flags.filesService != null)) {
+      throw new CannotStart(
+          "--files-url and --files-service need --files-bind-address, such as :8090.");
+    }
+    try {
+      return address == null ? null : new FileServer(address);
+    } catch (IOException e) {
+      throw cannotListen(
+          requireNonNull(address), "--files-bind-address", requireNonNullElse(e.getCause(), e));
+    }
+  }
+
+  private static CannotStart cannotListen(InetSocketAddress address, String flag, Throwable cause) {
+    return new CannotStart(
+        "Cannot listen on %s:%d (%s). Choose another address with %s."
+            .formatted(address.getHostString(), address.getPort(), cause.getMessage(), flag));
   }
 
   /** Returns once this process reconciles. {@code onReady} runs then, or when it stands by. */
@@ -100,6 +140,10 @@ final class Application implements Closeable {
     lead();
   }
 
+  Optional<String> filesAddress() {
+    return Optional.ofNullable(files).map(FileServer::address);
+  }
+
   int metricsPort() {
     return endpoints.port();
   }
@@ -108,8 +152,11 @@ final class Application implements Closeable {
   @Override
   public void close() {
     operator.stop();
-    sites.close();
+    if (files != null) {
+      files.close();
+    }
     controllers.close();
+    sites.close();
     if (leadership != null) {
       leadership.close();
     }

@@ -44,6 +44,38 @@ final class Flags {
   InetSocketAddress metricsAddress = new InetSocketAddress(8080);
 
   @Option(
+      names = "--files-bind-address",
+      paramLabel = "[HOST]:PORT",
+      converter = Address.class,
+      showDefaultValue = Visibility.NEVER,
+      description = "Where to serve the links to logs and wheels. Without this, there are none.")
+  @Nullable InetSocketAddress filesAddress;
+
+  @Option(
+      names = "--files-url",
+      paramLabel = "URL",
+      converter = Url.class,
+      showDefaultValue = Visibility.NEVER,
+      description = "What those links begin with. Without this, the address of this process.")
+  @Nullable String filesUrl;
+
+  @Option(
+      names = "--files-service",
+      paramLabel = "NAMESPACE/NAME",
+      converter = Service.class,
+      showDefaultValue = Visibility.NEVER,
+      description = "A Service whose port named files leads there, for the plugin to use.")
+  @Nullable String filesService;
+
+  @Option(
+      names = "--channel-delay-seconds",
+      paramLabel = "N",
+      defaultValue = "20",
+      converter = Seconds.class,
+      description = "How long a channel waits for further tests before it moves to a good build.")
+  Duration channelDelay = Duration.ZERO;
+
+  @Option(
       names = "--namespaces",
       paramLabel = "NAME",
       split = ",",
@@ -176,6 +208,30 @@ final class Flags {
       return address.group(1).isEmpty()
           ? new InetSocketAddress(port)
           : new InetSocketAddress(address.group(1), port);
+    }
+  }
+
+  static final class Url implements ITypeConverter<String> {
+    @Override
+    public String convert(String text) {
+      if (!text.matches("https?://([\\w.-]+|\\[[0-9A-Fa-f:.]+])(:\\d{1,5})?(/[\\w.~:-]+)*/?")) {
+        throw new TypeConversionException(
+            "'" + text + "' is not an address such as https://wheels.example.org");
+      }
+      return text.replaceFirst("/\\z", "");
+    }
+  }
+
+  static final class Service implements ITypeConverter<String> {
+    @Override
+    public String convert(String text) {
+      if (!text.matches("[a-z0-9-]{1,63}/[a-z0-9-]{1,63}")) {
+        throw new TypeConversionException(
+            "'"
+                + text
+                + "' is not a namespace and a name such as trtllm-operator/trtllm-operator-files");
+      }
+      return text;
     }
   }
 

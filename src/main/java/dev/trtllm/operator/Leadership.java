@@ -1,5 +1,7 @@
 package dev.trtllm.operator;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderCallbacks;
@@ -9,6 +11,7 @@ import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaderE
 import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaseLock;
 import java.io.Closeable;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -16,6 +19,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,8 +30,7 @@ import org.slf4j.LoggerFactory;
 final class Leadership implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Leadership.class);
 
-  private final String identity =
-      System.getenv().getOrDefault("HOSTNAME", "operator") + "_" + UUID.randomUUID();
+  private final String identity;
   private final CountDownLatch elected = new CountDownLatch(1);
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(task -> new Thread(task, "lease"));
@@ -38,11 +41,27 @@ final class Leadership implements Closeable {
   private final LeaderElector elector;
   private volatile Future<?> campaign = new CompletableFuture<>();
   private volatile Future<?> expiry = new CompletableFuture<>();
+  private volatile String holder = "";
   private volatile boolean closed;
 
-  /** {@code onLoss} must stop all work at once: the next leader may be about to start. */
+  /**
+   * Prepares a claim.
+   *
+   * @param filesAddress where this replica serves files, which the Lease then tells the others
+   * @param onLoss must stop all work at once: the next leader may be about to start
+   */
   Leadership(
-      KubernetesClient client, String namespace, String name, Duration duration, Runnable onLoss) {
+      KubernetesClient client,
+      String namespace,
+      String name,
+      Duration duration,
+      @Nullable String filesAddress,
+      Runnable onLoss) {
+    this.identity =
+        System.getenv().getOrDefault("HOSTNAME", "operator")
+            + "_"
+            + UUID.randomUUID()
+            + (filesAddress == null ? "" : "@" + filesAddress);
     this.client = client;
     this.renewDeadline = duration.multipliedBy(2).dividedBy(3);
     this.onLoss = onLoss;
@@ -75,6 +94,13 @@ final class Leadership implements Closeable {
     campaign = elector.start();
   }
 
+  /** Where the leader serves files, as HOST:PORT. */
+  Optional<String> leadersFilesAddress() {
+    return Optional.of(holder)
+        .filter(text -> text.contains("@"))
+        .map(text -> text.replaceFirst(".*@", ""));
+  }
+
   void awaitElection() throws InterruptedException {
     elected.await();
   }
@@ -95,6 +121,7 @@ final class Leadership implements Closeable {
   }
 
   private void announce(String leader) {
+    holder = requireNonNullElse(leader, "");
     if (leader != null && !leader.isEmpty()) {
       LOG.info(leader.equals(identity) ? "Leading as {}" : "Standing by; the leader is {}", leader);
     }

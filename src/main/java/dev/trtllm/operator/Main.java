@@ -51,6 +51,11 @@ public final class Main {
                   LOG.info("Stopped; Slurm jobs go on, and the next operator adopts them");
                 },
                 "shutdown"));
-    application.run(() -> LOG.info("Started; metrics are on port {}", application.metricsPort()));
+    application.run(
+        () ->
+            LOG.info(
+                "Started; metrics are on port {}{}",
+                application.metricsPort(),
+                application.filesAddress().map(", and files at %s"::formatted).orElse("")));
   }
 }

@@ -33,7 +33,7 @@ class ArchitectureTest {
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages(ROOT);
   private static final String[] PURE =
-      packages("attempt run step sizing trtllm slurmjob container");
+      packages("attempt run step sizing trtllm slurmjob container channel retention");
 
   /** Each package, and those that it may use besides {@code text}. */
   private static final Map<String, String> MAY_USE =
@@ -53,17 +53,23 @@ class ArchitectureTest {
       sizing     | api attempt run step
       trtllm     | api api.schema attempt run container step sizing
       slurmjob   | api api.schema attempt run container step sizing
+      link       | api
+      channel    | api
+      retention  | api api.schema attempt container run step channel
+      removal    | api slurm attempt remote retention
       kube       | api api.schema ssh attempt tracker site run trtllm slurmjob
-      controller | api api.schema ssh slurm attempt tracker site run kube sizing
+      controller | api api.schema ssh slurm attempt remote tracker site run kube sizing link channel retention removal
+      http       | api ssh slurm attempt remote site run link channel controller
       metrics    | api slurm site controller
       cli.core   | api api.schema ssh slurm site run kube
       cli.watch  | api attempt run cli.core
-      cli.files  | api ssh slurm attempt remote run slurmjob cli.core cli.watch
+      cli.files  | api ssh slurm attempt remote run slurmjob link channel cli.core cli.watch
+      cli.storage | api ssh slurm attempt remote retention removal cli.core
       cli.exec   | api ssh slurm attempt remote run slurmjob cli.core
       cli.local  | api api.schema cli.core
       cli.submit | api api.schema container ssh slurm attempt remote site run kube cli.core cli.watch cli.files cli.local
       cli.connect | api api.schema ssh slurm attempt site kube cli.core
-      cli        | api slurm cli.core cli.exec cli.watch cli.files cli.submit cli.connect
+      cli        | api slurm cli.core cli.exec cli.watch cli.files cli.storage cli.submit cli.connect
       """
           .lines()
           .map(row -> row.split("\\|", -1))

@@ -43,7 +43,16 @@ final class Surface {
     documentedReasons().forEach(reason -> lines.add("offers reason " + reason));
     Stream.of(RunStatus.SUCCEEDED, RunStatus.FINISHED, RunStatus.STALLED, SlurmClusterStatus.READY)
         .forEach(type -> lines.add("offers condition " + type));
-    Stream.of(Api.FINALIZER, Api.RUN_ID, Api.ABANDON, Api.RERUN_OF, Api.SCRIPT_FILE, Api.CHECKOUT)
+    Stream.of(
+            Api.FINALIZER,
+            Api.RUN_ID,
+            Api.ABANDON,
+            Api.RERUN_OF,
+            Api.SCRIPT_FILE,
+            Api.CHECKOUT,
+            Api.CHANNEL,
+            Api.KEEP,
+            Api.LINK_VERSION)
         .forEach(key -> lines.add("offers metadata " + key));
     PluginParser.exitCodes().forEach(exit -> lines.add("offers exit " + exit));
     describe("trtllm-operator", new Flags().parser(Map.of()), lines);
@@ -159,7 +168,10 @@ final class Surface {
   private static Stream<String> metrics() {
     PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     ProcessMeters.register(registry, () -> true);
-    new Meters(registry).clusterSeen(new Sites.Key("team", "default"), true, Instant.EPOCH);
+    Meters meters = new Meters(registry);
+    Sites.Key cluster = new Sites.Key("team", "default");
+    meters.clusterSeen(cluster, true, Instant.EPOCH);
+    meters.channelsSeen(cluster, Map.of("nightly", Instant.EPOCH));
     return registry
         .scrape()
         .lines()

@@ -31,6 +31,15 @@ public final class Api {
   /** Names the checkout on the user's machine that {@code kubectl trtllm run --local} sent. */
   public static final String CHECKOUT = GROUP + "/checkout";
 
+  /** A label that offers a build to the channel of that name. */
+  public static final String CHANNEL = GROUP + "/channel";
+
+  /** A label that spares a run from retention and from its time to live. */
+  public static final String KEEP = GROUP + "/keep";
+
+  /** Each change of this annotation gives a run, or a cluster's channels, new links. */
+  public static final String LINK_VERSION = GROUP + "/link-version";
+
   public static final List<Class<? extends HasMetadata>> KINDS =
       List.of(SlurmCluster.class, TrtllmBuild.class, SlurmJob.class);
 

@@ -26,4 +26,9 @@ public abstract class Run<S extends RunSpec> extends OwnResource<S, RunStatus> {
   public RunStatus statusOrNew() {
     return requireNonNullElse(getStatus(), RunStatus.NEW);
   }
+
+  /** Any value but false counts, so that a slip in it loses nothing. */
+  public boolean hasKeepLabel() {
+    return !getMetadata().getLabels().getOrDefault(Api.KEEP, "false").equalsIgnoreCase("false");
+  }
 }

@@ -19,7 +19,7 @@ public interface RunSpec {
   String CANCEL = "Cancels the run. It cannot be taken back.";
   String TTL =
       "Deletes the resource this long after it finishes, once no run waits on it. Files on the"
-          + " cluster stay.";
+          + " cluster stay. It spares a channel's build, and a run with the keep label.";
 
   String CANCEL_IS_FINAL =
       "!(has(oldSelf.cancel) && oldSelf.cancel) || (has(self.cancel) && self.cancel)";

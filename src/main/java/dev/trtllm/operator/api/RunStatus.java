@@ -28,6 +28,9 @@ public record RunStatus(
     @JsonPropertyDescription("The id in the name of the run's directory.") @Nullable String runId,
     @JsonPropertyDescription("The id of the current Slurm job.") @Nullable String jobId,
     @JsonPropertyDescription("The current job's log on the cluster.") @Nullable String logPath,
+    @JsonPropertyDescription(
+            "A link to the logs, if the SlurmCluster has serveFiles. Whoever has it can read them.")
+        @Nullable String logUrl,
     @JsonPropertyDescription("When the first job started.") @Nullable Instant startTime,
     @JsonPropertyDescription("When the run ended.") @Nullable Instant completionTime,
     @JsonPropertyDescription("When Slurm expects the pending job to start.")
@@ -39,6 +42,12 @@ public record RunStatus(
     @JsonPropertyDescription("The container image that was chosen.") @Nullable Image image,
     @JsonPropertyDescription("What explains a failure.") @Nullable Failure failure,
     @JsonPropertyDescription("What a build made.") @Nullable Result result,
+    @JsonPropertyDescription(
+            "For a build with a channel label: up to 100 runs that need it to succeed and have not"
+                + " succeeded themselves. One that is deleted stays listed.")
+        List<Test> unpassedTests,
+    @JsonPropertyDescription("When the run's files were removed from the cluster, or found gone.")
+        @Nullable Instant filesRemovedTime,
     @JsonPropertyDescription("The SlurmCluster's settings as they were when the run started.")
         @Nullable InheritedSettings inherited) {
   public static final String SUCCEEDED = "Succeeded";
@@ -80,6 +89,10 @@ public record RunStatus(
   @RecordBuilder
   public record Result(
       @JsonPropertyDescription("The wheel's path on the cluster.") @Nullable String wheel,
+      @JsonPropertyDescription(
+              "A link to the wheel, if the SlurmCluster has serveFiles. Whoever has it can read the"
+                  + " logs too.")
+          @Nullable String url,
       @JsonPropertyDescription("Its SHA-256.") @Nullable String sha256,
       @JsonPropertyDescription("Its size.") @Nullable Long sizeBytes,
       @JsonPropertyDescription("The commit that was built, if the source is a git checkout.")
@@ -108,7 +121,31 @@ public record RunStatus(
     public Result {
       cudaArchitectures = Api.orEmpty(cudaArchitectures);
     }
+
+    /** Empty unless the wheel is described in full. A job wrote this, so its form is checked. */
+    public Optional<Wheel> wheelFile() {
+      return wheel == null || sha256 == null || sizeBytes == null
+          ? Optional.empty()
+          : Optional.of(new Wheel(wheel, sha256, sizeBytes))
+              .filter(
+                  file ->
+                      file.name().matches("\\w[\\w.+!-]*\\.whl")
+                          && file.sha256().matches("[0-9a-f]{64}"));
+    }
   }
+
+  /** The wheel of a {@link Result}. */
+  public record Wheel(String path, String sha256, long size) {
+    public String name() {
+      return path.substring(path.lastIndexOf('/') + 1);
+    }
+  }
+
+  /** A run that needs a build to succeed. */
+  @ResourcePart
+  public record Test(
+      @JsonPropertyDescription("Its kind and name.") String run,
+      @JsonPropertyDescription("Its resource's uid.") String uid) {}
 
   /** An entry of {@code jobs}, with what an earlier status said of it unless it is new. */
   public record JobChange(Optional<JobStatus> before, JobStatus after) {}
@@ -116,6 +153,28 @@ public record RunStatus(
   public RunStatus {
     conditions = Api.orEmpty(conditions);
     jobs = Api.orEmpty(jobs);
+    unpassedTests = Api.orEmpty(unpassedTests);
+  }
+
+  /** When the run ended, by the operator's clock. */
+  public Optional<Instant> finishedAt() {
+    return Condition.find(conditions, FINISHED)
+        .filter(Condition::holds)
+        .map(Condition::lastTransitionTime);
+  }
+
+  /** A sentence on a file of this run, such as "The wheel", that is not on the cluster. */
+  public String whyMissing(String what) {
+    return filesRemovedTime == null
+        ? what + " is no longer on the cluster, or is on a disk that the login node does not see."
+        : what
+            + " is no longer on the cluster: the run's files were removed at "
+            + filesRemovedTime
+            + ".";
+  }
+
+  public Optional<Wheel> wheel() {
+    return Optional.ofNullable(result).flatMap(Result::wheelFile);
   }
 
   public boolean hasFinished() {

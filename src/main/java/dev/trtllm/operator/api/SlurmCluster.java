@@ -1,5 +1,7 @@
 package dev.trtllm.operator.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Plural;
@@ -18,4 +20,15 @@ public final class SlurmCluster extends OwnResource<SlurmClusterSpec, SlurmClust
 
   /** Set to a new id, it asks the operator for a login with a person. */
   public static final String LOGIN_REQUEST = Api.GROUP + "/login";
+
+  /** Holds what {@code kubectl trtllm prune} asks the operator to remove. */
+  public static final String PRUNE_REQUEST = Api.GROUP + "/prune";
+
+  public SlurmClusterStatus statusOrNew() {
+    return requireNonNullElse(getStatus(), SlurmClusterStatus.NEW);
+  }
+
+  public boolean servesFiles() {
+    return Boolean.TRUE.equals(getSpec().serveFiles());
+  }
 }

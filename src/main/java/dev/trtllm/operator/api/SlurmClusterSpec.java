@@ -64,6 +64,12 @@ public record SlurmClusterSpec(
             "Set to true if the compute nodes have no internet. A Prepare job on the transfer nodes"
                 + " then downloads what each compile needs.")
         @Nullable Boolean offline,
+    @JsonPropertyDescription(
+            "Set to true to give runs and channels links to their logs and wheels, which the"
+                + " operator serves. Whoever may read a resource can then read its files.")
+        @Nullable Boolean serveFiles,
+    @JsonPropertyDescription("When to remove files from workDir. Unset, they stay for ever.")
+        @Nullable Retention retention,
     @JsonPropertyDescription("How much the operator may ask of this cluster.")
         @Nullable LoadLimits limits) {
   private static final int SSH_PORT = 22;
@@ -152,6 +158,19 @@ public record SlurmClusterSpec(
       env = Api.orEmpty(env);
     }
   }
+
+  /** How long files are kept. */
+  @ResourcePart
+  public record Retention(
+      @JsonPropertyDescription(
+              "How long a finished run keeps its logs, wheel, installation and own working"
+                  + " directory, such as 30d. The units are d, h, m for minutes, and s.")
+          @Formatted(FieldFormat.AGE)
+          @Nullable String finishedRuns,
+      @JsonPropertyDescription(
+              "How long an imported image stays after a run last used it, such as 60d.")
+          @Formatted(FieldFormat.AGE)
+          @Nullable String unusedImages) {}
 
   /** Bounds on the load that we cause. */
   @ResourcePart

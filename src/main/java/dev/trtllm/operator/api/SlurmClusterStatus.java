@@ -37,9 +37,58 @@ public record SlurmClusterStatus(
     @JsonPropertyDescription("When the SSH certificate expires, if one is used.")
         @Nullable Instant credentialExpiryTime,
     @JsonPropertyDescription("True if it takes a person to log in.") @Nullable Boolean secondFactor,
-    @JsonPropertyDescription("The latest `kubectl trtllm login`.") @Nullable LoginStatus login) {
+    @JsonPropertyDescription("The latest `kubectl trtllm login`.") @Nullable LoginStatus login,
+    @JsonPropertyDescription("The channels that this cluster's builds are labelled with, by name.")
+        List<Channel> channels,
+    @JsonPropertyDescription("The channels and their builds, in one line.")
+        @Nullable String channelSummary,
+    @JsonPropertyDescription("How links are served, if serveFiles is set.") @Nullable Links links,
+    @JsonPropertyDescription("The latest removal of files, by retention or `kubectl trtllm prune`.")
+        @Nullable Removal removal) {
   public static final String READY = "Ready";
   public static final SlurmClusterStatus NEW = SlurmClusterStatusBuilder.builder().build();
+
+  /** A name for the newest good build among those with one label. */
+  @ResourcePart
+  public record Channel(
+      @JsonPropertyDescription("The value of the builds' channel label.") String name,
+      @JsonPropertyDescription("Its build. Unset until one is good.") @Nullable String build,
+      @JsonPropertyDescription("That build's commit.") @Nullable String commit,
+      @JsonPropertyDescription("The SHA-256 of that build's wheel.") @Nullable String sha256,
+      @JsonPropertyDescription(
+              "A page for pip install --find-links, if serveFiles is set. Whoever has it can fetch"
+                  + " the wheel.")
+          @Nullable String url,
+      @JsonPropertyDescription(
+              "When its build finished. Without a build, since when it has had none.")
+          Instant updateTime,
+      @JsonPropertyDescription(
+              "Why its newest build is not the channel's, or what has gone wrong with it since.")
+          @Nullable String message) {
+    public Channel withUrl(@Nullable String link) {
+      return new Channel(name, build, commit, sha256, link, updateTime, message);
+    }
+  }
+
+  /** How links are served. */
+  @ResourcePart
+  public record Links(
+      @JsonPropertyDescription(
+              "The Service, as NAMESPACE/NAME, through which the plugin reaches them.")
+          @Nullable String service,
+      @JsonPropertyDescription(
+              "What the channels' tokens are derived from. It is as secret as they are.")
+          @Nullable String seed,
+      @JsonPropertyDescription("Why there are no links.") @Nullable String message) {}
+
+  /** What the latest removal of files did. */
+  @ResourcePart
+  public record Removal(
+      @JsonPropertyDescription("When it ended.") Instant time,
+      @JsonPropertyDescription("What was removed.") String message,
+      @JsonPropertyDescription("What could not be removed, and why.") @Nullable String problem,
+      @JsonPropertyDescription("The id of the last `kubectl trtllm prune` that was carried out.")
+          @Nullable String request) {}
 
   /** One partition. */
   @ResourcePart
@@ -109,6 +158,11 @@ public record SlurmClusterStatus(
     qos = Api.orEmpty(qos);
     limits = Api.orEmpty(limits);
     sbatchVariables = Api.orEmpty(sbatchVariables);
+    channels = Api.orEmpty(channels);
+  }
+
+  public Optional<Channel> channel(String name) {
+    return channels.stream().filter(channel -> channel.name().equals(name)).findFirst();
   }
 
   /** Where a job goes that names these partitions, or with null names none. */

@@ -35,6 +35,13 @@ public record WorkDirLayout(String root) {
     return root + "/images";
   }
 
+  /**
+   * An empty file whose time says when a run of this namespace last asked for an imported image.
+   */
+  public String imageUse(String namespace, String imageFile) {
+    return root + "/uses/" + namespace + imageFile.substring(imageFile.lastIndexOf('/'));
+  }
+
   public String gitMirrors() {
     return root + "/git";
   }

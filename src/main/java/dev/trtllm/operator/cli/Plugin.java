@@ -15,6 +15,8 @@ import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.exec.ExecCommand;
 import dev.trtllm.operator.cli.files.DownloadCommand;
 import dev.trtllm.operator.cli.files.LogsCommand;
+import dev.trtllm.operator.cli.storage.DuCommand;
+import dev.trtllm.operator.cli.storage.PruneCommand;
 import dev.trtllm.operator.cli.submit.ControlCommand;
 import dev.trtllm.operator.cli.submit.RerunCommand;
 import dev.trtllm.operator.cli.submit.RunCommand;
@@ -58,6 +60,8 @@ public final class Plugin {
           entry("cancel", ControlCommand.Cancel.class),
           entry("hold", ControlCommand.Hold.class),
           entry("release", ControlCommand.Release.class),
+          entry("du", DuCommand.class),
+          entry("prune", PruneCommand.class),
           entry("capacity", CapacityCommand.class),
           entry("doctor", DoctorCommand.class));
 

@@ -21,7 +21,6 @@ import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
-import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import java.time.Duration;
 import java.time.Instant;
@@ -42,19 +41,21 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
 
   private final ReconcilerServices shared;
   private final ClusterLogins logins;
+  private final ClusterSharing sharing;
   private final Duration fileLag;
   private final WakeupSource<SlurmCluster> health = new WakeupSource<>("health");
 
   ClusterReconciler(ReconcilerServices shared, Duration fileLag) {
     this.shared = shared;
     this.logins = new ClusterLogins(shared);
+    this.sharing = new ClusterSharing(shared);
     this.fileLag = fileLag;
   }
 
   @Override
   public List<EventSource<?, SlurmCluster>> prepareEventSources(
       EventSourceContext<SlurmCluster> context) {
-    shared.clusters().register(context.getPrimaryCache()::get);
+    shared.clusters().register(context.getPrimaryCache(), health::propagateEvent);
     return List.of(health);
   }
 
@@ -66,6 +67,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
     try {
       if (context.isPrimaryResourceDeleted()) {
         logins.remove(key);
+        sharing.remove(key);
         shared.sites().remove(key);
         shared.clusters().update(key, null);
         shared.listener().clusterGone(key);
@@ -87,7 +89,8 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
               key,
               deleting ? cluster : ResourceWrites.metadata(cluster, true, Map.of(), context),
               context);
-      return UpdateControl.<SlurmCluster>noUpdate().rescheduleAfter(nextLook(status, deleting));
+      return UpdateControl.<SlurmCluster>noUpdate()
+          .rescheduleAfter(sharing.nextLook(key, nextLook(status, deleting)));
     } catch (KubernetesClientException e) {
       return ResourceWrites.afterFailure(e);
     }
@@ -131,9 +134,11 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
     Optional<Site> site = shared.sites().find(key);
     Health state = site.map(Site::health).orElse(Health.UNCHECKED);
     ClusterReport report = new ClusterReport(cluster, state, objection);
-    SlurmClusterStatus before = requireNonNullElse(cluster.getStatus(), SlurmClusterStatus.NEW);
+    SlurmClusterStatus before = cluster.statusOrNew();
     SlurmClusterStatus status =
-        SlurmClusterStatusBuilder.builder(report.status(Instant.now())).login(login).build();
+        sharing.addTo(
+            SlurmClusterStatusBuilder.builder(report.status(Instant.now())).login(login).build(),
+            cluster);
     shared.clusters().update(key, report.forRuns(status));
     shared
         .listener()
@@ -146,6 +151,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
     if (!status.equals(before)) {
       cluster.setStatus(status);
       ResourceWrites.status(cluster, context);
+      sharing.announce(cluster, before);
       boolean news =
           Condition.find(before.conditions(), ready.type())
               .filter(old -> old.reason().equals(ready.reason()))
@@ -168,7 +174,7 @@ final class ClusterReconciler implements Reconciler<SlurmCluster> {
   }
 
   private void wake(Sites.Key key) {
-    health.propagateEvent(new ResourceID(key.name(), key.namespace()));
+    shared.clusters().wake(key);
   }
 
   /** If the Secret is unusable, the site goes on with the last credentials that it was given. */

@@ -1,7 +1,5 @@
 package dev.trtllm.operator.controller;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.InheritedSettings;
@@ -28,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem objection) {
   SlurmClusterStatus status(Instant now) {
-    SlurmClusterStatus before = requireNonNullElse(cluster.getStatus(), SlurmClusterStatus.NEW);
+    SlurmClusterStatus before = cluster.statusOrNew();
     long generation = cluster.getMetadata().getGeneration();
     SiteProblem trouble = objection != null ? objection : troubleOfSite();
     SlurmConfig config = health.config();
@@ -136,7 +134,13 @@ record ClusterReport(SlurmCluster cluster, Health health, @Nullable SiteProblem 
                         cluster.getMetadata().getName(), trouble.reason(), trouble.message()),
                 trouble.needsPerson()),
         health.watching(),
-        // Otherwise each prompt would wake every run.
-        SlurmClusterStatusBuilder.builder(status).login(null).build());
+        // Otherwise each prompt, and each move of a channel, would wake every run.
+        SlurmClusterStatusBuilder.builder(status)
+            .login(null)
+            .channels(List.of())
+            .channelSummary(null)
+            .links(null)
+            .removal(null)
+            .build());
   }
 }

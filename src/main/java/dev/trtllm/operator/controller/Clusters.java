@@ -9,10 +9,15 @@ import dev.trtllm.operator.run.StatusSummary;
 import dev.trtllm.operator.site.Sites;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
+import io.javaoperatorsdk.operator.processing.event.source.IndexerResourceCache;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the SlurmCluster reconciler last found, for the runs to read. */
@@ -20,7 +25,9 @@ final class Clusters {
   private final Map<Sites.Key, Entry> entries = new ConcurrentHashMap<>();
   private final Map<RunKey, Sites.Key> starting = new ConcurrentHashMap<>();
   private final RunIndex runs;
-  private Function<ResourceID, Optional<SlurmCluster>> cache = id -> Optional.empty();
+  private volatile Function<ResourceID, Optional<SlurmCluster>> cache = id -> Optional.empty();
+  private volatile Supplier<Stream<SlurmCluster>> listing = Stream::empty;
+  private volatile Consumer<ResourceID> wake = id -> {};
 
   /**
    * One cluster. A run that has started may go on where a new one may not, as after the Secret is
@@ -32,8 +39,30 @@ final class Clusters {
     this.runs = runs;
   }
 
-  void register(Function<ResourceID, Optional<SlurmCluster>> informer) {
-    cache = informer;
+  void register(IndexerResourceCache<SlurmCluster> informer, Consumer<ResourceID> wakeReconciler) {
+    cache = informer::get;
+    listing = informer::list;
+    wake = wakeReconciler;
+  }
+
+  Optional<SlurmCluster> find(Sites.Key key) {
+    return cache.apply(new ResourceID(key.name(), key.namespace()));
+  }
+
+  List<SlurmCluster> all() {
+    return listing.get().toList();
+  }
+
+  /** The run's SlurmCluster, unless that now leads to another account's files than the run's. */
+  Optional<SlurmCluster> of(Run<?> run) {
+    InheritedSettings own = run.statusOrNew().inherited();
+    return find(ClusterKeys.of(run))
+        .filter(
+            cluster -> own == null || own.hasAccountOf(InheritedSettings.from(cluster.getSpec())));
+  }
+
+  void wake(Sites.Key key) {
+    wake.accept(new ResourceID(key.name(), key.namespace()));
   }
 
   void update(Sites.Key key, @Nullable Entry entry) {
@@ -60,7 +89,7 @@ final class Clusters {
 
   ClusterFacts factsFor(Run<?> run) {
     Sites.Key key = ClusterKeys.of(run);
-    Optional<SlurmCluster> resource = cache.apply(new ResourceID(key.name(), key.namespace()));
+    Optional<SlurmCluster> resource = find(key);
     if (resource.isEmpty()) {
       return unusable(
           null,

@@ -8,6 +8,7 @@ import dev.trtllm.operator.api.SlurmJob;
 import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.kube.Planner;
 import dev.trtllm.operator.kube.Secrets;
+import dev.trtllm.operator.link.StatusLinks;
 import dev.trtllm.operator.run.Lifecycle;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.site.Sites;
@@ -53,19 +54,29 @@ public final class Controllers implements Closeable {
     }
   }
 
-  public Controllers(KubernetesClient client, Sites sites, Listener listener, Duration fileLag) {
+  public Controllers(
+      KubernetesClient client,
+      Sites sites,
+      Listener listener,
+      StatusLinks links,
+      Duration fileLag,
+      Duration channelDelay) {
     RunIndex runs = new RunIndex();
     RunLocks locks = new RunLocks(() -> heldLocks(runs), runs::wake);
+    Clusters clusters = new Clusters(runs);
     this.shared =
         new ReconcilerServices(
             sites,
             runs,
-            new Clusters(runs),
+            clusters,
             locks,
             new ReconcileLimiter(THREADS - RESERVED_THREADS, runs::wake),
             new Secrets(client),
             new Events(client),
             listener,
+            links,
+            new ChannelSync(runs, clusters, channelDelay),
+            new Removals(client, sites, runs, clusters),
             new CountDownLatch(1));
     this.fileLag = fileLag;
   }
@@ -79,8 +90,14 @@ public final class Controllers implements Closeable {
     shared.cachesFull().countDown();
   }
 
+  /** Of use only once {@link #start} has returned. */
+  public ResourceCache cache() {
+    return new ResourceCache(shared);
+  }
+
   @Override
   public void close() {
+    shared.removals().close();
     shared.events().close();
   }
 
@@ -107,7 +124,7 @@ public final class Controllers implements Closeable {
         });
   }
 
-  /** Annotations count, for abandoning a run; our own status writes do not. */
+  /** Annotations and labels count, as for abandoning a run; our own status writes do not. */
   private static boolean isUsersChange(HasMetadata after, HasMetadata before) {
     ObjectMeta now = after.getMetadata();
     ObjectMeta then = before.getMetadata();
@@ -115,6 +132,7 @@ public final class Controllers implements Closeable {
         && Objects.equals(now.getGeneration(), then.getGeneration())
         && Objects.equals(now.getDeletionTimestamp(), then.getDeletionTimestamp())
         && now.getAnnotations().equals(then.getAnnotations())
+        && now.getLabels().equals(then.getLabels())
         && now.getFinalizers().equals(then.getFinalizers()));
   }
 

@@ -4,6 +4,7 @@ import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.site.Sites;
 import java.time.Instant;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Hears what the reconcilers see and do. Only the leader reconciles, so only it hears. */
@@ -21,6 +22,9 @@ public interface Listener {
 
   /** Whether the cluster answers; null while that is being found out. */
   void clusterSeen(Sites.Key key, @Nullable Boolean up, @Nullable Instant credentialExpiry);
+
+  /** The cluster's channels, each with the time since which it has had no newer good build. */
+  void channelsSeen(Sites.Key key, Map<String, Instant> updateTimes);
 
   void clusterGone(Sites.Key key);
 }

@@ -1,6 +1,7 @@
 package dev.trtllm.operator.controller;
 
 import dev.trtllm.operator.kube.Secrets;
+import dev.trtllm.operator.link.StatusLinks;
 import dev.trtllm.operator.site.Sites;
 import java.util.concurrent.CountDownLatch;
 
@@ -18,4 +19,7 @@ record ReconcilerServices(
     Secrets secrets,
     Events events,
     Listener listener,
+    StatusLinks links,
+    ChannelSync channels,
+    Removals removals,
     CountDownLatch cachesFull) {}

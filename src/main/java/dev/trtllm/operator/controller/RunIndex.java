@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
+import dev.trtllm.operator.api.RunName;
+import dev.trtllm.operator.api.TrtllmBuild;
+import dev.trtllm.operator.channel.RunGraph;
 import dev.trtllm.operator.site.Sites;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.IndexerResourceCache;
@@ -19,6 +22,7 @@ import java.util.function.Predicate;
 final class RunIndex {
   private static final String BY_CLUSTER = "cluster";
   private static final String BY_PARENT = "parent";
+  private static final String WITH_CHANNEL = "channel";
 
   private final Map<RunKind, Source<?>> sources = new ConcurrentHashMap<>();
 
@@ -32,14 +36,15 @@ final class RunIndex {
     cache.addIndexer(
         BY_PARENT,
         run ->
-            isOpen(run)
-                ? run.getSpec().after().stream()
-                    .map(
-                        after ->
-                            new RunKey(run.getMetadata().getNamespace(), after.parent()).toString())
-                    .distinct()
-                    .toList()
-                : List.of());
+            run.getSpec().after().stream()
+                .map(
+                    after ->
+                        new RunKey(run.getMetadata().getNamespace(), after.parent()).toString())
+                .distinct()
+                .toList());
+    cache.addIndexer(
+        WITH_CHANNEL,
+        run -> hasChannel(run) ? List.of(run.getMetadata().getNamespace()) : List.of());
     sources.put(kind, new Source<>(cache, wake));
   }
 
@@ -57,11 +62,33 @@ final class RunIndex {
     return lookUp(BY_PARENT, parent.toString(), RunIndex::isOpen);
   }
 
-  List<Run<?>> unfinished() {
-    return sources.values().stream()
-        .<Run<?>>flatMap(source -> source.cache().list())
-        .filter(RunIndex::isOpen)
+  /** The builds of a namespace that have a channel label. */
+  List<TrtllmBuild> withChannel(String namespace) {
+    return lookUp(WITH_CHANNEL, namespace, RunIndex::hasChannel).stream()
+        .map(TrtllmBuild.class::cast)
         .toList();
+  }
+
+  RunGraph graph(String namespace) {
+    return new RunGraph() {
+      @Override
+      public Optional<Run<?>> find(RunName name) {
+        return RunIndex.this.find(new RunKey(namespace, name));
+      }
+
+      @Override
+      public List<Run<?>> after(RunName parent) {
+        return lookUp(BY_PARENT, new RunKey(namespace, parent).toString(), any -> true);
+      }
+    };
+  }
+
+  List<Run<?>> all() {
+    return sources.values().stream().<Run<?>>flatMap(source -> source.cache().list()).toList();
+  }
+
+  List<Run<?>> unfinished() {
+    return all().stream().filter(RunIndex::isOpen).toList();
   }
 
   void wake(RunKey key) {
@@ -87,6 +114,10 @@ final class RunIndex {
 
   private static boolean isOpen(Run<?> run) {
     return !run.statusOrNew().hasFinished();
+  }
+
+  private static boolean hasChannel(Run<?> run) {
+    return run instanceof TrtllmBuild build && build.channel().isPresent();
   }
 
   private static boolean needsCluster(Run<?> run) {

@@ -5,14 +5,13 @@ import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
-import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.api.RunStatus;
-import dev.trtllm.operator.api.schema.FieldFormat;
+import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.attempt.DesiredAttempt;
-import dev.trtllm.operator.attempt.Observation;
 import dev.trtllm.operator.kube.Planner;
 import dev.trtllm.operator.run.ClusterFacts;
 import dev.trtllm.operator.run.Decision;
+import dev.trtllm.operator.run.DecisionBuilder;
 import dev.trtllm.operator.run.Facts;
 import dev.trtllm.operator.run.Lifecycle;
 import dev.trtllm.operator.run.NewerVersionValues;
@@ -30,7 +29,6 @@ import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,6 +38,9 @@ import org.slf4j.MDC;
 
 /** Reconciles runs of one kind. It never waits on SSH: the site's tracker wakes it with news. */
 class RunReconciler<P extends Run<?>> implements Reconciler<P> {
+  /** For a wait on another of our threads, which takes a moment. */
+  private static final Duration SOON = Duration.ofMillis(500);
+
   private final RunKind kind;
   private final ReconcilerServices shared;
   private final WakeupSource<P> news = new WakeupSource<>("slurm");
@@ -81,7 +82,8 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     }
     try (MDC.MDCCloseable job = MDC.putCloseable("jobId", run.statusOrNew().jobId())) {
       shared.clusters().enter(run);
-      Duration recheck = advance(key, run, context);
+      Duration recheck =
+          !isUrgent(run) && shared.removals().holdsBack(run) ? SOON : advance(key, run, context);
       return recheck == null
           ? UpdateControl.noUpdate()
           : UpdateControl.<P>noUpdate().rescheduleAfter(recheck);
@@ -114,7 +116,10 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     InheritedSettings inherited = cluster.settingsOf(before);
     Plan plan = inherited == null ? null : Planner.plan(run.getSpec(), identity, inherited);
 
-    Decision decision = decide(key, run, plan, gather(key, run, identity, cluster, plan, tracker));
+    Decision decision =
+        withSharing(
+            run,
+            decide(key, run, plan, RunFacts.gather(shared, run, identity, cluster, plan, tracker)));
     DesiredAttempt desired = decision.desired();
     if (run.isMarkedForDeletion()
         && desired != null
@@ -134,6 +139,7 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
       announce(key, run, before);
     }
     shared.listener().runSeen(key, run);
+    shared.channels().runSeen(run);
 
     // Only now, with the intent on record, may anything happen on the cluster.
     takeTurn(key, decision);
@@ -170,78 +176,27 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
       tracker.ifPresent(
           jobs -> decision.status().lastJob().map(plan::leftovers).ifPresent(jobs::discard));
     }
+    if (shared.channels().awaitsRecord(run)) {
+      return SOON;
+    }
     if (!CleanUp.keepsFinalizer(decision.status(), removal, run.isMarkedForDeletion(), cluster)) {
       run = ResourceWrites.metadata(run, false, Map.of(), context);
     }
-    if (decision.expired() && !run.isMarkedForDeletion() && shared.runs().after(key).isEmpty()) {
+    if (decision.expired()
+        && !run.isMarkedForDeletion()
+        && !run.hasKeepLabel()
+        && shared.runs().after(key).isEmpty()
+        && !shared.channels().needs(run)) {
       ResourceWrites.delete(run, context);
     }
     return decision.recheck();
   }
 
-  private Facts gather(
-      RunKey key,
-      P run,
-      RunIdentity identity,
-      ClusterFacts cluster,
-      @Nullable Plan plan,
-      Optional<JobTracker> tracker) {
-    RunStatus status = run.statusOrNew();
-    Map<String, Observation> observations = new HashMap<>();
-    tracker.ifPresent(
-        jobs ->
-            status
-                .jobs()
-                .forEach(job -> observations.put(job.directory(), jobs.observe(job.directory()))));
-    boolean inSlurm =
-        status
-                .currentJob()
-                .map(job -> observations.getOrDefault(job.directory(), Observation.NOTHING))
-                .filter(job -> job.outcome() == null)
-                .isPresent()
-            && status.jobId() != null;
-    Map<String, Map<String, String>> secrets = new HashMap<>();
-    if (plan != null && !status.hasFinished() && !inSlurm) {
-      plan.secretNames().stream()
-          .filter(name -> FieldFormat.RESOURCE_NAME.objection(name).isEmpty())
-          .forEach(
-              name ->
-                  shared
-                      .secrets()
-                      .read(key.namespace(), name)
-                      .ifPresent(data -> secrets.put(name, data)));
-    }
-    // Each is read once, so that a parent cannot vanish in the middle of a decision.
-    Map<RunName, Optional<Facts.Peer>> peers = new HashMap<>();
-    return new Facts(
-        identity,
-        run.isMarkedForDeletion(),
-        Boolean.parseBoolean(run.getMetadata().getAnnotations().get(Api.ABANDON)),
-        run.unknownValues(),
-        cluster,
-        observations,
-        tracker.map(jobs -> jobs.findings(key.toString())).orElse(Map.of()),
-        secrets,
-        name ->
-            peers.computeIfAbsent(
-                name,
-                same ->
-                    shared
-                        .runs()
-                        .find(new RunKey(key.namespace(), name))
-                        .flatMap(
-                            peer ->
-                                Facts.Peer.of(
-                                    peer.getSpec(),
-                                    peer.statusOrNew(),
-                                    peer.isMarkedForDeletion()))),
-        shared.locks().of(key));
-  }
-
   /** A run that needs a turn asks for it, and if that is granted at once, decides again. */
   private Decision decide(RunKey key, P run, @Nullable Plan plan, Facts facts) {
     Instant now = Instant.now();
-    Decision decision = Lifecycle.decide(run.getSpec(), plan, run.statusOrNew(), facts, now);
+    RunStatus status = shared.removals().statusOf(run);
+    Decision decision = Lifecycle.decide(run.getSpec(), plan, status, facts, now);
     String lock = decision.lock();
     if (lock == null || decision.desired() != null) {
       return decision;
@@ -249,7 +204,18 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     Facts.Turn turn = shared.locks().ask(key, lock, facts.run().created());
     return turn.equals(facts.turn())
         ? decision
-        : Lifecycle.decide(run.getSpec(), plan, run.statusOrNew(), facts.with(turn), now);
+        : Lifecycle.decide(run.getSpec(), plan, status, facts.with(turn), now);
+  }
+
+  /** Adds what the status says for others' sake: its links, and a channel's record of tests. */
+  private Decision withSharing(P run, Decision decision) {
+    if (decision.status().equals(RunStatus.NEW)) {
+      return decision;
+    }
+    boolean served = shared.clusters().of(run).filter(SlurmCluster::servesFiles).isPresent();
+    return DecisionBuilder.builder(decision)
+        .status(shared.links().addTo(shared.channels().addTo(decision.status(), run), run, served))
+        .build();
   }
 
   private void takeTurn(RunKey key, Decision decision) {
@@ -295,6 +261,8 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     shared.locks().leave(key);
     shared.slots().leave(key);
     shared.listener().runGone(key);
+    shared.channels().runGone(run);
+    shared.removals().runGone(run);
     shared.runs().wake(shared.runs().after(key));
     wakeParents(key, run);
   }

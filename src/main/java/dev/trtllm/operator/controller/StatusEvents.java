@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.controller.Events.Notice;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,7 +13,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
-/** The Events that a change of a run's status is worth. */
+/** The Events that a change of a status is worth. */
 final class StatusEvents {
   /** These last a moment, and the Event that follows says more. */
   private static final Set<String> PASSING =
@@ -32,6 +33,42 @@ final class StatusEvents {
               phase == Phase.FAILED || after.needsPerson(),
               reason,
               requireNonNullElse(after.message(), reason)));
+    }
+    if (after.filesRemovedTime() != null && before.filesRemovedTime() == null) {
+      notices.add(
+          new Notice(false, "FilesRemoved", "Its files have been removed from the cluster."));
+    }
+    return notices;
+  }
+
+  /** Those about a cluster's channels, links and removals. */
+  static List<Notice> between(SlurmClusterStatus before, SlurmClusterStatus after) {
+    List<Notice> notices = new ArrayList<>();
+    for (SlurmClusterStatus.Channel channel : after.channels()) {
+      if (!before
+          .channel(channel.name())
+          .map(SlurmClusterStatus.Channel::build)
+          .equals(Optional.ofNullable(channel.build()))) {
+        notices.add(
+            new Notice(
+                channel.build() == null,
+                "ChannelMoved",
+                "Channel %s now has %s."
+                    .formatted(
+                        channel.name(),
+                        channel.build() == null ? "no build" : "build " + channel.build())));
+      }
+    }
+    SlurmClusterStatus.Links links = after.links();
+    if (links != null && links.message() != null && !links.equals(before.links())) {
+      notices.add(new Notice(true, "FilesNotServed", links.message()));
+    }
+    SlurmClusterStatus.Removal removal = after.removal();
+    if (removal != null && !removal.equals(before.removal())) {
+      notices.add(
+          removal.problem() == null
+              ? new Notice(false, "FilesRemoved", removal.message())
+              : new Notice(true, "RemovalFailed", removal.message() + " " + removal.problem()));
     }
     return notices;
   }

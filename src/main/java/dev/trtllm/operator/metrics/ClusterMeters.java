@@ -1,10 +1,14 @@
 package dev.trtllm.operator.metrics;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.trtllm.operator.site.SiteListener;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Whether one SlurmCluster answers, and the load that we put on it. */
@@ -17,6 +21,8 @@ final class ClusterMeters implements SiteListener {
   /** Begins at the present, so that a cluster whose first round never ends shows too. */
   private volatile long watchedAt = Instant.now().getEpochSecond();
 
+  private volatile Map<String, Instant> channelTimes = Map.of();
+  private final Map<String, Gauge> channelGauges = new HashMap<>();
   private @Nullable Gauge upGauge;
   private @Nullable Gauge expiryGauge;
 
@@ -58,6 +64,26 @@ final class ClusterMeters implements SiteListener {
     } else if (credentialExpiry == null && expiryGauge != null) {
       series.remove(expiryGauge);
       expiryGauge = null;
+    }
+  }
+
+  synchronized void channelsSeen(Map<String, Instant> updateTimes) {
+    for (String gone : List.copyOf(channelGauges.keySet())) {
+      if (!updateTimes.containsKey(gone)) {
+        series.remove(requireNonNull(channelGauges.remove(gone)));
+      }
+    }
+    channelTimes = updateTimes;
+    for (String channel : updateTimes.keySet()) {
+      channelGauges.computeIfAbsent(
+          channel,
+          name ->
+              series.gauge(
+                  "trtllm.channel.update.timestamp.seconds",
+                  "When the channel's build finished, or since when it has had none",
+                  () -> channelTimes.getOrDefault(name, Instant.now()).getEpochSecond(),
+                  "channel",
+                  name));
     }
   }
 

@@ -71,6 +71,11 @@ public final class Meters implements Listener {
   }
 
   @Override
+  public synchronized void channelsSeen(Sites.Key key, Map<String, Instant> updateTimes) {
+    cluster(key).channelsSeen(updateTimes);
+  }
+
+  @Override
   public synchronized void clusterGone(Sites.Key key) {
     OfCluster gone = clusters.remove(key);
     if (gone != null) {

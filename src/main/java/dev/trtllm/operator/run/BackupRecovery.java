@@ -1,5 +1,6 @@
 package dev.trtllm.operator.run;
 
+import dev.trtllm.operator.api.FailureReason;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.attempt.FileCheck;
 import dev.trtllm.operator.text.KeyValues;
@@ -38,6 +39,12 @@ final class BackupRecovery {
 
   static Optional<JobStatus> lastJob(String runDirectory, Facts facts) throws PlanStopped {
     FileCheck.Findings found = facts.look(new FileCheck(LAST_ATTEMPT, List.of(runDirectory)));
+    if (found.has("removed")) {
+      throw PlanStopped.failing(
+          FailureReason.OUTCOME_UNKNOWN,
+          "The run had ended, and its files have been removed from the cluster since.",
+          "Nothing is left that says how it ended, and nothing was submitted.");
+    }
     Long attempt = KeyValues.number(found.values(), "attempt");
     if (attempt == null || !found.get("step").matches("[A-Z][A-Za-z]+") || !found.has("cluster")) {
       return Optional.empty();

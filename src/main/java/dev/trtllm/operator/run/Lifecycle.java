@@ -3,7 +3,6 @@ package dev.trtllm.operator.run;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.RunSpec;
@@ -301,12 +300,10 @@ public final class Lifecycle {
     Integer ttl = spec.ttlSecondsAfterFinished();
     // By our own clock: the completion time is by the cluster's, which can be minutes off.
     Optional<Duration> left =
-        Condition.find(status.conditions(), RunStatus.FINISHED)
-            .filter(finished -> ttl != null)
-            .map(
-                finished ->
-                    Duration.between(
-                        now, finished.lastTransitionTime().plusSeconds(requireNonNull(ttl))));
+        status
+            .finishedAt()
+            .filter(end -> ttl != null)
+            .map(end -> Duration.between(now, end.plusSeconds(requireNonNull(ttl))));
     boolean expired = left.filter(time -> time.isNegative() || time.isZero()).isPresent();
     return waiting(status).recheck(expired ? RESYNC : left.orElse(null)).expired(expired).build();
   }

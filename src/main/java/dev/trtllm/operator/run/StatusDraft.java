@@ -205,6 +205,7 @@ final class StatusDraft {
         .image(last.flatMap(StatusDraft::image).orElse(null))
         .failure(failure)
         .result(result)
+        .filesRemovedTime(before.filesRemovedTime())
         .inherited(jobs.isEmpty() ? null : settings)
         .build();
   }

@@ -27,6 +27,8 @@ public final class Site implements Closeable {
   /** The shell must outwait the time-out that it puts on Slurm's commands. */
   private static final Duration SHELL_MARGIN = Duration.ofSeconds(10);
 
+  private static final Duration AWAITING_LOGIN = Duration.ofSeconds(10);
+
   private final Wakeup watchWakeup = new Wakeup();
   private final Wakeup submitWakeup = new Wakeup();
   private final JobTracker tracker = new JobTracker(InstantSource.system(), watchWakeup::signal);
@@ -91,6 +93,26 @@ public final class Site implements Closeable {
   public void logIn(LoginRequest request) {
     requests.add(request);
     watchWakeup.signal();
+  }
+
+  /** Waits a little for a login, if the site has dropped an idle connection. */
+  public SiteFiles files() throws IOException, InterruptedException {
+    Instant deadline = Instant.now().plus(AWAITING_LOGIN);
+    while (true) {
+      SiteConnection link = login.link();
+      if (link != null && link.isAlive()) {
+        return link.forFiles();
+      }
+      SiteProblem trouble = health().trouble();
+      if (closed || trouble != null || Instant.now().isAfter(deadline)) {
+        throw new IOException(
+            "the operator is not logged in to the cluster"
+                + (trouble == null ? "" : " (" + trouble.reason() + ")"));
+      }
+      monitor.demandConnection();
+      watchWakeup.signal();
+      Thread.sleep(100);
+    }
   }
 
   void start() {

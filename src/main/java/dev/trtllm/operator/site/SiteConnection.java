@@ -3,6 +3,7 @@ package dev.trtllm.operator.site;
 import static java.util.Objects.requireNonNull;
 
 import dev.trtllm.operator.remote.RemoteWorkDir;
+import dev.trtllm.operator.remote.ServedFiles;
 import dev.trtllm.operator.remote.WorkDir;
 import dev.trtllm.operator.slurm.ClusterInventory;
 import dev.trtllm.operator.slurm.SlurmCommands;
@@ -31,6 +32,7 @@ final class SiteConnection implements Closeable {
   private final Duration slurmTimeout;
   private final WorkDir watchedFiles;
   private final WorkDir submittedFiles;
+  private final ServedFiles servedFiles;
   private volatile @Nullable SlurmConfig config;
 
   /** What a probe found. Without a config, nothing can be asked over this link. */
@@ -44,6 +46,7 @@ final class SiteConnection implements Closeable {
     this.slurmTimeout = slurmTimeout;
     this.watchedFiles = files(connection.firstShell(), settings, slurmTimeout);
     this.submittedFiles = files(connection.secondShell(), settings, slurmTimeout);
+    this.servedFiles = new ServedFiles(connection);
   }
 
   private static WorkDir files(Shell shell, SiteSettings settings, Duration timeout) {
@@ -81,6 +84,13 @@ final class SiteConnection implements Closeable {
 
   Optional<ClusterClient> forSubmitting() {
     return cluster(connection.secondShell(), submittedFiles);
+  }
+
+  /** Logs can be read while Slurm is down, and its name is then empty. */
+  SiteFiles forFiles() {
+    String name = Optional.ofNullable(config).map(SlurmConfig::clusterName).orElse("");
+    return new SiteFiles(
+        servedFiles, connection.thirdShell(), slurm(connection.thirdShell(), name), name);
   }
 
   /** Empty also where the connection was lost before it could tell. */

@@ -41,6 +41,7 @@ final class SiteMonitor {
   private Instant probeDue = Instant.MIN;
   private Instant keepAliveDue = Instant.MIN;
   private int losses;
+  private volatile boolean demanded;
 
   private @Nullable SiteProblem slurmTrouble;
   private @Nullable SiteProblem diskTrouble;
@@ -71,6 +72,11 @@ final class SiteMonitor {
         Boolean.TRUE.equals(login.secondFactor()) && login.end().isBefore(Instant.MAX)
             ? login.end()
             : null);
+  }
+
+  /** Has the next step replace a connection that was dropped for being idle. For any thread. */
+  void demandConnection() {
+    demanded = true;
   }
 
   /** Whether another login could help. */
@@ -168,7 +174,8 @@ final class SiteMonitor {
   private Instant logIn(SiteSettings settings) {
     SiteConnection old = login.link();
     // The site may have dropped an idle connection, and then nothing needs another yet.
-    boolean idle = health().isReady() && tracker.isIdle(settings.limits());
+    boolean idle = !demanded && health().isReady() && tracker.isIdle(settings.limits());
+    demanded = false;
     Instant due = login.maintain(settings, idle ? probeDue : Instant.MIN);
     if (!Objects.equals(login.link(), old)) {
       slurmPause.reset();

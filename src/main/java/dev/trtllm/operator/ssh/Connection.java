@@ -3,18 +3,26 @@ package dev.trtllm.operator.ssh;
 import dev.trtllm.operator.ssh.LoginException.Kind;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import net.schmizz.sshj.connection.channel.direct.Session;
 import org.jspecify.annotations.Nullable;
 
-/** One login to a site, with two shells, so that a slow command on one does not block the other. */
+/**
+ * One login to a site, with several shells, so that a slow command on one does not block the
+ * others. Each starts when it is first used.
+ */
 public final class Connection implements Closeable {
   private final @Nullable Hop jump;
   private final Duration timeout;
   private final Lane first;
   private final Lane second;
+  private final Lane third;
+  private final StreamSessions streams;
   private volatile Instant opened = Instant.now();
   private volatile Hop hop;
   private volatile String setup;
@@ -27,6 +35,8 @@ public final class Connection implements Closeable {
     this.timeout = timeout;
     this.first = new Lane(this, timeout, false);
     this.second = new Lane(this, timeout, true);
+    this.third = new Lane(this, timeout, true);
+    this.streams = new StreamSessions(this, timeout);
   }
 
   /**
@@ -99,6 +109,7 @@ public final class Connection implements Closeable {
     setup = newSetup;
     first.outdate();
     second.outdate();
+    third.outdate();
   }
 
   /** Tells of the connection's end, even while no command runs. */
@@ -123,22 +134,56 @@ public final class Connection implements Closeable {
 
   /** Shares the first shell where the site allows one session only. */
   public Shell secondShell() {
+    return optional(second, first);
+  }
+
+  /**
+   * For work that no run waits for. Shares the second shell where the site has no more sessions.
+   */
+  public Shell thirdShell() {
+    return optional(third, secondShell());
+  }
+
+  /** A script's output from a session of its own, if one can be spared. */
+  public Optional<InputStream> stream(StreamedScript script) {
+    return streams.open(script);
+  }
+
+  private Shell optional(Lane lane, Shell otherwise) {
     return commands -> {
-      if (!second.wasRefused() && !commands.isEmpty()) {
+      if (!lane.wasRefused() && !commands.isEmpty()) {
         try {
-          if (!second.isOpen()) {
-            // After both were closed for being idle, a site's only session must go to the first.
-            first.ensureStarted();
+          if (!lane.isOpen()) {
+            startShellsBefore(lane);
           }
-          return second.run(commands);
+          return lane.run(commands);
         } catch (ShellException e) {
-          if (!second.wasRefused()) {
+          if (!lane.wasRefused()) {
             throw e;
           }
         }
       }
-      return first.run(commands);
+      return otherwise.run(commands);
     };
+  }
+
+  /**
+   * A site's few sessions must go to the shells that matter most, also after they were closed for
+   * being idle. With null, this starts them all.
+   */
+  void startShellsBefore(@Nullable Lane later) throws ShellException {
+    for (Lane lane :
+        Stream.of(first, second, third).takeWhile(each -> !each.equals(later)).toList()) {
+      try {
+        if (!lane.isOpen() && !lane.wasRefused()) {
+          lane.ensureStarted();
+        }
+      } catch (ShellException e) {
+        if (!lane.wasRefused()) {
+          throw e;
+        }
+      }
+    }
   }
 
   public boolean isAlive() {

@@ -21,6 +21,7 @@ import net.schmizz.sshj.common.Factory;
 import net.schmizz.sshj.common.KeyType;
 import net.schmizz.sshj.signature.Signature;
 import net.schmizz.sshj.signature.SignatureRSA;
+import net.schmizz.sshj.transport.cipher.Cipher;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,6 +30,11 @@ import org.slf4j.LoggerFactory;
 final class Hop implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Hop.class);
   private static final int KEEP_ALIVE_SECONDS = 30;
+
+  /**
+   * sshj reopens its window late, so it needs more than OpenSSH's 2 MiB to be as fast from afar.
+   */
+  private static final int WINDOW_BYTES = 3 << 20;
 
   private final SSHClient client = new SSHClient(config());
   private final Login login;
@@ -75,6 +81,7 @@ final class Hop implements Closeable {
       client.setTimeout(timeoutMillis);
       client.getTransport().setTimeoutMs(timeoutMillis);
       client.getConnection().setTimeoutMs(timeoutMillis);
+      client.getConnection().setWindowSize(WINDOW_BYTES);
       client.getConnection().getKeepAlive().setKeepAliveInterval(KEEP_ALIVE_SECONDS);
       if (via == null) {
         client.setSocketFactory(new AnyAddressSockets());
@@ -163,6 +170,12 @@ final class Hop implements Closeable {
         new KeyAlgorithms.Factory(
             "rsa-sha2-512-cert-v01@openssh.com", new CertifiedRsaSha512(), KeyType.RSA_CERT));
     config.setKeyAlgorithms(algorithms);
+    List<Factory.Named<Cipher>> ciphers =
+        new ArrayList<>(List.of(new JdkAesGcm(256), new JdkAesGcm(128)));
+    config.getCipherFactories().stream()
+        .filter(cipher -> !cipher.getName().contains("-gcm@"))
+        .forEach(ciphers::add);
+    config.setCipherFactories(ciphers);
     return config;
   }
 

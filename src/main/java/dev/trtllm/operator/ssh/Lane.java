@@ -24,7 +24,7 @@ final class Lane implements Shell {
   private final Connection connection;
   private final Duration timeout;
   private final boolean optional;
-  private Session.@Nullable Command channel;
+  private volatile Session.@Nullable Command channel;
   private @Nullable FramedShell shell;
   private String chatter = "";
   private volatile boolean outdated;
@@ -63,8 +63,10 @@ final class Lane implements Shell {
     return chatter;
   }
 
-  synchronized boolean isOpen() {
-    return channel != null && channel.isOpen() && !channel.isEOF();
+  /** Does not wait for a command that is under way. */
+  boolean isOpen() {
+    Session.Command current = channel;
+    return current != null && current.isOpen() && !current.isEOF();
   }
 
   boolean wasRefused() {

@@ -154,7 +154,10 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
             List.of(
                 context.inherited().workDir(),
                 file,
-                options.runtime() == ContainerOptions.RuntimeName.APPTAINER ? "any" : "squashfs"));
+                options.runtime() == ContainerOptions.RuntimeName.APPTAINER ? "any" : "squashfs",
+                file.startsWith(context.layout().images() + "/")
+                    ? context.layout().imageUse(context.run().namespace(), file)
+                    : ""));
     mounts().forEach(mount -> arguments.add(mount.source()));
     FileCheck.Findings found = facts.look(new FileCheck(CHECK, arguments));
     if (found.has("missingMount")) {
@@ -275,15 +278,18 @@ public record ImageResolver(StepContext context, ContainerOptions options) {
                         context.layout().images(),
                         shortName(image),
                         importedFor(main, facts),
-                        Sha256.prefix(image.toString(), 12),
+                        digest(image),
                         importer.extension()));
   }
 
   /** The file that says which tag stands for this image's. */
   String tagRecord(ImageReference image) {
-    return "%s/.%s-%s.tag"
-        .formatted(
-            context.layout().images(), shortName(image), Sha256.prefix(image.toString(), 12));
+    return "%s/.%s-%s.tag".formatted(context.layout().images(), shortName(image), digest(image));
+  }
+
+  /** The part of an imported image's file name that tells it from all others. */
+  public static String digest(ImageReference image) {
+    return Sha256.prefix(image.toString(), 12);
   }
 
   private String importedFor(SbatchOptions main, Facts facts) {

@@ -50,6 +50,7 @@ final class Wheel {
                 : "Took the wheel of " + reusedFrom + " as " + wheel + ".",
         new RunStatus.Result(
             wanted ? wheel : null,
+            null,
             outputs.get("sha256"),
             KeyValues.number(outputs, "sizeBytes"),
             outputs.get("commit"),

@@ -18,7 +18,7 @@ trtllm_make_partial() {
 
 # Docker would pull on the compute node. As with an import, one file serves all builds.
 trtllm_save_docker_image() {
-  local id saved
+  local id saved uses
   [[ -n $trtllm_pulled_image ]] || return 0
   id=$(docker image inspect --format '{{.Id}}' "$trtllm_pulled_image") && mkdir -p -- "$trtllm_images" || exit
   saved=$trtllm_images/docker-${id#sha256:}.tar
@@ -26,5 +26,8 @@ trtllm_save_docker_image() {
     trtllm_say "saving $trtllm_pulled_image as $saved"
     docker save "$id" >"$TRTLLM_PARTIAL/image.tar" && mv -f -- "$TRTLLM_PARTIAL/image.tar" "$saved" || exit
   fi
+  # As check-image.sh does for an import, so that retention knows who uses it.
+  uses=${trtllm_directory%/*/*} && uses=${trtllm_images%/*}/uses/${uses##*/}
+  mkdir -p -- "$uses" && touch -- "$uses/${saved##*/}"
   trtllm_report dockerImage "$id"
 }

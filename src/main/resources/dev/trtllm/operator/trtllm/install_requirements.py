@@ -149,6 +149,9 @@ def main():
                     install(target, requirements, arguments)
                 except subprocess.CalledProcessError:
                     sys.exit(3 if arguments.offline else 1)
+    # Retention reads the time of their last use from this.
+    with contextlib.suppress(OSError):
+        os.utime(target, follow_symlinks=False)
     say(f"the requirements are in {target}")
     print(target)
 

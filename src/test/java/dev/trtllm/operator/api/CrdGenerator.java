@@ -47,7 +47,11 @@ final class CrdGenerator implements CRDPostProcessor {
           column("User", "string", ".spec.ssh.user", 0),
           column("Slurm", "string", ".status.slurmVersion", 0),
           column("Age", "date", ".metadata.creationTimestamp", 0),
+          column("Channels", "string", ".status.channelSummary", 1),
           column("Message", "string", ".status.conditions[?(@.type==\"Ready\")].message", 1));
+
+  private static final CustomResourceColumnDefinition CHANNEL_COLUMN =
+      column("Channel", "string", ".metadata.labels." + Api.CHANNEL.replace(".", "\\."), 1);
 
   private record Kind(Class<?> spec, String description, String specDescription) {}
 
@@ -84,7 +88,13 @@ final class CrdGenerator implements CRDPostProcessor {
     Kind kind = KINDS.get(crd.getSpec().getNames().getKind());
     boolean isRun = RunSpec.class.isAssignableFrom(kind.spec());
     var version = crd.getSpec().getVersions().get(0);
-    version.setAdditionalPrinterColumns(isRun ? RUN_COLUMNS : CLUSTER_COLUMNS);
+    List<CustomResourceColumnDefinition> columns =
+        new ArrayList<>(isRun ? RUN_COLUMNS : CLUSTER_COLUMNS);
+    if (kind.spec() == TrtllmBuildSpec.class) {
+      // The message stays last, as it is long.
+      columns.add(columns.size() - 1, CHANNEL_COLUMN);
+    }
+    version.setAdditionalPrinterColumns(columns);
 
     JSONSchemaProps root = version.getSchema().getOpenAPIV3Schema();
     root.setDescription(kind.description());

@@ -107,6 +107,13 @@ public enum FieldFormat {
           "\\d+:\\d+",
           "Slurm reads this as minutes:seconds, so 1:30 is 90 seconds; write 1h30m or 01:30:00"),
       never("[0:dhmDHM-]+", "0 means unlimited to Slurm; give a real limit such as 2h")),
+  AGE(
+      32,
+      must(
+          "(\\d{1,5}d)?(\\d{1,6}h)?(\\d{1,7}m)?(\\d{1,9}s)?",
+          "must be a number of days, hours, minutes or seconds, such as 30d, 12h, 90m, 45s or"
+              + " 1d12h"),
+      never("", "must not be empty; leave the field out to keep files for ever")),
   MEMORY(
       16,
       must(

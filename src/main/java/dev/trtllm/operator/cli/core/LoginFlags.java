@@ -42,7 +42,7 @@ public final class LoginFlags {
     return ssh.config;
   }
 
-  boolean insistsOnOwnLogin() {
+  public boolean insistsOnOwnLogin() {
     return user != null || ssh.identity != null;
   }
 }

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Makes the manifests of new runs: from a file, a script or an earlier run. */
@@ -124,8 +125,10 @@ public final class Manifests {
     manifest.withObjectProperty("spec").remove(List.of("cancel", "hold"));
     ObjectNode metadata =
         manifest.withObjectProperty("metadata").put("namespace", old.path("namespace").asText());
-    // Helm, Argo CD and Flux would take the copy for theirs, and prune it.
+    // Helm, Argo CD and Flux would take the copy for theirs, and prune it. A channel would take it
+    // for good, as it has no tests.
     old.path("labels").properties().stream()
+        .filter(label -> !Set.of(Api.CHANNEL, Api.KEEP).contains(label.getKey()))
         .filter(
             label ->
                 !label

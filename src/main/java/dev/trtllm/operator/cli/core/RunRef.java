@@ -3,7 +3,7 @@ package dev.trtllm.operator.cli.core;
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
-import dev.trtllm.operator.api.TrtllmBuild;
+import dev.trtllm.operator.api.RunName;
 import dev.trtllm.operator.api.schema.FieldFormat;
 import java.util.List;
 import java.util.Locale;
@@ -35,6 +35,10 @@ public record RunRef(List<RunKind> kinds, String name) {
   }
 
   public static String of(Run<?> run) {
-    return (run instanceof TrtllmBuild ? "build/" : "job/") + run.getMetadata().getName();
+    return of(run.runName());
+  }
+
+  public static String of(RunName run) {
+    return (run.kind() == RunKind.TRTLLM_BUILD ? "build/" : "job/") + run.name();
   }
 }

@@ -6,6 +6,7 @@ import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.ssh.RemoteProcess;
+import dev.trtllm.operator.ssh.StreamedScript;
 import dev.trtllm.operator.text.Printable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,11 +15,9 @@ import java.io.PrintStream;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
-import org.jspecify.annotations.Nullable;
 
 /** Joins the caller's streams to those of a script on the cluster, until that ends. */
 record Relay(Terminal terminal, Process process, String mark) {
-  private static final int NOISE_BYTES = 1 << 20;
 
   /** What a shell gives a program whose reader has gone. */
   private static final int BROKEN_PIPE = 141;
@@ -32,7 +31,7 @@ record Relay(Terminal terminal, Process process, String mark) {
     FutureTask<String> errors =
         inBackground(
             () -> copyAfter(onTerminal ? "" : mark, process.getErrorStream(), terminal.err()));
-    String noise = skipTo(mark, process.getInputStream());
+    String noise = StreamedScript.skipTo(mark, process.getInputStream());
     if (noise != null) {
       throw new Problem(
           Exit.UNREACHABLE,
@@ -85,7 +84,7 @@ record Relay(Terminal terminal, Process process, String mark) {
   /** Gives what came instead of the mark, if that never did. */
   private static String copyAfter(String mark, InputStream from, PrintStream to)
       throws IOException {
-    String noise = skipTo(mark, from);
+    String noise = StreamedScript.skipTo(mark, from);
     byte[] buffer = new byte[32 << 10];
     // checkError also flushes.
     for (int count = 0;
@@ -94,19 +93,6 @@ record Relay(Terminal terminal, Process process, String mark) {
       to.write(buffer, 0, count);
     }
     return requireNonNullElse(noise, "");
-  }
-
-  /** Null once the mark has been read; else all that came. */
-  private static @Nullable String skipTo(String mark, InputStream from) throws IOException {
-    StringBuilder noise = new StringBuilder();
-    while (noise.indexOf(mark, noise.length() - mark.length()) < 0) {
-      int next = from.read();
-      if (next < 0 || noise.length() > NOISE_BYTES) {
-        return noise.toString();
-      }
-      noise.append((char) next);
-    }
-    return null;
   }
 
   private static FutureTask<String> inBackground(Callable<String> work) {

@@ -2,6 +2,7 @@ package dev.trtllm.operator.cli.files;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.Run;
@@ -18,6 +19,7 @@ import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.core.TextFormat;
+import dev.trtllm.operator.run.LogSelection;
 import dev.trtllm.operator.slurmjob.WorkingDirectory;
 import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.ShellException;
@@ -27,6 +29,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -42,10 +45,15 @@ import picocli.CommandLine.Parameters;
       "Examples:",
       "  kubectl trtllm download blackwell -o dist",
       "  pip install \"$(kubectl trtllm download blackwell)\"",
+      "  kubectl trtllm download --channel nightly --overwrite",
       "  kubectl trtllm download train results 'logs/*.out' -o run-7"
     })
 public final class DownloadCommand implements Subcommand {
-  @Parameters(index = "0", paramLabel = RunRef.LABEL, description = "The build or the job.")
+  @Parameters(
+      index = "0",
+      arity = "0..1",
+      paramLabel = RunRef.LABEL,
+      description = "The build or the job.")
   private String name = "";
 
   @Parameters(
@@ -60,6 +68,18 @@ public final class DownloadCommand implements Subcommand {
       description = "Where to put them. Default: the current directory.")
   private Path directory = Path.of(".");
 
+  @Option(
+      names = "--channel",
+      paramLabel = "CHANNEL",
+      description = "Fetch this channel's wheel, in place of a named build's.")
+  private @Nullable String channel;
+
+  @Option(
+      names = "--cluster",
+      paramLabel = "CLUSTER",
+      description = "The channel's SlurmCluster. Default: default.")
+  private @Nullable String cluster;
+
   @Option(names = "--overwrite", description = "Replace a different file of the same name.")
   private boolean overwrite;
 
@@ -69,10 +89,16 @@ public final class DownloadCommand implements Subcommand {
       description = "Which attempt of a job that has no workingDir. Default: the latest.")
   private @Nullable Integer attempt;
 
+  @Mixin private SshOnlyFlag sshOnly = new SshOnlyFlag();
   @Mixin private LoginFlags login = new LoginFlags();
 
   @Override
   public Exit run(Session session) throws IOException, InterruptedException {
+    if (name.isEmpty() == (channel == null) || (cluster != null && channel == null)) {
+      throw Problem.usage(
+          "Name either a run, or a channel with --channel and perhaps --cluster. See `kubectl"
+              + " trtllm download --help`.");
+    }
     try {
       return paths.isEmpty() ? fetchWheel(session) : fetchFiles(session);
     } catch (ShellException | LoginException e) {
@@ -116,6 +142,12 @@ public final class DownloadCommand implements Subcommand {
                                     RunRef.of(run),
                                     attempt == null ? "" : "Attempt " + attempt + " of ")));
     String source = WorkingDirectory.of(slurmJob.getSpec(), job);
+    if (run.statusOrNew().filesRemovedTime() != null && source.startsWith(job.directory())) {
+      throw new Problem(
+          Exit.NOT_FOUND,
+          run.statusOrNew().whyMissing("The job's working directory")
+              + " Run it again with `kubectl trtllm rerun`.");
+    }
     List<String> relative = paths.stream().map(path -> JobDownload.relative(path, source)).toList();
     try (RemoteFiles files = new RemoteFiles(session, run, login, session.terminal()::tell)) {
       return new JobDownload(files, source, directory, session.terminal()).run(relative, overwrite);
@@ -124,10 +156,16 @@ public final class DownloadCommand implements Subcommand {
 
   private Exit fetchWheel(Session session) throws IOException, InterruptedException {
     Terminal terminal = session.terminal();
-    Run<?> run = find(session, RunKind.TRTLLM_BUILD);
-    WheelDownload download = downloadOf(run);
+    Run<?> run =
+        channel == null
+            ? find(session, RunKind.TRTLLM_BUILD)
+            : ChannelBuild.of(session, requireNonNullElse(cluster, Api.DEFAULT_CLUSTER), channel);
+    RunStatus.Wheel wheel = wheelOf(run);
+    WheelDownload download =
+        new WheelDownload(
+            wheel.path(), wheel.sha256(), wheel.size(), directory.resolve(wheel.name()));
     TransferBar bar = new TransferBar(terminal, download.size());
-    try (RemoteFiles files = new RemoteFiles(session, run, login, bar::remark)) {
+    try (RunFiles files = RunFiles.of(session, run, login, sshOnly.given, bar::remark)) {
       if (download.isDone()) {
         terminal.tell("Already there, with the right SHA-256.");
       } else if (Files.exists(download.target()) && !overwrite) {
@@ -136,8 +174,21 @@ public final class DownloadCommand implements Subcommand {
             download.target()
                 + " exists and is another file. Pass --overwrite, or choose a directory with -o.");
       } else {
+        Supplier<Problem> gone =
+            () ->
+                new Problem(
+                    Exit.NOT_FOUND,
+                    session
+                            .kube()
+                            .refresh(run)
+                            .statusOrNew()
+                            .whyMissing("The wheel " + wheel.path())
+                        + " Build it again with `kubectl trtllm rerun`.");
+        if (run.statusOrNew().filesRemovedTime() != null) {
+          throw gone.get();
+        }
         Files.createDirectories(directory);
-        download.run(files, bar);
+        download.run(offset -> files.open(run, wheel, offset).orElseThrow(gone), bar);
         terminal.tell("Fetched " + TextFormat.bytes(download.size()) + "; the SHA-256 matches.");
       }
     }
@@ -145,7 +196,7 @@ public final class DownloadCommand implements Subcommand {
     return Exit.OK;
   }
 
-  private WheelDownload downloadOf(Run<?> run) {
+  private static RunStatus.Wheel wheelOf(Run<?> run) {
     RunStatus status = run.statusOrNew();
     RunStatus.Result result = status.result();
     if (result == null
@@ -163,15 +214,13 @@ public final class DownloadCommand implements Subcommand {
           "%1$s has no wheel: %2$s. See `kubectl trtllm status %1$s`."
               .formatted(RunRef.of(run), why));
     }
-    // A job wrote these, and they are about to name a file on this machine.
-    String file = result.wheel().substring(result.wheel().lastIndexOf('/') + 1);
-    if (!file.matches("\\w[\\w.+!-]*\\.whl") || !result.sha256().matches("[0-9a-f]{64}")) {
-      throw new Problem(
-          Exit.FAILED,
-          "The result of %s does not describe a wheel. See it with `kubectl trtllm status -o yaml`."
-              .formatted(RunRef.of(run)));
-    }
-    return new WheelDownload(
-        result.wheel(), result.sha256(), result.sizeBytes(), directory.resolve(file));
+    return result
+        .wheelFile()
+        .orElseThrow(
+            () ->
+                new Problem(
+                    Exit.FAILED,
+                    "The result of %s does not describe a wheel. See it with `kubectl trtllm status -o yaml`."
+                        .formatted(RunRef.of(run))));
   }
 }

@@ -169,12 +169,12 @@ final class JobDownload {
       long bytes = all.get(first).size();
       while (end < all.size()
           && end - first < FILES_AT_ONCE
-          && bytes + all.get(end).size() <= RemoteFiles.CHUNK_BYTES) {
+          && bytes + all.get(end).size() <= RunFiles.CHUNK_BYTES) {
         bytes += all.get(end++).size();
       }
       List<RemoteEntry> some = all.subList(first, end);
-      List<Optional<RemoteFiles.Chunk>> whole =
-          bytes > RemoteFiles.CHUNK_BYTES
+      List<Optional<RunFiles.Chunk>> whole =
+          bytes > RunFiles.CHUNK_BYTES
               ? List.of(Optional.empty())
               : files.read(some.stream().map(entry -> span(entry, 0)).toList());
       for (int i = 0; i < some.size(); i++) {
@@ -184,7 +184,7 @@ final class JobDownload {
     }
   }
 
-  private void save(RemoteEntry entry, Optional<RemoteFiles.Chunk> whole, TransferBar bar)
+  private void save(RemoteEntry entry, Optional<RunFiles.Chunk> whole, TransferBar bar)
       throws IOException, InterruptedException {
     Path place = requireNonNull(wanted.get(entry));
     try (FileChannel part = target.openPart(place, entry)) {
@@ -220,7 +220,7 @@ final class JobDownload {
       throws IOException, InterruptedException {
     done += part.position(part.size()).position();
     while (part.position() < entry.size()) {
-      Optional<RemoteFiles.Chunk> chunk = files.read(List.of(span(entry, part.position()))).get(0);
+      Optional<RunFiles.Chunk> chunk = files.read(List.of(span(entry, part.position()))).get(0);
       if (chunk.isEmpty() || append(part, chunk.get(), bar) == 0) {
         return false;
       }
@@ -235,8 +235,7 @@ final class JobDownload {
     return grew || entry.equals(now);
   }
 
-  private int append(FileChannel part, RemoteFiles.Chunk chunk, TransferBar bar)
-      throws IOException {
+  private int append(FileChannel part, RunFiles.Chunk chunk, TransferBar bar) throws IOException {
     int length = chunk.bytes().remaining();
     while (chunk.bytes().hasRemaining()) {
       part.write(chunk.bytes());
@@ -250,6 +249,6 @@ final class JobDownload {
     return new WorkDir.Span(
         source + "/" + entry.name(),
         offset,
-        (int) Math.min(RemoteFiles.CHUNK_BYTES, entry.size() - offset));
+        (int) Math.min(RunFiles.CHUNK_BYTES, entry.size() - offset));
   }
 }

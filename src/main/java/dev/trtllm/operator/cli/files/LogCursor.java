@@ -1,25 +1,22 @@
 package dev.trtllm.operator.cli.files;
 
 import dev.trtllm.operator.api.JobStatus;
-import dev.trtllm.operator.attempt.LogName;
+import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.cli.core.Terminal;
+import dev.trtllm.operator.run.LogSelection;
 import java.io.IOException;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** How far one job's log has been printed. */
 final class LogCursor {
-  private static final Pattern NEEDS_SLURM = Pattern.compile("%\\d*[jJN]");
-
   private final LogSelection choice;
-  private final RemoteFiles files;
+  private final RunFiles files;
   private final LogPrinter printer;
   private final Terminal terminal;
   private final @Nullable Integer tail;
-  private Map<Character, String> task = Map.of();
+
   private String file = "";
   private long offset;
   private boolean found;
@@ -27,7 +24,7 @@ final class LogCursor {
   LogCursor(
       LogSelection choice,
       @Nullable Integer tail,
-      RemoteFiles files,
+      RunFiles files,
       LogPrinter printer,
       Terminal terminal) {
     this.choice = choice;
@@ -38,19 +35,20 @@ final class LogCursor {
   }
 
   /** Prints what has been added, and says whether there was anything. */
-  boolean catchUp(JobStatus job) throws IOException, InterruptedException {
-    Optional<String> name = name(job);
+  boolean catchUp(Run<?> run, JobStatus job) throws IOException, InterruptedException {
+    Optional<String> name = choice.file(job);
     if (name.isEmpty()) {
       return false;
     }
+    RunFiles.Log log = new RunFiles.Log(run, job, choice);
     if (!found || !name.get().equals(file)) {
-      offset = !found && tail != null ? files.tailOffset(name.get(), tail) : 0;
+      offset = !found && tail != null ? files.tailOffset(log, tail) : 0;
       file = name.get();
     }
     boolean grew = false;
     // The size at the first look bounds the loop, or a busy log would keep it here for ever.
     for (long end = Long.MAX_VALUE; offset < end && !printer.isClosed(); ) {
-      RemoteFiles.Chunk chunk = files.read(file, offset).orElse(null);
+      RunFiles.Chunk chunk = files.read(log, offset).orElse(null);
       if (chunk == null) {
         break;
       }
@@ -76,24 +74,14 @@ final class LogCursor {
   }
 
   /** Why nothing was found, for a job that is over. */
-  String absence(JobStatus job) {
-    return file.isEmpty()
-        ? "Step " + job.step() + " never started, so it has no log."
+  String absence(RunStatus status, JobStatus job) {
+    if (file.isEmpty()) {
+      return "Step " + job.step() + " never started, so it has no log.";
+    }
+    return status.filesRemovedTime() != null
+        ? status.whyMissing("The log")
         : "There is no file "
             + file
             + " on the cluster. It was removed, or is on a disk that the login node does not see.";
-  }
-
-  private Optional<String> name(JobStatus job) throws IOException, InterruptedException {
-    Optional<String> pattern = choice.file(job);
-    if (pattern.isEmpty() || choice.index() == null) {
-      return pattern;
-    }
-    if (task.isEmpty() && NEEDS_SLURM.matcher(pattern.get()).find()) {
-      task = files.taskPatterns(job.id() + "_" + choice.index());
-    }
-    Map<Character, String> values = new HashMap<>(task);
-    values.put('%', "%");
-    return Optional.of(LogName.fill(pattern.get(), values));
   }
 }

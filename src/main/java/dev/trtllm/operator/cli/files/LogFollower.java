@@ -1,7 +1,6 @@
 package dev.trtllm.operator.cli.files;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.cli.core.Exit;
@@ -10,9 +9,9 @@ import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.watch.FollowedRun;
 import dev.trtllm.operator.run.Input;
+import dev.trtllm.operator.run.LogSelection;
 import dev.trtllm.operator.text.Printable;
 import java.io.IOException;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -20,29 +19,24 @@ import org.jspecify.annotations.Nullable;
 public record LogFollower(
     FollowedRun followed,
     LogSelection choice,
-    RemoteFiles files,
+    RunFiles files,
     LogPrinter printer,
     Terminal terminal) {
 
   /** The newest log as it is now. Waits only while there is none. */
   void show(@Nullable Integer tail) throws IOException, InterruptedException {
     while (awaitJob(0)) {
-      List<JobStatus> jobs = choice.among(followed.status());
-      JobStatus job =
-          jobs.stream()
-              .filter(each -> each.startTime() != null)
-              .reduce((earlier, later) -> later)
-              .orElse(jobs.get(jobs.size() - 1));
+      JobStatus job = choice.latest(followed.status()).orElseThrow();
       requireIndex(job);
       LogCursor cursor = new LogCursor(choice, tail, files, printer, terminal);
-      cursor.catchUp(job);
+      cursor.catchUp(followed.run(), job);
       printer.finish();
       if (cursor.found()) {
         return;
       }
       if (followed.status().hasFinished()
           || (job.hasEnded() && (job.startTime() != null || choice.endsWith(job)))) {
-        throw noLog(cursor.absence(job));
+        throw noLog(cursor.absence(followed.status(), job));
       }
       followed.remark();
       followed.lookAgain(false);
@@ -72,7 +66,7 @@ public record LogFollower(
           new LogCursor(choice, position == first ? tail : null, files, printer, terminal);
       JobStatus job = drain(position, cursor);
       found |= cursor.found();
-      absence = cursor.absence(job);
+      absence = cursor.absence(followed.status(), job);
       if (choice.endsWith(job)) {
         break;
       }
@@ -88,7 +82,7 @@ public record LogFollower(
       if (!job.hasEnded()) {
         followed.remark();
       }
-      boolean grew = cursor.catchUp(job);
+      boolean grew = cursor.catchUp(followed.run(), job);
       if (job.hasEnded() || followed.status().hasFinished() || printer.isClosed()) {
         printer.finish();
         return job;
@@ -131,22 +125,7 @@ public record LogFollower(
   }
 
   private Problem noJob() {
-    String jobs =
-        followed.status().jobs().stream()
-            .map(
-                job ->
-                    job.step()
-                        + " attempt "
-                        + job.attempt()
-                        + Input.INDICES
-                            .find(job)
-                            .map(all -> " with tasks " + Printable.clip(all.toString(), 60))
-                            .orElse(""))
-            .collect(joining(", "));
-    return noLog(
-        jobs.isEmpty()
-            ? "The run ended before any job was submitted."
-            : "No job fits those flags. The run has: " + jobs + ".");
+    return noLog(LogSelection.whyNoJob(followed.status()));
   }
 
   private Problem noLog(String why) {

@@ -10,6 +10,7 @@ import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.watch.FollowedRun;
+import dev.trtllm.operator.run.LogSelection;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
@@ -67,6 +68,7 @@ public final class LogsCommand implements Subcommand {
   @Option(names = "--stderr", description = "Standard error, where it has a file of its own.")
   private boolean stderr;
 
+  @Mixin private SshOnlyFlag sshOnly = new SshOnlyFlag();
   @Mixin private LoginFlags login = new LoginFlags();
 
   /** The values of {@code --step}. */
@@ -87,7 +89,7 @@ public final class LogsCommand implements Subcommand {
     }
     Run<?> run = session.kube().run(name);
     Terminal terminal = session.terminal();
-    try (RemoteFiles files = new RemoteFiles(session, run, login, terminal::tell)) {
+    try (RunFiles files = RunFiles.of(session, run, login, sshOnly.given, terminal::tell)) {
       LogFollower logs =
           new LogFollower(
               new FollowedRun(session, run),

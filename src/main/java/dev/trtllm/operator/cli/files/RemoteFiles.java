@@ -1,8 +1,10 @@
 package dev.trtllm.operator.cli.files;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
 import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.cli.core.Backoff;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.LoginFlags;
@@ -11,19 +13,23 @@ import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.remote.FileReads;
 import dev.trtllm.operator.remote.WorkDir;
-import dev.trtllm.operator.slurm.HostList;
+import dev.trtllm.operator.slurm.TaskLocation;
 import dev.trtllm.operator.ssh.Command;
 import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.Reply;
 import dev.trtllm.operator.ssh.Shell;
 import dev.trtllm.operator.ssh.ShellException;
+import dev.trtllm.operator.ssh.StreamedScript;
 import dev.trtllm.operator.text.Script;
-import java.io.Closeable;
+import java.io.ByteArrayInputStream;
+import java.io.FilterInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,30 +38,69 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads files on the login node, without SFTP, and logs in again when the connection drops. */
-public final class RemoteFiles implements Closeable {
-  /** Well below the limit on a reply, and small enough for a heap of 64 MiB. */
-  static final int CHUNK_BYTES = 4 << 20;
-
+final class RemoteFiles implements RunFiles {
   private static final Duration PATIENCE = Duration.ofMinutes(15);
-  private static final Script LOCATE = Script.load(RemoteFiles.class, "locate-task.sh");
+  private static final Script STREAM = Script.load(RemoteFiles.class, "stream.sh");
 
   private final Supplier<Logins.Dial> dial;
   private final Consumer<String> remark;
+  private final Map<String, Map<Character, String>> tasks = new HashMap<>();
   private Logins.@Nullable Dial proven;
   private Logins.@Nullable Line line;
 
-  /** Some bytes of a file, and the size of the whole. */
-  record Chunk(long fileSize, ByteBuffer bytes) {}
-
   /** Nothing is looked up, and nobody logs in, before the first read. */
-  public RemoteFiles(Session session, Run<?> run, LoginFlags flags, Consumer<String> remark) {
+  RemoteFiles(Session session, Run<?> run, LoginFlags flags, Consumer<String> remark) {
     this.dial = () -> session.dial(run, flags);
     this.remark = remark;
   }
 
-  /** Empty if there is no such file. */
-  Optional<Chunk> read(String file, long offset) throws IOException, InterruptedException {
-    return read(List.of(new WorkDir.Span(file, offset, CHUNK_BYTES))).get(0);
+  @Override
+  public Optional<Chunk> read(Log log, long offset) throws IOException, InterruptedException {
+    return read(List.of(new WorkDir.Span(fileOf(log), offset, CHUNK_BYTES))).get(0);
+  }
+
+  /** A long rest comes as one stream, in place of the shell, so that no round trip holds it up. */
+  @Override
+  public Optional<InputStream> open(Run<?> build, RunStatus.Wheel wheel, long offset)
+      throws IOException, InterruptedException {
+    boolean streams = wheel.size() - offset > CHUNK_BYTES;
+    Chunk chunk =
+        read(List.of(new WorkDir.Span(wheel.path(), offset, streams ? 0 : CHUNK_BYTES)))
+            .get(0)
+            .orElse(null);
+    if (chunk == null) {
+      return Optional.empty();
+    }
+    if (chunk.fileSize() != wheel.size()) {
+      throw new Changed("size");
+    }
+    return Optional.of(
+        streams ? stream(wheel.path(), offset) : new ByteArrayInputStream(chunk.bytes().array()));
+  }
+
+  /** Empty if it does not start. The next read then logs in again, and says what is wrong. */
+  private InputStream stream(String file, long offset) throws IOException {
+    StreamedScript script =
+        new StreamedScript(
+            STREAM
+                .bind()
+                .set("trtllm_file", file)
+                .set("trtllm_offset", Long.toString(offset))
+                .text());
+    try {
+      Process process = requireNonNull(line).starter().start(script, null);
+      StreamedScript.skipTo(script.mark(), process.getInputStream());
+      return new FilterInputStream(process.getInputStream()) {
+        @Override
+        public void close() throws IOException {
+          process.destroy();
+          RemoteFiles.this.close();
+        }
+      };
+    } catch (IOException e) {
+      close();
+      return InputStream.nullInputStream();
+    }
   }
 
   /** In one round trip. */
@@ -73,21 +118,20 @@ public final class RemoteFiles implements Closeable {
     return chunks;
   }
 
-  /** Where the file's last {@code lines} lines begin. */
-  long tailOffset(String file, int lines) throws IOException, InterruptedException {
+  @Override
+  public long tailOffset(Log log, int lines) throws IOException, InterruptedException {
+    String file = fileOf(log);
     return found(file, run(FileReads.tailOffset(file, lines)))
         .map(reply -> Long.parseLong(reply.stdout().strip()))
         .orElse(0L);
   }
 
-  /**
-   * The values of {@code %j} and {@code %N} for one task of an array, once Slurm has given them.
-   */
-  Map<Character, String> taskPatterns(String task) throws IOException, InterruptedException {
-    String[] words = run(new Command(LOCATE, task)).stdout().strip().split("\\|", 2);
-    return words.length < 2
-        ? Map.of()
-        : Map.of('j', words[0], 'J', words[0], 'N', HostList.first(words[1]));
+  private String fileOf(Log log) throws IOException, InterruptedException {
+    String task = log.choice().taskToLocate(log.job()).orElse("");
+    if (!task.isEmpty() && tasks.getOrDefault(task, Map.of()).isEmpty()) {
+      tasks.put(task, TaskLocation.patterns(run(TaskLocation.command(task))));
+    }
+    return log.choice().file(log.job(), tasks.getOrDefault(task, Map.of())).orElseThrow();
   }
 
   private static Optional<Reply> found(String file, Reply reply) {

@@ -1,10 +1,14 @@
 package dev.trtllm.operator.cli.files;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.trtllm.operator.cli.core.Backoff;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.cli.core.TextFormat;
 import dev.trtllm.operator.text.Sha256;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -13,6 +17,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.security.MessageDigest;
+import java.time.Duration;
 import java.util.HexFormat;
 
 /**
@@ -20,6 +25,13 @@ import java.util.HexFormat;
  * right.
  */
 public record WheelDownload(String source, String sha256, long size, Path target) {
+  /** So many streams in a row that bring nothing mean that trying again does not help. */
+  private static final int ATTEMPTS = 5;
+
+  /** Opens the wheel at an offset. The stream may break or end early. */
+  interface Opener {
+    InputStream open(long offset) throws IOException, InterruptedException;
+  }
 
   /** Named for its digest, so that the wheel of another build is never resumed from it. */
   public Path part() {
@@ -36,7 +48,7 @@ public record WheelDownload(String source, String sha256, long size, Path target
     }
   }
 
-  void run(RemoteFiles files, TransferBar bar) throws IOException, InterruptedException {
+  void run(Opener files, TransferBar bar) throws IOException, InterruptedException {
     try (FileChannel part =
         FileChannel.open(
             part(),
@@ -54,6 +66,9 @@ public record WheelDownload(String source, String sha256, long size, Path target
         fill(part, files, bar);
         part.force(true);
         Files.move(part(), target, StandardCopyOption.ATOMIC_MOVE);
+      } catch (RunFiles.Changed e) {
+        part.truncate(0);
+        throw changed(requireNonNull(e.getMessage()));
       } finally {
         bar.end();
         if (part.isOpen() && part.size() == 0) {
@@ -63,7 +78,7 @@ public record WheelDownload(String source, String sha256, long size, Path target
     }
   }
 
-  private void fill(FileChannel part, RemoteFiles files, TransferBar bar)
+  private void fill(FileChannel part, Opener files, TransferBar bar)
       throws IOException, InterruptedException {
     if (part.size() > 0) {
       bar.remark("Resuming at " + TextFormat.bytes(part.size()) + ".");
@@ -74,35 +89,51 @@ public record WheelDownload(String source, String sha256, long size, Path target
       part.truncate(0);
     }
     if (!copyRest(part, files, bar)) {
-      part.truncate(0);
-      throw changed("SHA-256");
+      throw new RunFiles.Changed("SHA-256");
     }
   }
 
-  private boolean copyRest(FileChannel part, RemoteFiles files, TransferBar bar)
+  private boolean copyRest(FileChannel part, Opener files, TransferBar bar)
       throws IOException, InterruptedException {
     MessageDigest digest = digestOf(part);
-    while (part.position() < size) {
-      RemoteFiles.Chunk chunk =
-          files
-              .read(source, part.position())
-              .orElseThrow(
-                  () ->
-                      new Problem(
-                          Exit.NOT_FOUND,
-                          "The wheel %s is no longer on the cluster. Build it again with `kubectl trtllm rerun`."
-                              .formatted(source)));
-      ByteBuffer bytes = chunk.bytes();
-      if (chunk.fileSize() != size || !bytes.hasRemaining()) {
-        throw changed("size");
+    byte[] block = new byte[256 << 10];
+    Backoff backoff = new Backoff(Duration.ofSeconds(5));
+    for (int fruitless = 0; part.position() < size; ) {
+      long start = part.position();
+      long done = start;
+      try (InputStream in = files.open(start)) {
+        for (int count = read(in, block, size - done);
+            count > 0;
+            count = read(in, block, size - done)) {
+          digest.update(block, 0, count);
+          for (ByteBuffer bytes = ByteBuffer.wrap(block, 0, count); bytes.hasRemaining(); ) {
+            done += part.write(bytes);
+          }
+          bar.show(done);
+        }
       }
-      digest.update(bytes.duplicate());
-      while (bytes.hasRemaining()) {
-        part.write(bytes);
+      fruitless = done > start ? 0 : fruitless + 1;
+      if (fruitless == ATTEMPTS) {
+        throw new Problem(
+            Exit.UNREACHABLE,
+            "The download keeps breaking off at %s. Run the command again to go on from there."
+                .formatted(TextFormat.bytes(done)));
       }
-      bar.show(part.position());
+      if (done < size) {
+        bar.remark("The download broke off. Reconnecting.");
+        backoff.pause();
+      }
     }
     return matches(digest);
+  }
+
+  /** A stream that breaks is like one that ends early. */
+  private static int read(InputStream in, byte[] block, long left) {
+    try {
+      return left == 0 ? 0 : in.read(block, 0, (int) Math.min(block.length, left));
+    } catch (IOException broken) {
+      return 0;
+    }
   }
 
   private Problem changed(String what) {

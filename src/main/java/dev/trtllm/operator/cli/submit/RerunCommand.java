@@ -6,6 +6,7 @@ import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.RunName;
+import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.cli.core.Exit;
 import dev.trtllm.operator.cli.core.KubeApi;
 import dev.trtllm.operator.cli.core.Manifests;
@@ -66,6 +67,13 @@ public final class RerunCommand implements Subcommand {
     RunName earlier = run.runName();
     ObjectNode manifest = copyOf(earlier, kube);
     JsonNode spec = manifest.path("spec");
+    if (run instanceof TrtllmBuild build && build.channel().isPresent()) {
+      session
+          .terminal()
+          .tell(
+              "The copy has no tests, so it is not offered to channel %s. To offer it, give it the label %s."
+                  .formatted(build.channel().get(), Api.CHANNEL));
+    }
     if (failed) {
       keepFailedTasks(run, manifest.withObjectProperty("spec"), session.terminal());
     }

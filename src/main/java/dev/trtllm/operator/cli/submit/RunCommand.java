@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -34,6 +35,7 @@ import picocli.CommandLine.Spec;
       "  kubectl trtllm run --source /shared/TensorRT-LLM --arch 90 --follow",
       "  kubectl trtllm run --git https://github.com/NVIDIA/TensorRT-LLM.git --gpus 0",
       "  kubectl trtllm run -f build.yaml --dry-run",
+      "  kubectl trtllm run -f pipeline.yaml --fresh",
       "  kubectl trtllm run test.sbatch --after blackwell -- --quick"
     })
 public final class RunCommand implements Subcommand {
@@ -57,12 +59,21 @@ public final class RunCommand implements Subcommand {
           "Builds and jobs in YAML, or - for standard input. The other flags change each of them.")
   private @Nullable Path file;
 
+  @Option(
+      names = "--fresh",
+      description = "Give each run of the file a new name, and keep the after edges between them.")
+  private boolean fresh;
+
   @Spec private @Nullable CommandSpec command;
 
   @Mixin private RunSubmitter submitter = new RunSubmitter();
 
   @Override
   public Exit run(Session session) throws IOException, InterruptedException {
+    if (fresh && (file == null || submitter.namesRun())) {
+      throw Problem.usage(
+          "--fresh renames the runs of a file, so it needs -f, and does not go with --name.");
+    }
     if (script != null && (submitter.local.isGiven() || submitter.spec.installs())) {
       return submitter.start(
           session,
@@ -87,9 +98,14 @@ public final class RunCommand implements Subcommand {
 
   private List<ObjectNode> fromFileOrFlags(Session session) throws IOException {
     if (file != null) {
-      return file.toString().equals("-")
-          ? Manifests.parse(Manifests.read(session.terminal().in(), "The input"), "The input")
-          : Manifests.parse(Manifests.read(file), file.toString());
+      List<ObjectNode> manifests =
+          file.toString().equals("-")
+              ? Manifests.parse(Manifests.read(session.terminal().in(), "The input"), "The input")
+              : Manifests.parse(Manifests.read(file), file.toString());
+      if (fresh) {
+        Pipelines.rename(manifests, session.kube().namespace(), Pipelines.suffix(new Random()));
+      }
+      return manifests;
     }
     if (!submitter.spec.namesSource() && !submitter.local.isGiven()) {
       throw Problem.usage(

@@ -21,10 +21,10 @@ import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.files.LogFollower;
 import dev.trtllm.operator.cli.files.LogPrinter;
-import dev.trtllm.operator.cli.files.LogSelection;
-import dev.trtllm.operator.cli.files.RemoteFiles;
+import dev.trtllm.operator.cli.files.RunFiles;
 import dev.trtllm.operator.cli.watch.FollowedRun;
 import dev.trtllm.operator.cli.watch.StatusScreen;
+import dev.trtllm.operator.run.LogSelection;
 import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.ShellException;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -34,6 +34,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +82,7 @@ final class RunSubmitter {
       spec.applyTo(manifest, local.isGiven());
       orders.add(order(kube, manifest, session));
     }
-    return submit(session, orders, run -> {});
+    return submit(session, orders, Pipelines.creationOrder(manifests), run -> {});
   }
 
   Exit start(Session session, JobAfterBuild pair, AfterEdges edges)
@@ -99,11 +100,16 @@ final class RunSubmitter {
     return submit(
         session,
         List.of(build, order(kube, pair.job(), session)),
+        List.of(0, 1),
         run -> {
           if (run instanceof TrtllmBuild) {
             pair.link(run.getMetadata().getName());
           }
         });
+  }
+
+  boolean namesRun() {
+    return name != null;
   }
 
   private void checkFlags() {
@@ -112,8 +118,14 @@ final class RunSubmitter {
     }
   }
 
-  /** {@code named} hears of each run, in a trial and then for real, before the next is sent. */
-  private Exit submit(Session session, List<Order> orders, Consumer<Run<?>> named)
+  /**
+   * Creates the runs.
+   *
+   * @param sequence the positions of the orders, in the order in which they are created
+   * @param named hears of each run, in a trial and then for real, before the next is sent
+   */
+  private Exit submit(
+      Session session, List<Order> orders, List<Integer> sequence, Consumer<Run<?>> named)
       throws IOException, InterruptedException {
     Terminal terminal = session.terminal();
     // All are tried first, so that a fault in one does not leave half a pipeline running.
@@ -137,8 +149,9 @@ final class RunSubmitter {
         exits.add(DryRun.of(session, draft, patches, login.config()));
       }
     } else {
-      List<Run<?>> runs = new ArrayList<>();
-      for (Order order : orders) {
+      Map<Integer, Run<?>> runs = new TreeMap<>();
+      for (int position : sequence) {
+        Order order = orders.get(position);
         Run<?> run =
             order.patch().isEmpty()
                 ? create(order, false)
@@ -147,10 +160,10 @@ final class RunSubmitter {
                     .get()
                     .createWith(order.kube(), () -> create(order, false), terminal::tell);
         named.accept(run);
-        runs.add(announce(run, session));
+        runs.put(position, announce(run, session));
       }
       if (follow) {
-        exits.addAll(follow(runs, session));
+        exits.addAll(follow(List.copyOf(runs.values()), session));
       }
     }
     return Stream.of(Exit.FAILED, Exit.CANCELLED)
@@ -235,25 +248,25 @@ final class RunSubmitter {
   /** Runs on one cluster share a login, which may have cost a second factor. */
   private List<Exit> follow(List<Run<?>> runs, Session session)
       throws IOException, InterruptedException {
-    Map<List<String>, RemoteFiles> logins = new HashMap<>();
+    Map<List<String>, RunFiles> logins = new HashMap<>();
     List<Exit> exits = new ArrayList<>();
     try {
       for (Run<?> run : runs) {
-        RemoteFiles files =
+        RunFiles files =
             logins.computeIfAbsent(
                 List.of(run.getMetadata().getNamespace(), run.getSpec().cluster()),
-                cluster -> new RemoteFiles(session, run, login, session.terminal()::tell));
+                cluster -> RunFiles.of(session, run, login, false, session.terminal()::tell));
         exits.add(follow(exits.isEmpty() ? run : session.kube().refresh(run), files, session));
       }
     } finally {
-      for (RemoteFiles files : logins.values()) {
+      for (RunFiles files : logins.values()) {
         files.close();
       }
     }
     return exits;
   }
 
-  private Exit follow(Run<?> run, RemoteFiles files, Session session)
+  private Exit follow(Run<?> run, RunFiles files, Session session)
       throws IOException, InterruptedException {
     Terminal terminal = session.terminal();
     FollowedRun followed = new FollowedRun(session, run);

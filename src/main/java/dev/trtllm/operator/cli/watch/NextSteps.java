@@ -30,6 +30,9 @@ final class NextSteps {
           Boolean.TRUE.equals(run.getSpec().hold()) ? "release " + name : logs + " -f",
           "cancel " + name);
     }
+    if (status.filesRemovedTime() != null) {
+      return List.of("rerun " + name);
+    }
     RunStatus.Result result = status.result();
     if (status.phase() == Phase.SUCCEEDED) {
       return List.of(result != null && result.wheel() != null ? "download " + name : logs);

@@ -8,6 +8,7 @@ import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.TaskCounts;
+import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.api.TrtllmBuildSpec;
 import dev.trtllm.operator.cli.core.RunRef;
 import dev.trtllm.operator.cli.core.Session;
@@ -116,7 +117,10 @@ public final class StatusScreen {
               ? null
               : "tasks " + Printable.clip(tasks.failedIndices(), 200));
     }
-    field("Log", status.logPath());
+    field("Channel", run instanceof TrtllmBuild build ? build.channel().orElse(null) : null);
+    Instant removed = status.filesRemovedTime();
+    field("Log", removed == null ? status.logPath() : null);
+    field("Files", removed == null ? null : "removed from the cluster " + ago(removed));
   }
 
   private String times() {

@@ -1,0 +1,56 @@
+package dev.trtllm.operator.http;
+
+import dev.trtllm.operator.api.RunStatus;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.io.Content;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
+
+/** Ends a request with a status and a sentence for a person. It never holds a token. */
+final class Rejection extends Exception {
+  private final int status;
+  private final boolean passes;
+
+  private Rejection(int status, String message, boolean passes) {
+    super(message, null, false, false);
+    this.status = status;
+    this.passes = passes;
+  }
+
+  Rejection(int status, String message) {
+    this(status, message, false);
+  }
+
+  /** The same for every kind of wrong link, so that it tells nothing. */
+  static Rejection unknown() {
+    return new Rejection(
+        HttpStatus.NOT_FOUND_404,
+        "There is no such link. It may have been replaced, or its resource deleted.");
+  }
+
+  static Rejection later(String why) {
+    return new Rejection(HttpStatus.SERVICE_UNAVAILABLE_503, why + " Try again in a moment.", true);
+  }
+
+  static Rejection gone(RunStatus status, String what) {
+    return new Rejection(HttpStatus.GONE_410, status.whyMissing(what));
+  }
+
+  /** Once the answer has begun, a broken connection is the only way to say that it failed. */
+  void send(Response response, Callback callback) {
+    if (response.isCommitted()) {
+      callback.failed(this);
+      return;
+    }
+    if (status != HttpStatus.RANGE_NOT_SATISFIABLE_416) {
+      response.reset();
+    }
+    Exchange.protect(response);
+    response.setStatus(status);
+    if (passes) {
+      response.getHeaders().put(HttpHeader.RETRY_AFTER, 2);
+    }
+    Content.Sink.write(response, true, getMessage() + "\n", callback);
+  }
+}
