@@ -16,3 +16,6 @@ spec:
   defaults:
     slurm: {partition: batch, account: research}
   transfer: {partition: cpu_datamover}
+  # For a team, as docs/team.md explains:
+  # serveFiles: true
+  # retention: {finishedRuns: 30d, unusedImages: 60d}

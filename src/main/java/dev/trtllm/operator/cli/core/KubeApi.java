@@ -56,6 +56,8 @@ public record KubeApi(KubernetesClient client, String namespace) {
     }
     // A repeated create could start a second run.
     config.setRequestRetryBackoffLimit(0);
+    // A download costs both ends less without it.
+    config.setHttp2Disable(true);
     return new KubeApi(
         new KubernetesClientBuilder().withConfig(config).build(),
         requireNonNullElse(namespace, requireNonNullElse(config.getNamespace(), "default")));

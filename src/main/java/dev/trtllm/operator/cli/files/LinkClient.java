@@ -12,6 +12,7 @@ import dev.trtllm.operator.cli.core.Problem;
 import dev.trtllm.operator.link.Link;
 import dev.trtllm.operator.text.Printable;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.http.AsyncBody;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
@@ -194,12 +195,12 @@ final class LinkClient {
             .timeout(ANSWERING.toSeconds(), TimeUnit.SECONDS);
     headers.forEach(request::header);
     try {
-      HttpResponse<InputStream> response =
-          client.sendAsync(request.build(), InputStream.class).get();
+      ResponseStream body = new ResponseStream();
+      HttpResponse<AsyncBody> response = client.consumeBytes(request.build(), body).get();
       return new Answer(
           response.code(),
           name -> response.headers(name).stream().findFirst().orElse(null),
-          response.body());
+          body.of(response.body()));
     } catch (ExecutionException e) {
       throw new IOException(e.getCause());
     }

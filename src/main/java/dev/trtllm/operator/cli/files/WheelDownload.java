@@ -64,7 +64,6 @@ public record WheelDownload(String source, String sha256, long size, Path target
       }
       try {
         fill(part, files, bar);
-        part.force(true);
         Files.move(part(), target, StandardCopyOption.ATOMIC_MOVE);
       } catch (RunFiles.Changed e) {
         part.truncate(0);
@@ -98,20 +97,17 @@ public record WheelDownload(String source, String sha256, long size, Path target
     MessageDigest digest = digestOf(part);
     byte[] block = new byte[256 << 10];
     Backoff backoff = new Backoff(Duration.ofSeconds(5));
-    for (int fruitless = 0; part.position() < size; ) {
-      long start = part.position();
-      long done = start;
+    PartWriter writer = new PartWriter(part);
+    for (int fruitless = 0; writer.position() < size; ) {
+      long start = writer.position();
       try (InputStream in = files.open(start)) {
-        for (int count = read(in, block, size - done);
-            count > 0;
-            count = read(in, block, size - done)) {
+        for (int count = read(in, block, size - start); count > 0; count = read(in, block, size - writer.position())) {
           digest.update(block, 0, count);
-          for (ByteBuffer bytes = ByteBuffer.wrap(block, 0, count); bytes.hasRemaining(); ) {
-            done += part.write(bytes);
-          }
-          bar.show(done);
+          writer.write(block, count);
+          bar.show(writer.position());
         }
       }
+      long done = writer.position();
       fruitless = done > start ? 0 : fruitless + 1;
       if (fruitless == ATTEMPTS) {
         throw new Problem(
@@ -124,6 +120,7 @@ public record WheelDownload(String source, String sha256, long size, Path target
         backoff.pause();
       }
     }
+    writer.finish();
     return matches(digest);
   }
 
