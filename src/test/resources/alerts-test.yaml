@@ -123,3 +123,14 @@ tests:
         exp_samples:
           - {labels: '{alertname="TrtllmPendingTooLong", slurm_cluster="build"}', value: 1}
           - {labels: '{alertname="TrtllmPendingTooLong", slurm_cluster="job"}', value: 1}
+
+  - name: a channel that has missed two nights, but not one
+    interval: 5m
+    input_series:
+      - *leader
+      - {series: 'trtllm_channel_update_timestamp_seconds{slurm_cluster="two", channel="nightly"}', values: -259200x3}
+      - {series: 'trtllm_channel_update_timestamp_seconds{slurm_cluster="one", channel="nightly"}', values: -172800x3}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples: [{labels: '{alertname="TrtllmChannelStale", slurm_cluster="two"}', value: 1}]

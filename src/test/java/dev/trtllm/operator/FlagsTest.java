@@ -67,6 +67,8 @@ class FlagsTest {
   @CsvSource({
     "--metrics-bind-address=8080, is not an address such as :8080",
     "--metrics-bind-address=:70000, is not an address such as :8080",
+    "--files-url=wheels.example.org, is not an address such as https://",
+    "--files-service=files, is not a namespace and a name",
     "--namespaces=Team_A, is not a Kubernetes name",
     "--lease-seconds=15s, is not a number of seconds",
     "--log-format=xml, JSON",

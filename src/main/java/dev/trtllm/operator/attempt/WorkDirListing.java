@@ -21,9 +21,11 @@ public record WorkDirListing(
    *
    * @param type as {@code find -printf %y} gives it
    * @param own whether it belongs to the account
+   * @param changed when it was last written, renamed or copied here
    * @param target what a link points to
    */
-  public record Entry(String path, char type, boolean own, Instant modified, String target) {
+  public record Entry(
+      String path, char type, boolean own, Instant modified, Instant changed, String target) {
     public String name() {
       return path.substring(path.lastIndexOf('/') + 1);
     }

@@ -71,13 +71,13 @@ public record Candidate(
             .or(
                 () ->
                     earlier.stream()
-                        .filter(any -> tests.isEmpty() && status.hasFinished())
+                        .filter(any -> status.hasFinished())
                         .findFirst()
                         .map(
                             test ->
                                 "its test "
                                     + test.runName()
-                                    + " ran before it, and must be created again"));
+                                    + " ran before it, and must be created again or deleted"));
     Optional<String> wait =
         status.hasFinished()
             ? unpassed.stream()
@@ -128,7 +128,7 @@ public record Candidate(
       if (!seen.add(run.runName())) {
         continue;
       }
-      if (ranBefore(run, build, status)) {
+      if (ranBefore(run, status)) {
         earlier.add(run);
       } else {
         tests.add(run);
@@ -159,23 +159,27 @@ public record Candidate(
   /**
    * Whether a run came after an earlier build of the same name, and so says nothing of this one.
    */
-  private static boolean ranBefore(Run<?> test, TrtllmBuild build, RunStatus status) {
+  private static boolean ranBefore(Run<?> test, RunStatus build) {
     RunStatus own = test.statusOrNew();
-    if (own.finishedAt().filter(end -> end.isBefore(build.created())).isPresent()) {
-      return true;
-    }
     if (own.jobs().isEmpty()) {
       return false;
     }
+    if (build.phase() != Phase.SUCCEEDED) {
+      return true;
+    }
     JobStatus first = own.jobs().get(0);
     Instant submitted = first.submitTime();
-    return status.phase() != Phase.SUCCEEDED
-        || status
-            .lastJob()
-            .filter(job -> job.cluster().equals(first.cluster()))
-            .map(JobStatus::startTime)
-            .filter(start -> submitted != null && submitted.isBefore(start))
-            .isPresent();
+    // Slurm's times survive a restore from a backup, but only one cluster's can be compared.
+    return build
+        .lastJob()
+        .filter(job -> job.cluster().equals(first.cluster()))
+        .map(JobStatus::startTime)
+        .map(start -> submitted != null && submitted.isBefore(start))
+        .orElseGet(
+            () ->
+                own.finishedAt()
+                    .orElse(Instant.MAX)
+                    .isBefore(build.finishedAt().orElse(Instant.MIN)));
   }
 
   /** A test that is created again under its name takes the place of the deleted one. */

@@ -2,15 +2,13 @@ package dev.trtllm.operator.channel;
 
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunName;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Deque;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** The runs of one namespace, and the {@code after} edges between them. */
 public interface RunGraph {
@@ -19,17 +17,20 @@ public interface RunGraph {
   /** The runs that have an edge from this one, finished or not. */
   List<Run<?>> after(RunName parent);
 
-  /** The run and all that it comes after, however far up. */
-  default Collection<Run<?>> lineage(Run<?> run) {
-    Map<RunName, Run<?>> found = new LinkedHashMap<>(Map.of(run.runName(), run));
-    Deque<Run<?>> open = new ArrayDeque<>(found.values());
-    while (!open.isEmpty()) {
-      open.remove().getSpec().after().stream()
+  /**
+   * The run and all that it comes after, however far up.
+   *
+   * @param isNew is asked about each, and must say no the second time, so that a cycle ends
+   */
+  default List<Run<?>> lineage(Run<?> run, Predicate<Run<?>> isNew) {
+    List<Run<?>> found = new ArrayList<>(isNew.test(run) ? List.of(run) : List.of());
+    for (int next = 0; next < found.size(); next++) {
+      found.get(next).getSpec().after().stream()
           .flatMap(edge -> find(edge.parent()).stream())
-          .filter(parent -> found.putIfAbsent(parent.runName(), parent) == null)
-          .forEach(open::add);
+          .filter(isNew)
+          .forEach(found::add);
     }
-    return found.values();
+    return found;
   }
 
   static RunGraph of(Collection<Run<?>> runs) {

@@ -1,19 +1,20 @@
 package dev.trtllm.operator.controller;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.RunStatusBuilder;
 import dev.trtllm.operator.api.SlurmCluster;
+import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.api.TrtllmBuild;
 import dev.trtllm.operator.channel.Candidate;
 import dev.trtllm.operator.channel.Channels;
 import dev.trtllm.operator.channel.RunGraph;
+import dev.trtllm.operator.run.NewerVersionValues;
 import dev.trtllm.operator.site.Sites;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -85,10 +86,13 @@ final class ChannelSync {
   /** Whether a channel has this run as its build, or may yet. */
   boolean needs(Run<?> run) {
     return run instanceof TrtllmBuild build
-        && clusters
-            .find(ClusterKeys.of(run))
-            .filter(cluster -> Channels.needs(build, cluster.statusOrNew(), graphOf(run)))
-            .isPresent();
+        && Channels.needs(
+            build,
+            clusters
+                .find(ClusterKeys.of(run))
+                .map(SlurmCluster::statusOrNew)
+                .orElse(SlurmClusterStatus.NEW),
+            graphOf(run));
   }
 
   Channels of(SlurmCluster cluster, Instant now) {
@@ -123,16 +127,15 @@ final class ChannelSync {
     if (labelled.isEmpty()) {
       return Stream.empty();
     }
-    Set<String> lineage =
-        graphOf(run).lineage(run).stream()
-            .map(each -> each.getMetadata().getUid())
-            .collect(toSet());
+    Set<String> lineage = new HashSet<>();
+    graphOf(run).lineage(run, each -> lineage.add(each.getMetadata().getUid()));
     return labelled.stream()
         .filter(
             build ->
                 !build.runName().equals(run.runName())
                     && !build.isMarkedForDeletion()
-                    && build.unknownValues().isEmpty())
+                    && build.unknownValues().isEmpty()
+                    && !NewerVersionValues.REASON.equals(build.statusOrNew().reason()))
         .filter(
             build ->
                 lineage.contains(build.getMetadata().getUid())

@@ -18,10 +18,10 @@ import dev.trtllm.operator.text.Printable;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -35,7 +35,8 @@ import org.slf4j.LoggerFactory;
 /** Removes one SlurmCluster's old files on a thread of its own, when they are due or asked for. */
 final class RemovalWorker implements Removal.Operator, Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(RemovalWorker.class);
-  private static final Duration AFTER_A_PROBLEM = Duration.ofMinutes(5);
+  private static final Duration AFTER_A_PROBLEM = Duration.ofHours(1);
+  private static final Duration WHILE_UNSETTLED = Duration.ofSeconds(2);
 
   private final Sites.Key key;
   private final String uid;
@@ -71,8 +72,11 @@ final class RemovalWorker implements Removal.Operator, Closeable {
     thread.setDaemon(true);
   }
 
+  /** A removal that met a problem may have left files under their hidden names. */
   static boolean hasWork(SlurmCluster cluster) {
-    return Ages.of(cluster.getSpec().retention()).interval().isPresent()
+    SlurmClusterStatus.Removal last = cluster.statusOrNew().removal();
+    return (last != null && last.problem() != null)
+        || Ages.of(cluster.getSpec().retention()).interval().isPresent()
         || PruneRequest.pendingOn(cluster).isPresent();
   }
 
@@ -99,7 +103,12 @@ final class RemovalWorker implements Removal.Operator, Closeable {
 
   @Override
   public Optional<Needs> needs(boolean fresh) {
-    return resources.needs(key, uid, fresh);
+    try {
+      return resources.needs(key, uid, fresh);
+    } catch (KubernetesClientException e) {
+      throw new UncheckedIOException(
+          "the API server does not list the runs: " + e.getMessage(), new IOException(e));
+    }
   }
 
   @Override
@@ -139,13 +148,7 @@ final class RemovalWorker implements Removal.Operator, Closeable {
           Removal.Report done = pass(site.get());
           publish(done, request, before);
           last = ages;
-          Duration interval = ages.interval().orElse(Duration.ofDays(365));
-          due =
-              Instant.now()
-                  .plus(
-                      done.problem() == null
-                          ? interval
-                          : Collections.min(List.of(interval, AFTER_A_PROBLEM)));
+          due = Instant.now().plus(untilNextPass(ages, done));
         } else if (wakeups.tryAcquire(
             site.isPresent() ? Duration.between(Instant.now(), due).toMillis() + 1 : Long.MAX_VALUE,
             TimeUnit.MILLISECONDS)) {
@@ -167,15 +170,21 @@ final class RemovalWorker implements Removal.Operator, Closeable {
                   files.slurmName()),
               this)
           .run();
-    } catch (IOException | KubernetesClientException e) {
-      return new Removal.Report(List.of(), e.getMessage());
+    } catch (IOException e) {
+      // There was no connection, so whatever held new runs still does.
+      return new Removal.Report(List.of(), e.getMessage(), holding);
     } catch (RuntimeException e) {
       LOG.error("Unexpected fault in a removal", e);
-      return new Removal.Report(
-          List.of(), "it met an unexpected fault, which is in the operator's log");
-    } finally {
       holding = false;
+      return new Removal.Report(
+          List.of(), "it met an unexpected fault, which is in the operator's log", false);
     }
+  }
+
+  private static Duration untilNextPass(Ages ages, Removal.Report done) {
+    return done.unsettled()
+        ? WHILE_UNSETTLED
+        : ages.interval().orElse(done.problem() == null ? Duration.ofDays(365) : AFTER_A_PROBLEM);
   }
 
   /** A pass that did nothing is no news. */

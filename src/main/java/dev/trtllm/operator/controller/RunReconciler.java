@@ -6,6 +6,7 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunKind;
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.RunStatusBuilder;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.attempt.DesiredAttempt;
 import dev.trtllm.operator.kube.Planner;
@@ -209,7 +210,8 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
 
   /** Adds what the status says for others' sake: its links, and a channel's record of tests. */
   private Decision withSharing(P run, Decision decision) {
-    if (decision.status().equals(RunStatus.NEW)) {
+    if (decision.status().equals(RunStatus.NEW)
+        || NewerVersionValues.REASON.equals(decision.status().reason())) {
       return decision;
     }
     boolean served = shared.clusters().of(run).filter(SlurmCluster::servesFiles).isPresent();
@@ -232,7 +234,13 @@ class RunReconciler<P extends Run<?>> implements Reconciler<P> {
     MDC.put("jobId", after.jobId());
     shared.listener().runChanged(run, before);
     StatusEvents.between(before, after).forEach(notice -> shared.events().record(run, notice));
-    shared.runs().wake(shared.runs().after(key));
+    // Otherwise each of a build's tests would wake all the others.
+    if (!RunStatusBuilder.builder(before)
+        .unpassedTests(after.unpassedTests())
+        .build()
+        .equals(after)) {
+      shared.runs().wake(shared.runs().after(key));
+    }
     if (after.hasFinished() && !before.hasFinished()) {
       wakeParents(key, run);
     }

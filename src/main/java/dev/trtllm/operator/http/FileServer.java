@@ -45,7 +45,7 @@ public final class FileServer implements Closeable {
 
   /** Takes the port. Nothing is answered before {@link #start}. */
   public FileServer(InetSocketAddress address) throws IOException {
-    QueuedThreadPool threads = new QueuedThreadPool(3 * LinkHandler.MOST_OF_A_KIND + 16, 2);
+    QueuedThreadPool threads = new QueuedThreadPool(3 * Places.IN_ALL + 16, 2);
     threads.setName("files");
     threads.setDaemon(true);
     threads.setReservedThreads(0);

@@ -37,7 +37,7 @@ final class LeaderProxy extends ProxyHandler {
   protected void configureHttpClient(HttpClient client) {
     super.configureHttpClient(client);
     client.setConnectTimeout(Duration.ofSeconds(3).toMillis());
-    client.setMaxConnectionsPerDestination(4 * LinkHandler.MOST_OF_A_KIND);
+    client.setMaxConnectionsPerDestination(4 * Places.IN_ALL);
     client.setResponseBufferSize(64 << 10);
   }
 
@@ -48,6 +48,7 @@ final class LeaderProxy extends ProxyHandler {
   }
 
   @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // It only says whether there was anything to abort.
   protected org.eclipse.jetty.client.Request newProxyToServerRequest(
       Request request, HttpURI target) {
     org.eclipse.jetty.client.Request passed =
@@ -55,6 +56,9 @@ final class LeaderProxy extends ProxyHandler {
             .headers(headers -> headers.put(PASSED_ON, "true"))
             .idleTimeout(Exchange.LONGEST.toSeconds(), TimeUnit.SECONDS);
     request.addFailureListener(passed::abort);
+    // A leader whose node has vanished closes no connection.
+    Optional<String> asked = leader.get();
+    request.addIdleTimeoutListener(silence -> !asked.equals(leader.get()));
     return passed;
   }
 }

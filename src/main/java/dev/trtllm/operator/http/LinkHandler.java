@@ -10,7 +10,6 @@ import dev.trtllm.operator.remote.ServedFiles;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
 import org.eclipse.jetty.http.HttpMethod;
 import org.eclipse.jetty.http.HttpStatus;
@@ -24,18 +23,15 @@ import org.slf4j.LoggerFactory;
 
 /** Finds what a link leads to, and keeps the number of answers under way within bounds. */
 final class LinkHandler extends Handler.Abstract {
-  /** Of wheels, of logs and of followed logs, so that one kind cannot keep the others out. */
-  static final int MOST_OF_A_KIND = 24;
-
   private static final Logger LOG = LoggerFactory.getLogger(LinkHandler.class);
 
   private final ResourceCache cache;
   private final String prefix;
   private final BooleanSupplier leading;
   private final TaskLogs taskLogs = new TaskLogs();
-  private final Semaphore wheels = new Semaphore(MOST_OF_A_KIND);
-  private final Semaphore logs = new Semaphore(MOST_OF_A_KIND);
-  private final Semaphore followers = new Semaphore(MOST_OF_A_KIND);
+  private final Places wheels = new Places();
+  private final Places logs = new Places();
+  private final Places followers = new Places();
 
   private interface Reply {
     void send() throws Rejection, IOException, InterruptedException;
@@ -108,7 +104,8 @@ final class LinkHandler extends Handler.Abstract {
     } else if (!ofChannel && rest.equals(Link.LOG)) {
       LogQuery query = LogQuery.of(request);
       LogReply reply = new LogReply(access, exchange, query, taskLogs);
-      within(query.follow() ? followers : logs, query.follow() ? reply::follow : reply::send);
+      within(
+          query.follow() ? followers : logs, access, query.follow() ? reply::follow : reply::send);
     } else {
       Run<?> run = access.run();
       RunStatus.Wheel wheel =
@@ -121,19 +118,17 @@ final class LinkHandler extends Handler.Abstract {
                               ? access.channelName() + "/" + ChannelPage.pathOf(own)
                               : own.name()))
               .orElseThrow(Rejection::unknown);
-      within(wheels, new WheelReply(access, exchange, run, wheel)::send);
+      within(wheels, access, new WheelReply(access, exchange, run, wheel)::send);
     }
   }
 
-  private static void within(Semaphore places, Reply reply)
+  private static void within(Places places, Access access, Reply reply)
       throws Rejection, IOException, InterruptedException {
-    if (!places.tryAcquire()) {
-      throw Rejection.later("The operator is serving as many of these as it may.");
-    }
+    places.take(access.link().namespace());
     try {
       reply.send();
     } finally {
-      places.release();
+      places.release(access.link().namespace());
     }
   }
 }

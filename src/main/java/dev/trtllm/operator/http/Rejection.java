@@ -1,7 +1,8 @@
 package dev.trtllm.operator.http;
 
 import dev.trtllm.operator.api.RunStatus;
-import org.eclipse.jetty.http.HttpHeader;
+import dev.trtllm.operator.link.Link;
+import java.util.Map;
 import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Response;
@@ -10,27 +11,31 @@ import org.eclipse.jetty.util.Callback;
 /** Ends a request with a status and a sentence for a person. It never holds a token. */
 final class Rejection extends Exception {
   private final int status;
-  private final boolean passes;
+  private final transient Map<String, String> headers;
 
-  private Rejection(int status, String message, boolean passes) {
+  private Rejection(int status, String message, Map<String, String> headers) {
     super(message, null, false, false);
     this.status = status;
-    this.passes = passes;
+    this.headers = headers;
   }
 
   Rejection(int status, String message) {
-    this(status, message, false);
+    this(status, message, Map.of());
   }
 
   /** The same for every kind of wrong link, so that it tells nothing. */
   static Rejection unknown() {
     return new Rejection(
         HttpStatus.NOT_FOUND_404,
-        "There is no such link. It may have been replaced, or its resource deleted.");
+        "There is no such link. It may have been replaced, or its resource deleted.",
+        Map.of(Link.UNKNOWN_HEADER, "1"));
   }
 
   static Rejection later(String why) {
-    return new Rejection(HttpStatus.SERVICE_UNAVAILABLE_503, why + " Try again in a moment.", true);
+    return new Rejection(
+        HttpStatus.SERVICE_UNAVAILABLE_503,
+        why + " Try again in a moment.",
+        Map.of("Retry-After", "2"));
   }
 
   static Rejection gone(RunStatus status, String what) {
@@ -48,9 +53,7 @@ final class Rejection extends Exception {
     }
     Exchange.protect(response);
     response.setStatus(status);
-    if (passes) {
-      response.getHeaders().put(HttpHeader.RETRY_AFTER, 2);
-    }
+    headers.forEach(response.getHeaders()::put);
     Content.Sink.write(response, true, getMessage() + "\n", callback);
   }
 }

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.security.MessageDigest;
 import java.util.HexFormat;
+import java.util.Optional;
 import org.eclipse.jetty.http.HttpStatus;
 
 /**
@@ -66,22 +67,37 @@ record WheelReply(Access access, Exchange exchange, Run<?> run, RunStatus.Wheel 
 
   private void sendPart(FileCopy source, Exchange.Range range)
       throws Rejection, IOException, InterruptedException {
-    verify(source);
+    ServedFiles.Stat checked = verify(source);
+    FileCopy.Guard unchanged =
+        stat -> {
+          if (!stat.version().equals(checked.version())) {
+            throw Rejection.later("The wheel's file was touched meanwhile.");
+          }
+        };
     source.copy(
         range.from(),
         range.to(),
-        this::requireSize,
+        unchanged,
         (block, length, last) -> {
           if (last) {
-            verify(source);
+            unchanged.check(source.files().stat(source.file()));
           }
           exchange.write(block, length);
         });
   }
 
-  private void verify(FileCopy source) throws Rejection, IOException, InterruptedException {
+  /** Gives the version that was found good. */
+  private ServedFiles.Stat verify(FileCopy source)
+      throws Rejection, IOException, InterruptedException {
     ServedFiles files = source.files();
-    requireDigest(files.sha256(source.file(), files.stat(source.file())));
+    ServedFiles.Stat stat = files.stat(source.file());
+    Optional<String> digest = files.sha256(source.file(), stat);
+    for (; digest.isEmpty(); digest = files.sha256(source.file(), stat)) {
+      Thread.sleep(200);
+      exchange.requireLive();
+    }
+    requireDigest(digest.get());
+    return stat;
   }
 
   private void requireSize(ServedFiles.Stat stat) throws Rejection {

@@ -31,6 +31,9 @@ public record Link(Kind kind, String namespace, String name, String token, Strin
   /** Marks the operator's own answers, as those of a proxy on the way can have the same status. */
   public static final String SERVER_HEADER = "Trtllm-Files";
 
+  /** Marks a 404 that is about the link itself, and not about a log that has yet to begin. */
+  public static final String UNKNOWN_HEADER = "Trtllm-Unknown-Link";
+
   private static final Pattern PATH =
       Pattern.compile(
           "/(builds|jobs|channels)/([a-z0-9-]{1,63})/([a-z0-9.-]{1,253})/([0-9a-f]{32,40}|-)/(.*)\\z");

@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.joining;
 import dev.trtllm.operator.ssh.Command;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Reply;
-import dev.trtllm.operator.ssh.StreamedScript;
 import dev.trtllm.operator.text.Printable;
 import dev.trtllm.operator.text.Script;
 import java.io.ByteArrayInputStream;
@@ -18,8 +17,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.Semaphore;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -34,11 +35,13 @@ public final class ServedFiles {
   private static final Pattern HEADER = Pattern.compile("(\\d{1,18}) (\\d{1,9}) (\\S+)");
   private static final int IS_LINK = 4;
   private static final int MOST_DIGESTS = 1000;
+  private static final int DIGESTS_AT_ONCE = 2;
 
   private final Connection connection;
   private final BackgroundShell quick;
   private final BackgroundShell slow;
-  private final ReentrantLock digesting = new ReentrantLock(true);
+  private final Semaphore digesting = new Semaphore(DIGESTS_AT_ONCE);
+  private final Set<ServedFile> beingDigested = ConcurrentHashMap.newKeySet();
   private final Map<String, String> digests = new ConcurrentHashMap<>();
 
   /** The file is there, but is not read. Trying again would not help. */
@@ -93,23 +96,35 @@ public final class ServedFiles {
     return Math.max(0, span.stat().size() - Long.parseLong(firstWord(span)));
   }
 
-  /** The digest of that version of the file. The login node computes it once, and one at a time. */
-  public String sha256(ServedFile file, Stat stat) throws IOException, InterruptedException {
-    Optional<String> known = knownSha256(file, stat);
-    if (known.isPresent()) {
-      return known.get();
-    }
-    digesting.lockInterruptibly();
-    try {
-      if (knownSha256(file, stat).isEmpty()) {
-        Span span = run(slow, file, words("digest", file, stat.version()));
-        noteSha256(file, span.stat(), firstWord(span));
+  /**
+   * The digest of that version of the file, which the login node computes once. Empty if it is at
+   * work on this file or on others: ask again.
+   */
+  public Optional<String> sha256(ServedFile file, Stat stat)
+      throws IOException, InterruptedException {
+    if (knownSha256(file, stat).isEmpty() && digesting.tryAcquire()) {
+      boolean ours = beingDigested.add(file);
+      try {
+        if (ours) {
+          Span span = run(slow, file, words("digest", file));
+          noteSha256(file, span.stat(), firstWord(span));
+          return Optional.of(
+              knownSha256(file, stat)
+                  .orElseThrow(() -> new IOException("it changed while it was being checked")));
+        }
+      } finally {
+        if (ours) {
+          beingDigested.remove(file);
+        }
+        digesting.release();
       }
-      return knownSha256(file, stat)
-          .orElseThrow(() -> new IOException("it changed while it was being checked"));
-    } finally {
-      digesting.unlock();
     }
+    return knownSha256(file, stat);
+  }
+
+  /** Runs a command that may be slow, without holding up the reads. */
+  public Reply ask(Command command, String about) throws IOException, InterruptedException {
+    return quick.run(command, about);
   }
 
   public Optional<String> knownSha256(ServedFile file, Stat stat) {
@@ -128,7 +143,7 @@ public final class ServedFiles {
   private Optional<Span> stream(List<String> words) throws IOException {
     String script =
         "set -- " + words.stream().map(Script::quote).collect(joining(" ")) + "\n" + SERVED.text();
-    InputStream output = connection.stream(new StreamedScript(script)).orElse(null);
+    InputStream output = connection.stream(script).orElse(null);
     if (output == null) {
       return Optional.empty();
     }
@@ -145,7 +160,11 @@ public final class ServedFiles {
 
   private static Span run(BackgroundShell shell, ServedFile file, List<String> words)
       throws IOException, InterruptedException {
-    Reply reply = shell.run(new Command(SERVED, words), file.toString());
+    // The last word keeps callers from sharing a read, whose answer could be from before they
+    // asked.
+    List<String> arguments =
+        Stream.concat(words.stream(), Stream.of(UUID.randomUUID().toString())).toList();
+    Reply reply = shell.run(new Command(SERVED, arguments), file.toString());
     if (reply.status() == FileReads.NO_FILE) {
       throw new NoSuchFileException(file.toString());
     }

@@ -10,12 +10,13 @@ import dev.trtllm.operator.text.Sha256;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -106,14 +107,22 @@ public final class Storage {
     return rename(aside, givenUp, paths);
   }
 
-  /** Deletes about so many files of a path that was given up, and says whether any are left. */
-  public boolean purge(String path, int files) throws IOException, InterruptedException {
-    String record = path.startsWith("runs/") ? "removed/" + namespace + "/" + cluster : "";
-    Reply reply = run("purge", List.of(nameOnceGivenUp(path), Integer.toString(files), record));
-    if (!reply.ok()) {
+  /** How many files one call deleted, and whether any are left. */
+  public record Purged(int files, boolean more) {}
+
+  /** Deletes about so many files of a path that was given up. */
+  public Purged purge(String path, int files) throws IOException, InterruptedException {
+    List<String> arguments =
+        new ArrayList<>(List.of(nameOnceGivenUp(path), Integer.toString(files)));
+    if (path.startsWith("runs/")) {
+      arguments.addAll(List.of(namespace, cluster));
+    }
+    Reply reply = run("purge", arguments);
+    String[] words = reply.stdout().strip().split(" ", -1);
+    if (!reply.ok() || !words[0].matches("\\d{1,9}")) {
       throw new WorkDirException(reply.complaint());
     }
-    return reply.stdout().contains("more");
+    return new Purged(Integer.parseInt(words[0]), words.length > 1);
   }
 
   private static List<String> withPrefix(WorkDirListing listing, String prefix) {
@@ -129,19 +138,17 @@ public final class Storage {
       return new Renamed(Set.of(), null);
     }
     Reply reply = run("rename", Stream.concat(Stream.of(from, to), paths.stream()).toList());
-    Set<String> done = new LinkedHashSet<>(paths);
-    done.retainAll(new HashSet<>(List.of(reply.stdout().split("\0", -1))));
+    List<String> records = List.of(reply.stdout().split("\0", -1));
     String said = Printable.lastWords(reply.stderr(), 300);
+    if (!reply.ok()) {
+      throw new WorkDirException(said);
+    }
     return new Renamed(
-        done,
-        paths.stream()
-            .filter(path -> !done.contains(path))
+        StorageOutput.values(records, "renamed")
+            .collect(Collectors.toCollection(LinkedHashSet::new)),
+        StorageOutput.values(records, "failed")
             .findFirst()
-            .map(
-                path ->
-                    path
-                        + " could not be renamed: "
-                        + (said.isEmpty() ? "the other name is taken" : said))
+            .map(path -> path + " could not be renamed" + (said.isEmpty() ? "" : ": " + said))
             .orElse(null));
   }
 

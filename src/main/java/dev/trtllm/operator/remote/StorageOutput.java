@@ -16,6 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the records that storage.sh prints. Times move from the login node's clock to ours. */
 final class StorageOutput {
@@ -28,14 +29,15 @@ final class StorageOutput {
     Instant epoch = epoch(records, now);
     List<WorkDirListing.Entry> entries = new ArrayList<>();
     for (int i = 0; i < records.size(); i++) {
-      String[] words = records.get(i).split(" ", 5);
+      String[] words = records.get(i).split(" ", 6);
       if (words[0].equals("entry")) {
         entries.add(
             new WorkDirListing.Entry(
-                words[4],
+                words[5],
                 words[1].charAt(0),
                 words[2].equals(account),
                 epoch.plusSeconds(Long.parseLong(words[3])),
+                epoch.plusSeconds(Long.parseLong(words[4])),
                 records.get(i + 1).substring("target ".length())));
       }
     }
@@ -70,7 +72,8 @@ final class StorageOutput {
       List<String> records, List<String> liveScripts, Instant now) {
     Instant epoch = epoch(records, now);
     Map<String, List<String>> clusters = byRun(records, "cluster");
-    Map<String, List<String>> foreign = byRun(records, "foreign");
+    Map<String, List<String>> tops = byRun(records, "top");
+    Map<String, List<String>> attempts = byRun(records, "attempt");
     Map<String, WorkDirListing.Inspection> found = new HashMap<>();
     byRun(records, "modified")
         .forEach(
@@ -80,10 +83,22 @@ final class StorageOutput {
                     new WorkDirListing.Inspection(
                         epoch.plusSeconds(Long.parseLong(times.get(0))),
                         Set.copyOf(clusters.getOrDefault(run, List.of())),
-                        foreign.containsKey(run) ? foreign.get(run).get(0) : null,
+                        foreign(
+                            tops.getOrDefault(run, List.of()),
+                            attempts.getOrDefault(run, List.of())),
                         liveScripts.stream()
                             .anyMatch(script -> script.contains("/" + run + "/")))));
     return found;
+  }
+
+  /** A name alone does not make an attempt: checkpoint-5000 looks like one. */
+  private static @Nullable String foreign(List<String> names, List<String> filesOfAttempts) {
+    Set<String> attempts =
+        filesOfAttempts.stream().map(file -> file.split("/", 2)[0]).collect(toSet());
+    return names.stream()
+        .filter(name -> !attempts.contains(name) || !name.matches("[a-z]+-\\d+"))
+        .findFirst()
+        .orElse(null);
   }
 
   static Map<String, Long> sizes(List<String> records) {
@@ -106,7 +121,7 @@ final class StorageOutput {
     return now.minusSeconds(Long.parseLong(values(records, "now").findFirst().orElseThrow()));
   }
 
-  private static Stream<String> values(List<String> records, String word) {
+  static Stream<String> values(List<String> records, String word) {
     return records.stream()
         .filter(line -> line.startsWith(word + " "))
         .map(line -> line.substring(word.length() + 1));

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.trtllm.operator.api.InheritedSettings;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.attempt.WorkDirListing;
 import dev.trtllm.operator.remote.Storage;
 import dev.trtllm.operator.remote.WorkDirException;
@@ -13,7 +14,9 @@ import dev.trtllm.operator.retention.Ages;
 import dev.trtllm.operator.retention.Item;
 import dev.trtllm.operator.retention.Items;
 import dev.trtllm.operator.retention.Needs;
+import dev.trtllm.operator.retention.PruneRequest;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,11 +33,9 @@ import org.jspecify.annotations.Nullable;
  * restores what was only set aside, and deletes what was given up.
  */
 public final class Removal {
-  /** With the pause after them, about 1,000 files a second at most. */
   private static final int FILES_AT_ONCE = 1000;
-
-  private static final Duration AFTER_FILES = Duration.ofSeconds(1);
-  private static final Duration AFTER_A_PATH = Duration.ofMillis(50);
+  private static final Duration AFTER_A_FILE = Duration.ofMillis(1);
+  private static final Duration AFTER_A_COMMAND = Duration.ofMillis(50);
 
   private final Survey survey;
   private final Storage storage;
@@ -42,10 +43,14 @@ public final class Removal {
   private final Set<String> considered = new HashSet<>();
   private final List<Item> removed = new ArrayList<>();
   private final Set<String> problems = new LinkedHashSet<>();
+  private boolean unsettled;
 
   /** What a removal needs of the rest of the operator. */
   public interface Operator {
-    /** From the caches, or if {@code fresh} from the API server. Empty once the cluster is gone. */
+    /**
+     * From the caches, or if {@code fresh} from the API server. Empty once the cluster is gone. It
+     * is asked again and again, so that an edit stops a long pass.
+     */
     Optional<Needs> needs(boolean fresh);
 
     /** While this is on, no run takes its first look at the workDir. It is on at the start. */
@@ -57,8 +62,12 @@ public final class Removal {
     void pause(Duration time) throws InterruptedException;
   }
 
-  /** What a pass did, and the first thing that went wrong. */
-  public record Report(List<Item> removed, @Nullable String problem) {}
+  /**
+   * What a pass did, and the first thing that went wrong.
+   *
+   * @param unsettled whether files may still be set aside, so that new runs are still held
+   */
+  public record Report(List<Item> removed, @Nullable String problem, boolean unsettled) {}
 
   public Removal(Survey survey, Operator operator) {
     this.survey = survey;
@@ -70,22 +79,19 @@ public final class Removal {
     try {
       WorkDirListing listing = recover();
       operator.holdNewRuns(false);
-      purge(storage.givenUpIn(listing));
-      listing
-          .links()
-          .forEach(link -> problems.add(link + " is a link, so nothing in it is removed"));
-      while (removeSome(
-          storage.givenUpIn(listing).isEmpty() && considered.isEmpty()
-              ? listing
-              : storage.list())) {
-        operator.pause(AFTER_A_PATH);
+      List<String> givenUp = storage.givenUpIn(listing);
+      purge(givenUp);
+      // Deleting takes long, so each batch starts from a new listing.
+      for (listing = givenUp.isEmpty() ? listing : storage.list();
+          removeSome(listing);
+          listing = storage.list()) {
+        operator.pause(AFTER_A_COMMAND);
       }
-    } catch (IOException e) {
+    } catch (IOException | UncheckedIOException e) {
       problems.add(requireNonNullElse(e.getMessage(), e.toString()));
-    } finally {
-      operator.holdNewRuns(false);
     }
-    return new Report(removed, problems.stream().findFirst().orElse(null));
+    operator.holdNewRuns(unsettled);
+    return new Report(removed, problems.stream().findFirst().orElse(null), unsettled);
   }
 
   private WorkDirListing recover() throws IOException, InterruptedException {
@@ -102,6 +108,7 @@ public final class Removal {
     Optional<Needs> needs = operator.needs(false);
     if (needs.isPresent()) {
       compare(listing, needs.get(), start);
+      noteLinks(listing, needs.get().cluster());
     }
     return listing;
   }
@@ -145,22 +152,19 @@ public final class Removal {
     batch.forEach(item -> considered.add(item.id()));
     Optional<Needs> needs = operator.needs(false);
     List<Item> chosen =
-        stillDue(
-            survey.inspect(batch).stream()
-                .filter(item -> needs.filter(known -> isDue(item, known)).isPresent())
-                .toList(),
-            listing,
-            true);
+        survey.inspect(batch).stream()
+            .filter(item -> needs.filter(known -> known.isDue(item, Instant.now())).isPresent())
+            .toList();
+    // Nothing is touched on the word of a cache that may have been cut off for long.
+    chosen = stillDue(chosen, listing, removed.isEmpty());
     if (chosen.isEmpty()) {
       return true;
     }
-    List<String> givenUp;
     operator.holdNewRuns(true);
-    try {
-      givenUp = takeAway(stillDue(chosen, listing, false), listing);
-    } finally {
-      operator.holdNewRuns(false);
-    }
+    unsettled = true;
+    List<String> givenUp = takeAway(stillDue(chosen, listing, false), listing);
+    unsettled = false;
+    operator.holdNewRuns(false);
     purge(givenUp);
     return true;
   }
@@ -213,28 +217,35 @@ public final class Removal {
         .flatMap(
             needs ->
                 Items.in(listing, needs, Instant.now()).stream()
-                    .filter(item -> isDue(item, needs)));
-  }
-
-  /** By the SlurmCluster as it is now, so that an edit stops a long pass. */
-  private static boolean isDue(Item item, Needs needs) {
-    Instant now = Instant.now();
-    return Ages.of(needs.cluster().getSpec().retention()).isDue(item, now)
-        || needs.request().filter(request -> request.isDue(item, now)).isPresent();
+                    .filter(item -> needs.isDue(item, Instant.now())));
   }
 
   /** What cannot be deleted stays under its hidden name, and does not keep the rest. */
   private void purge(List<String> paths) throws IOException, InterruptedException {
     for (String path : paths) {
       try {
-        while (storage.purge(path, FILES_AT_ONCE)) {
-          operator.pause(AFTER_FILES);
-        }
+        Storage.Purged purged;
+        do {
+          purged = storage.purge(path, FILES_AT_ONCE);
+          operator.pause(AFTER_A_COMMAND.plus(AFTER_A_FILE.multipliedBy(purged.files())));
+        } while (purged.more());
       } catch (WorkDirException e) {
         problems.add(storage.nameOnceGivenUp(path) + " could not be deleted: " + e.getMessage());
       }
-      operator.pause(AFTER_A_PATH);
     }
+  }
+
+  /** A person who prunes is told by the plugin, and may not care. */
+  private void noteLinks(WorkDirListing listing, SlurmCluster cluster) {
+    Ages ages = Ages.of(cluster.getSpec().retention());
+    listing.links().stream()
+        .filter(
+            link ->
+                link.equals("images")
+                    ? ages.images() != null
+                    : link.startsWith("runs") && ages.runs() != null)
+        .filter(link -> PruneRequest.pendingOn(cluster).isEmpty())
+        .forEach(link -> problems.add(link + " is a link, so nothing in it is removed"));
   }
 
   private Set<String> note(Storage.Renamed renamed) {

@@ -17,7 +17,7 @@ import java.util.Map;
  */
 public record Survey(Storage storage, Slurm slurm, String slurmName) {
   /** Keeps a command line short, and each look at the disk brief. */
-  public static final int BATCH = 250;
+  public static final int BATCH = 500;
 
   /** The items as a closer look shows them, which can only make a run younger or needed. */
   public List<Item> inspect(List<Item> items) throws IOException, InterruptedException {

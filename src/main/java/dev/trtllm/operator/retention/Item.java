@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param name that of its directory or file
  * @param paths from workDir. If the first cannot be removed, the others stay too
  * @param keptBecause why it stays however old it is, as the end of a sentence
+ * @param predatesCluster whether it was last touched before the SlurmCluster was created
  * @param run the resource that it belongs to, if that still exists
  */
 public record Item(
@@ -25,6 +26,7 @@ public record Item(
     List<String> paths,
     Instant lastUsed,
     @Nullable String keptBecause,
+    boolean predatesCluster,
     @Nullable RunName run) {
   /** What an item is. */
   public enum Kind {
@@ -53,12 +55,11 @@ public record Item(
    */
   public Item inspected(WorkDirListing.@Nullable Inspection found, String slurmName) {
     if (found == null) {
-      return new Item(kind, name, paths, lastUsed, "its directory cannot be read", run);
+      return new Item(
+          kind, name, paths, lastUsed, "its directory cannot be read", predatesCluster, run);
     }
     Optional<String> other =
-        found.clusters().stream()
-            .filter(cluster -> !cluster.isEmpty() && !cluster.equals(slurmName))
-            .findFirst();
+        found.clusters().stream().filter(cluster -> !cluster.equals(slurmName)).findFirst();
     String why = keptBecause;
     if (found.queued()) {
       why = "Slurm still has a job of it";
@@ -66,8 +67,6 @@ public record Item(
       why = "it holds " + found.foreign() + ", which the operator did not make";
     } else if (other.isPresent()) {
       why = "it ran on the Slurm cluster " + other.get();
-    } else if (found.clusters().isEmpty() && run == null) {
-      why = "nothing shows that the operator made it";
     }
     // Without a resource, only its files can say when it ended.
     return new Item(
@@ -76,6 +75,7 @@ public record Item(
         paths,
         run == null ? Collections.max(List.of(lastUsed, found.modified())) : lastUsed,
         why,
+        predatesCluster,
         run);
   }
 

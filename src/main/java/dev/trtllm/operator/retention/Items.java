@@ -52,6 +52,9 @@ public final class Items {
   }
 
   private Stream<Item> runs() {
+    if (listing.links().stream().anyMatch(link -> link.startsWith("runs"))) {
+      return Stream.empty();
+    }
     Map<String, List<WorkDirListing.Offer>> offers =
         listing.offers().stream()
             .filter(offer -> entries.containsKey(offer.path()))
@@ -61,12 +64,11 @@ public final class Items {
                         offer
                             .wheel()
                             .replaceFirst(".*/(runs/[^/]+/[^/]+)/[^/]+/dist/[^/]+\\z", "$1")));
-    List<String> index =
-        listing
-            .in("wheels")
-            .sorted(Comparator.comparing(Entry::modified).reversed())
-            .map(Entry::path)
-            .toList();
+    Map<String, Integer> index = new HashMap<>();
+    listing
+        .in("wheels")
+        .sorted(Comparator.comparing(Entry::modified).reversed())
+        .forEachOrdered(entry -> index.put(entry.path(), index.size()));
     return Stream.concat(
             listing.in("runs/" + namespace),
             listing.in("installs/packages/" + namespace).filter(this::isInstallation))
@@ -83,7 +85,8 @@ public final class Items {
     return entries.containsKey(entry.path() + "/requirements");
   }
 
-  private Item run(List<Entry> directories, List<WorkDirListing.Offer> offers, List<String> index) {
+  private Item run(
+      List<Entry> directories, List<WorkDirListing.Offer> offers, Map<String, Integer> index) {
     String name = directories.get(0).name();
     Optional<Run<?>> resource = needs.runIn(name);
     Instant end =
@@ -109,7 +112,8 @@ public final class Items {
                 () ->
                     offers.stream()
                         .flatMap(
-                            offer -> needs.ofOffer(offer, index.indexOf(offer.path())).stream())
+                            offer ->
+                                needs.ofOffer(offer, index.getOrDefault(offer.path(), 0)).stream())
                         .findFirst());
     return new Item(
         Item.Kind.RUN,
@@ -120,6 +124,7 @@ public final class Items {
             .toList(),
         Collections.max(List.of(end, given)),
         why.orElse(null),
+        predatesCluster(directories.get(0)),
         resource.map(Run::runName).orElse(null));
   }
 
@@ -180,6 +185,7 @@ public final class Items {
                 Stream.concat(Stream.of(image), own.stream()).map(Entry::path).toList(),
                 lastUsed,
                 why.orElse(null),
+                predatesCluster(own.orElse(image)),
                 null)),
         own
             .filter(any -> other.isPresent())
@@ -191,6 +197,7 @@ public final class Items {
                         List.of(use.path()),
                         lastUsed,
                         needed.orElse(null),
+                        predatesCluster(use),
                         null))
             .stream());
   }
@@ -224,7 +231,13 @@ public final class Items {
                         : needs
                             .ofRequirements(entry.name())
                             .orElse(installing ? "a job is installing a wheel" : null),
+                    false,
                     null));
+  }
+
+  /** With a margin, as both times are in whole seconds. */
+  private boolean predatesCluster(Entry entry) {
+    return entry.changed().plusSeconds(2).isBefore(needs.clusterCreated());
   }
 
   private static Instant latest(Stream<Entry> some) {

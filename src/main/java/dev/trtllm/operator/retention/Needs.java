@@ -23,11 +23,15 @@ import dev.trtllm.operator.container.ImageReference;
 import dev.trtllm.operator.run.Input;
 import dev.trtllm.operator.run.RunIdentity;
 import dev.trtllm.operator.step.ImageResolver;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -44,8 +48,13 @@ public final class Needs {
   /** For a revision that is not a commit, so many of the latest wheels could be the one. */
   private static final int LATEST_WHEELS = 10;
 
+  /** A backup is restored one resource at a time, and the SlurmCluster may come first. */
+  private static final Duration RESTORING = Duration.ofDays(1);
+
   private final SlurmCluster cluster;
   private final Optional<PruneRequest> request;
+  private final List<Ages> agesOfAll;
+  private final Set<String> ancestors = new HashSet<>();
   private final String workDir;
   private final Map<String, Run<?>> runsByDirectory = new HashMap<>();
   private final Map<String, String> digests = new HashMap<>();
@@ -61,6 +70,14 @@ public final class Needs {
     this.cluster = cluster;
     this.request = PruneRequest.pendingOn(cluster);
     this.workDir = InheritedSettings.from(cluster.getSpec()).workDir();
+    this.agesOfAll =
+        clusters.stream()
+            .filter(
+                each ->
+                    each.getMetadata().getNamespace().equals(cluster.getMetadata().getNamespace())
+                        && InheritedSettings.from(each.getSpec()).workDir().equals(workDir))
+            .map(each -> Ages.of(each.getSpec().retention()))
+            .toList();
     Map<List<String>, SlurmCluster> byName =
         clusters.stream()
             .collect(
@@ -85,9 +102,23 @@ public final class Needs {
     return cluster;
   }
 
-  /** What a person has asked to remove. */
-  public Optional<PruneRequest> request() {
-    return request;
+  /**
+   * Whether a person has asked for the item to go, or its time is up. What has no resource could be
+   * that of any SlurmCluster of this namespace and workDir, or of a run that has yet to be
+   * restored.
+   */
+  public boolean isDue(Item item, Instant now) {
+    if (request.filter(asked -> asked.isDue(item, now)).isPresent()) {
+      return true;
+    }
+    return item.run() != null
+        ? Ages.of(cluster.getSpec().retention()).isDue(item, now)
+        : agesOfAll.stream().allMatch(ages -> ages.isDue(item, now))
+            && (!item.predatesCluster() || clusterCreated().plus(RESTORING).isBefore(now));
+  }
+
+  Instant clusterCreated() {
+    return Instant.parse(cluster.getMetadata().getCreationTimestamp());
   }
 
   /** The run of this namespace whose directory has that name. */
@@ -140,8 +171,11 @@ public final class Needs {
       String why = name + " has not finished, and needs it";
       mention(run.getSpec(), why);
       mention(status, why);
-      graph.lineage(run).forEach(parent -> mention(parent.statusOrNew().image(), why));
-      graph.lineage(run).forEach(parent -> digests.putIfAbsent(RunIdentity.of(parent).id(), why));
+      for (Run<?> parent :
+          graph.lineage(run, known -> ancestors.add(known.getMetadata().getUid()))) {
+        digests.putIfAbsent(RunIdentity.of(parent).id(), why);
+        mentionImage(parent.statusOrNew(), why);
+      }
       digests.put(identity.id(), "it has not finished");
       Optional.ofNullable(status.inherited())
           .or(() -> Optional.ofNullable(site).map(own -> InheritedSettings.from(own.getSpec())))
@@ -160,15 +194,18 @@ public final class Needs {
   /** With its image, in which later jobs would run its wheel. */
   private void keep(RunIdentity run, RunStatus status, String why, String whyItsImage) {
     digests.put(run.id(), why);
+    mentionImage(status, whyItsImage);
+  }
+
+  private void mentionImage(RunStatus status, String why) {
     if (status.result() != null) {
-      mention(status.result().image(), whyItsImage);
+      mention(status.result().image(), why);
       status
           .lastJob()
           .ifPresent(
               job ->
                   mention(
-                      Input.DOCKER_IMAGE.find(job).orElse(job.outputs().get("dockerImage")),
-                      whyItsImage));
+                      Input.DOCKER_IMAGE.find(job).orElse(job.outputs().get("dockerImage")), why));
     }
   }
 

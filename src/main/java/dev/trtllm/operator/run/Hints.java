@@ -61,7 +61,8 @@ public final class Hints {
       case PREEMPTED -> "Set %s.requeue to true, or use a partition or QoS that is not preempted.";
       case DISK_FULL ->
           "Free space or quota where the line says; the number of files can be limited too. If that"
-              + " is a temporary directory, set the SlurmCluster's scratchDir to a larger disk. If it is workDir, see `kubectl trtllm du`.";
+              + " is a temporary directory, set the SlurmCluster's scratchDir to a larger disk. If"
+              + " it is workDir, see `kubectl trtllm du`.";
       case PERMISSION_DENIED ->
           "The SlurmCluster's user must own the files and be able to write there. For a checkout of"
               + " someone else's, use source.git.";

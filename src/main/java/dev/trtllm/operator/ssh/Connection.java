@@ -33,9 +33,9 @@ public final class Connection implements Closeable {
     this.jump = jump == null ? null : new Hop(jump);
     this.setup = setup;
     this.timeout = timeout;
-    this.first = new Lane(this, timeout, false);
-    this.second = new Lane(this, timeout, true);
-    this.third = new Lane(this, timeout, true);
+    this.first = new Lane(this, timeout, Lane.Need.REQUIRED);
+    this.second = new Lane(this, timeout, Lane.Need.OPTIONAL);
+    this.third = new Lane(this, timeout, Lane.Need.EXPENDABLE);
     this.streams = new StreamSessions(this, timeout);
   }
 
@@ -145,8 +145,18 @@ public final class Connection implements Closeable {
   }
 
   /** A script's output from a session of its own, if one can be spared. */
-  public Optional<InputStream> stream(StreamedScript script) {
+  public Optional<InputStream> stream(String script) {
     return streams.open(script);
+  }
+
+  /** As {@link FramedShell#stream}, on the first shell. The next command starts another. */
+  public InputStream streamFromShell(Command last) throws IOException {
+    return first.stream(last);
+  }
+
+  /** Takes back the sessions that no run waits for, and says whether there were any. */
+  boolean freeSessions() {
+    return streams.giveWay() || third.giveWay();
   }
 
   private Shell optional(Lane lane, Shell otherwise) {

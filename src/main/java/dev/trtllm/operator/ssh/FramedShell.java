@@ -74,6 +74,18 @@ public final class FramedShell {
     return replies;
   }
 
+  /**
+   * The output of one more command, as it comes. The command must end by killing the shell, so that
+   * nothing follows it.
+   */
+  public InputStream stream(Command last) throws IOException {
+    StringBuilder request = new StringBuilder();
+    append(request, last);
+    send(request.toString());
+    frames.next();
+    return frames.rest();
+  }
+
   private Reply nextReply() throws IOException {
     // Whatever the login shell left running has printed since the last reply.
     frames.next();

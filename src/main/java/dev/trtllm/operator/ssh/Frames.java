@@ -2,10 +2,12 @@ package dev.trtllm.operator.ssh;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.SequenceInputStream;
 import java.util.Arrays;
 
 /** Splits a stream at a random mark that nothing else on the stream can know. */
@@ -44,6 +46,12 @@ final class Frames {
     byte[] bytes = Arrays.copyOf(frame.toByteArray(), frame.size() - mark.length);
     frame = new ByteArrayOutputStream();
     return bytes;
+  }
+
+  /** All that follows, marks or not. */
+  InputStream rest() {
+    return new SequenceInputStream(
+        new ByteArrayInputStream(buffer, position, limit - position), in);
   }
 
   /** What has come since the last mark. */

@@ -176,6 +176,8 @@ final class Hop implements Closeable {
         .filter(cipher -> !cipher.getName().contains("-gcm@"))
         .forEach(ciphers::add);
     config.setCipherFactories(ciphers);
+    // sshj lets a slow reader's data pile up to this, whatever the window.
+    config.setMaxCircularBufferSize(4 << 20);
     return config;
   }
 

@@ -6,6 +6,7 @@ import dev.trtllm.operator.text.Printable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import net.schmizz.sshj.connection.channel.OpenFailException;
 import net.schmizz.sshj.connection.channel.direct.Session;
@@ -15,27 +16,38 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One shell of a connection, which starts again when it has ended. A shell that fails takes its
- * connection with it, unless a person would have to log in again.
+ * connection with it, unless a person would have to log in again or no run depends on it.
  */
 final class Lane implements Shell {
+  /** Each refusal is a line in the site's log. */
+  static final Duration AFTER_A_REFUSAL = Duration.ofMinutes(5);
+
   private static final Logger LOG = LoggerFactory.getLogger(Lane.class);
   private static final Duration CLOSING = Duration.ofSeconds(2);
 
   private final Connection connection;
   private final Duration timeout;
-  private final boolean optional;
+  private final Need need;
   private volatile Session.@Nullable Command channel;
   private @Nullable FramedShell shell;
   private String chatter = "";
   private volatile boolean outdated;
-  private volatile boolean refused;
+  private volatile Instant refusedUntil = Instant.MIN;
   private volatile boolean hadSession;
 
-  /** An {@code optional} one is not needed, so the site may refuse its session. */
-  Lane(Connection connection, Duration timeout, boolean optional) {
+  /** How much a lane matters. */
+  enum Need {
+    REQUIRED,
+    /** The site may refuse its session. */
+    OPTIONAL,
+    /** It is also the first to give its session up, and its failures are its own. */
+    EXPENDABLE
+  }
+
+  Lane(Connection connection, Duration timeout, Need need) {
     this.connection = connection;
     this.timeout = timeout;
-    this.optional = optional;
+    this.need = need;
   }
 
   @Override
@@ -70,7 +82,26 @@ final class Lane implements Shell {
   }
 
   boolean wasRefused() {
-    return refused;
+    return Instant.now().isBefore(refusedUntil);
+  }
+
+  /** Ends the shell, as its session is needed for something else. Says whether it had one. */
+  boolean giveWay() {
+    boolean open = isOpen();
+    if (open) {
+      refuse();
+      closeChannel();
+    }
+    return open;
+  }
+
+  /** The output of a command that ends the shell, as it comes. */
+  synchronized InputStream stream(Command last) throws IOException {
+    FramedShell started = ensureStarted();
+    outdated = true;
+    try (Deadline deadline = deadline()) {
+      return new TimedInput(started.stream(last), timeout);
+    }
   }
 
   /** Whether the site gave a session for the latest start. */
@@ -81,7 +112,7 @@ final class Lane implements Shell {
   /** Makes the next command start a new shell. One that is under way goes on. */
   void outdate() {
     outdated = true;
-    refused = false;
+    refusedUntil = Instant.MIN;
   }
 
   synchronized FramedShell ensureStarted() throws ShellException {
@@ -104,8 +135,10 @@ final class Lane implements Shell {
       shell = starting;
       return starting;
     } catch (IOException | RuntimeException e) {
-      refused = optional && (e instanceof OpenFailException || connection.isInteractive());
-      if (optional && e instanceof OpenFailException) {
+      if (need != Need.REQUIRED && (e instanceof OpenFailException || !endsConnection())) {
+        refuse();
+      }
+      if (need != Need.REQUIRED && e instanceof OpenFailException) {
         throw ShellException.notSent("the site allows one session only", e);
       }
       String why = deadline.explain(e instanceof IOException io ? io : new IOException(e));
@@ -123,7 +156,8 @@ final class Lane implements Shell {
     try {
       return connection.startSession();
     } catch (OpenFailException e) {
-      if (optional) {
+      boolean freed = need != Need.EXPENDABLE && connection.freeSessions();
+      if (need != Need.REQUIRED && !freed) {
         throw e;
       }
       return connection.startSession();
@@ -131,16 +165,24 @@ final class Lane implements Shell {
   }
 
   private Deadline deadline() {
-    return connection.isInteractive()
-        ? Deadline.interrupting(timeout)
-        : new Deadline(timeout, connection::abort);
+    return endsConnection()
+        ? new Deadline(timeout, connection::abort)
+        : Deadline.interrupting(timeout);
+  }
+
+  private boolean endsConnection() {
+    return need != Need.EXPENDABLE && !connection.isInteractive();
+  }
+
+  private void refuse() {
+    refusedUntil = need == Need.EXPENDABLE ? Instant.now().plus(AFTER_A_REFUSAL) : Instant.MAX;
   }
 
   private void giveUp() {
-    if (connection.isInteractive()) {
-      closeChannel();
-    } else {
+    if (endsConnection()) {
       connection.abort();
+    } else {
+      closeChannel();
     }
   }
 

@@ -2,12 +2,14 @@ package dev.trtllm.operator.ssh;
 
 import static java.util.Objects.requireNonNull;
 
-import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import net.schmizz.sshj.connection.channel.direct.Session;
 import org.jspecify.annotations.Nullable;
@@ -24,14 +26,18 @@ final class StreamSessions {
   /** With the three shells, well below the 10 sessions that sshd allows by default. */
   private static final int MOST = 3;
 
-  /** Each refusal is a line in the site's log. */
-  private static final Duration AFTER_A_REFUSAL = Duration.ofMinutes(5);
-
   private static final Duration CLOSING = Duration.ofMillis(500);
+
+  /**
+   * Keeps the session until we close it. sshj reopens the window as it is read, even once sshd has
+   * given the channel's id to another, which then gets too much and ends the whole connection.
+   */
+  private static final String AWAIT_CLOSE = "exec cat >/dev/null 2>&1";
 
   private final Connection connection;
   private final Duration timeout;
   private final Semaphore free = new Semaphore(MOST);
+  private final Set<Output> open = ConcurrentHashMap.newKeySet();
   private volatile Instant refusedUntil = Instant.MIN;
 
   StreamSessions(Connection connection, Duration timeout) {
@@ -40,24 +46,37 @@ final class StreamSessions {
   }
 
   /** Empty if all are in use, or the site gives no more. Never waits for one. */
-  Optional<InputStream> open(StreamedScript script) {
+  Optional<InputStream> open(String script) {
     if (Instant.now().isBefore(refusedUntil) || !free.tryAcquire()) {
       return Optional.empty();
     }
+    StreamedScript held = new StreamedScript("(\n" + script + "\n) </dev/null\n" + AWAIT_CLOSE);
     Session session = null;
     try (Deadline deadline = Deadline.interrupting(timeout)) {
       connection.startShellsBefore(null);
       session = connection.startSession();
-      InputStream output = session.exec(script.commandLine(connection.setup())).getInputStream();
-      if (StreamedScript.skipTo(script.mark(), output) == null) {
-        return Optional.of(new Output(session, output));
+      Output output =
+          new Output(session, session.exec(held.commandLine(connection.setup())).getInputStream());
+      if (StreamedScript.skipTo(held.mark(), output) == null) {
+        open.add(output);
+        return Optional.of(output);
       }
     } catch (IOException | RuntimeException e) {
       LOG.debug("No session for a download", e);
     }
-    refusedUntil = Instant.now().plus(AFTER_A_REFUSAL);
+    refusedUntil = Instant.now().plus(Lane.AFTER_A_REFUSAL);
     release(session);
     return Optional.empty();
+  }
+
+  /** Ends every stream, as its session is needed for something else. Says whether there was any. */
+  boolean giveWay() {
+    List<Output> all = List.copyOf(open);
+    if (!all.isEmpty()) {
+      refusedUntil = Instant.now().plus(Lane.AFTER_A_REFUSAL);
+      all.forEach(Output::close);
+    }
+    return !all.isEmpty();
   }
 
   /** sshd counts a session until its command has ended, which on a hung disk may be never. */
@@ -83,40 +102,26 @@ final class StreamSessions {
     free.release();
   }
 
-  /** Gives up on a read that takes too long, and leaves the connection as it is. */
-  private final class Output extends FilterInputStream {
+  private final class Output extends TimedInput {
     private final Session session;
-    private boolean closed;
 
     Output(Session session, InputStream output) {
-      super(output);
+      super(output, timeout);
       this.session = session;
     }
 
     @Override
-    public int read() throws IOException {
-      byte[] one = new byte[1];
-      return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-    }
-
-    @Override
     public int read(byte[] bytes, int offset, int length) throws IOException {
-      // sshj blocks on a read of no bytes too.
-      if (length == 0) {
-        return 0;
+      if (!session.isOpen()) {
+        // For the reason given at AWAIT_CLOSE, where sshd has closed it for being idle.
+        throw new IOException("the session has ended");
       }
-      if (in.available() > 0) {
-        return in.read(bytes, offset, length);
-      }
-      try (Deadline deadline = Deadline.interrupting(timeout)) {
-        return in.read(bytes, offset, length);
-      }
+      return super.read(bytes, offset, length);
     }
 
     @Override
     public void close() {
-      if (!closed) {
-        closed = true;
+      if (open.remove(this)) {
         release(session);
       }
     }

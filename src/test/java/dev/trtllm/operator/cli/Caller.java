@@ -112,14 +112,21 @@ record Caller(
 
   /** With a kubeconfig whose account may read the operator's resources and nothing else. */
   Caller asReader() {
+    return withRole(
+        "create role %1$s --verb=get,list,watch --resource=trtllmbuilds,slurmjobs,slurmclusters",
+        "create rolebinding %1$s --role=%1$s --serviceaccount=%2$s:%1$s");
+  }
+
+  /** The same with Kubernetes' own view role, to which a release of the chart must have added. */
+  Caller asViewer() {
+    return withRole("create rolebinding %1$s --clusterrole=view --serviceaccount=%2$s:%1$s");
+  }
+
+  private Caller withRole(String... commands) {
     Tenant tenant = new Tenant(namespace);
     String account = Sandbox.unique(READER);
     for (String command :
-        List.of(
-            "create serviceaccount %1$s",
-            "create role %1$s --verb=get,list,watch"
-                + " --resource=trtllmbuilds,slurmjobs,slurmclusters",
-            "create rolebinding %1$s --role=%1$s --serviceaccount=%2$s:%1$s")) {
+        Stream.concat(Stream.of("create serviceaccount %1$s"), Stream.of(commands)).toList()) {
       Program created = tenant.kubectl(command.formatted(account, namespace).split(" "));
       assertThat(created.status()).as(created.output()).isZero();
     }

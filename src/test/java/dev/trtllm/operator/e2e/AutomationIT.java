@@ -1,5 +1,6 @@
 package dev.trtllm.operator.e2e;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.Phase;
@@ -9,6 +10,7 @@ import io.fabric8.kubernetes.client.dsl.Resource;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.luaj.vm2.Globals;
@@ -22,9 +24,12 @@ class AutomationIT {
   private final Tenant tenant = Tenant.shared();
   private final Workspace space = Workspace.create();
 
-  /** No pod runs here, so the test runs the pod's command, as the pod's ServiceAccount. */
+  /**
+   * No pod runs here, so the test runs the pod's command, as the pod's ServiceAccount. The
+   * miniature has no pytest, so its own command stands in for that.
+   */
   @Test
-  void theNightlyCronJobsCommandStartsABuild() {
+  void theNightlyCronJobsCommandStartsATestedBuildForTheChannel() {
     String cluster = Sandbox.unique("nightly");
     tenant.cluster(cluster, "defaults: {container: {runtime: None}, slurm: {gpusPerNode: 0}}");
     assertThat(tenant.kubectl("apply", "-f", "examples/nightly.yaml").status()).isZero();
@@ -45,28 +50,51 @@ class AutomationIT {
     tenant.secret(token, Map.of("token", Sandbox.variable("SANDBOX_GIT_TOKEN")));
     Map<String, String> files =
         configMap(pod.getVolumes().get(0).getConfigMap().getName()).require().getData();
-    String onSandbox =
-        "spec: {clusterName: %s, source: {git: {url: '%s', secretName: %s}}}"
-            .formatted(cluster, Sandbox.variable("SANDBOX_GIT_URL"), token);
-    files.forEach(
-        (name, text) ->
-            Sandbox.write(space.root().resolve(name), Yaml.json(Yaml.merge(text, onSandbox))));
+    List<String> onSandbox =
+        List.of(
+            "{clusterName: %s, source: {git: {url: '%s', secretName: %s}}}"
+                .formatted(cluster, Sandbox.variable("SANDBOX_GIT_URL"), token),
+            "{clusterName: %s, command: null, slurm: {gpusPerNode: 0}}".formatted(cluster));
+    String[] documents = files.get("pipeline.yaml").split("---\n", -1);
+    Sandbox.write(
+        space.root().resolve("pipeline.yaml"),
+        IntStream.range(0, documents.length)
+            .mapToObj(
+                i ->
+                    "---\n"
+                        + Yaml.json(
+                            Yaml.merge(
+                                documents[i],
+                                "spec: " + onSandbox.get(i),
+                                i == 0 ? "" : "spec: {command: [trtllm-bench]}"))
+                        + "\n")
+            .collect(joining()));
     String mount = pod.getContainers().get(0).getVolumeMounts().get(0).getMountPath();
 
     String created =
         Program.output(
-            Stream.concat(
+            Stream.of(
+                    Stream.of("env", "XDG_CACHE_HOME=/dev/null"),
                     pod.getContainers().get(0).getCommand().stream()
-                        .map(word -> word.replace(mount, space.root().toString())),
+                        .map(
+                            word ->
+                                word.replace(mount, space.root().toString())
+                                    .replace("/opt/trtllm-operator/", "")),
                     Stream.of(
-                        "--output=jsonpath={.metadata.name}",
                         "--kubeconfig="
                             + Sandbox.kubeconfigOf(
                                 tenant.namespace(), pod.getServiceAccountName())))
+                .flatMap(words -> words)
                 .toArray(String[]::new));
 
-    assertThat(created).startsWith("nightly-");
-    assertThat(Path.of(tenant.findBuild(created).awaitSuccess().result().wheel())).isRegularFile();
+    assertThat(created).matches("job/nightly-unit-(\\w{5})\nbuild/nightly-\\1");
+    String suffix = created.substring(created.length() - 5);
+    tenant.findJob("nightly-unit-" + suffix).awaitSuccess();
+    Sandbox.eventually("the channel")
+        .untilAsserted(
+            () ->
+                assertThat(tenant.cluster(cluster).status().channelSummary())
+                    .isEqualTo("nightly=nightly-" + suffix));
   }
 
   @Test

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -109,6 +110,49 @@ class HelmIT {
   }
 
   @Test
+  void theIngressLeadsToTheFilesAndNamesTheLinks() {
+    Sandbox.ensureNamespace("published");
+    List<HasMetadata> objects =
+        Installation.render(
+            "published",
+            "files: {ingress: {enabled: true, host: wheels.example.org, tlsSecretName: tls,"
+                + " className: nginx}}");
+    Ingress ingress = (Ingress) Sandbox.API.resource(only(objects, "Ingress")).dryRun().create();
+    String service =
+        ingress
+            .getSpec()
+            .getRules()
+            .get(0)
+            .getHttp()
+            .getPaths()
+            .get(0)
+            .getBackend()
+            .getService()
+            .getName();
+
+    assertThat(objects)
+        .anyMatch(
+            object ->
+                object.getKind().equals("Service")
+                    && object.getMetadata().getName().equals(service));
+    assertThat(Installation.pod(objects).getContainers().get(0).getArgs())
+        .contains("--files-url=https://wheels.example.org", "--files-service=published/" + service);
+    assertThat(
+            Installation.pod(Installation.render("published", "{}"))
+                .getContainers()
+                .get(0)
+                .getArgs())
+        .anyMatch(flag -> flag.matches("--files-url=http://.*-files.published.svc:8090"));
+  }
+
+  /** As after {@code helm upgrade --reuse-values} from a release that had no such values. */
+  @Test
+  void theFilesValuesMayBeMissing() {
+    assertThat(Program.output("helm", "template", CHART, "--set=files=null"))
+        .contains("--files-bind-address=:8090");
+  }
+
+  @Test
   void theMonitoringObjectsHoldTheTestedFiles() {
     List<HasMetadata> objects =
         Installation.render(
@@ -117,6 +161,7 @@ class HelmIT {
             serviceMonitor: {enabled: true, labels: {release: prometheus}}
             prometheusRule: {enabled: true}
             dashboard: {enabled: true}
+            files: {enabled: false}
             """);
 
     assertThat(spec(objects, "PrometheusRule"))
@@ -137,6 +182,7 @@ class HelmIT {
       value = {
         "replicaCount=1 | replicaCount",
         "serviceMonitor.enable=true | enable",
+        "files.ingress.enabled=true | files.ingress.host",
         "log.format=xml | /log/format",
         "watchNamespaces=team-a | /watchNamespaces",
         "resources.limits.memroy=1Gi | memroy",

@@ -43,6 +43,48 @@ public record Installation(List<HasMetadata> objects, Path kubeconfig) {
     return Sandbox.API.resourceList(output.substring(output.indexOf("---\n"))).items();
   }
 
+  /** Creates the Service for files, and does what a kubelet would to put this replica behind it. */
+  public void routeFilesTo(OperatorProcess replica) {
+    HasMetadata service =
+        objects.stream()
+            .filter(
+                object ->
+                    object.getKind().equals("Service")
+                        && object.getMetadata().getName().endsWith("-files"))
+            .findFirst()
+            .orElseThrow();
+    Sandbox.API.resource(service).create();
+    Tenant home = new Tenant(service.getMetadata().getNamespace());
+    String pod = Sandbox.unique("replica");
+    Program.output(
+        "kubectl",
+        "-n",
+        home.namespace(),
+        "run",
+        pod,
+        "--image=operator",
+        "--overrides={\"spec\": {\"serviceAccountName\": \"" + name() + "\"}}");
+    home.kubectl(
+        "patch",
+        "pod",
+        pod,
+        "--subresource=status",
+        "--type=merge",
+        "-p",
+        "{\"status\": {\"podIP\": \"10.244.0.1\", \"podIPs\": [{\"ip\": \"10.244.0.1\"}]}}");
+    Sandbox.API
+        .resource(
+            """
+            apiVersion: v1
+            kind: Endpoints
+            metadata: {name: %1$s, namespace: %2$s}
+            subsets: [{addresses: [{ip: 10.244.0.1, targetRef: {kind: Pod, name: %3$s, namespace: %2$s}}], ports: [{name: files, port: %4$d}]}]
+            """
+                .formatted(
+                    service.getMetadata().getName(), home.namespace(), pod, replica.filesPort()))
+        .create();
+  }
+
   public List<String> arguments() {
     return pod(objects).getContainers().get(0).getArgs();
   }

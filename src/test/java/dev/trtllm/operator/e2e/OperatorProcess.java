@@ -28,7 +28,8 @@ public final class OperatorProcess implements AutoCloseable {
   private static final Path LAUNCHER = Path.of("bin/trtllm-operator");
 
   /** No kubelet would restart an operator that had lost its Lease to an outage. */
-  private static final String ALONE = "{replicas: 1, leaderElection: {enabled: false}}";
+  private static final String ALONE =
+      "{replicas: 1, leaderElection: {enabled: false}, files: {enabled: false}}";
 
   private static final Map<Tenant, Installation> INSTALLED = new ConcurrentHashMap<>();
 
@@ -41,7 +42,14 @@ public final class OperatorProcess implements AutoCloseable {
         Files.createDirectories(Path.of("target", "operator-logs"))
             .resolve(Sandbox.unique(name) + ".log");
     List<String> command = new ArrayList<>(List.of(launcher.toAbsolutePath().toString()));
-    command.addAll(chart.arguments());
+    // The chart's address for links is a name that only pods could look up.
+    chart.arguments().stream()
+        .filter(argument -> !argument.startsWith("--files-url="))
+        .map(
+            argument ->
+                argument.replaceFirst(
+                    "--files-bind-address=.*", "--files-bind-address=127.0.0.1:0"))
+        .forEach(command::add);
     command.add("--metrics-bind-address=127.0.0.1:0");
     command.addAll(flags);
     ProcessBuilder builder =
@@ -108,6 +116,16 @@ public final class OperatorProcess implements AutoCloseable {
   /** Where it serves its metrics, as host:port. */
   public String address() {
     return "127.0.0.1:" + PORT.matcher(log()).results().findFirst().orElseThrow().group(1);
+  }
+
+  public int filesPort() {
+    return Integer.parseInt(
+        Pattern.compile("files at .*?:(\\d+)")
+            .matcher(log())
+            .results()
+            .findFirst()
+            .orElseThrow()
+            .group(1));
   }
 
   public HttpResponse<String> get(String path) {

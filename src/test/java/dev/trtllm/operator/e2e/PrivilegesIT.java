@@ -47,7 +47,7 @@ class PrivilegesIT {
         Installation.create(
             "operators",
             Installation.watching(tenant, neighbour),
-            "{replicas: 1, leaderElection: {enabled: false}}");
+            "{replicas: 1, leaderElection: {enabled: false}, files: {enabled: false}}");
     try (OperatorProcess operator = OperatorProcess.start(chart)) {
       String id = tenant.job("command: [sleep, '600']").awaitPhase(Phase.RUNNING).jobId();
 
@@ -92,6 +92,8 @@ class PrivilegesIT {
   /** Each as "verb resource". */
   private static Set<String> rights(List<HasMetadata> objects) {
     return objects.stream()
+        // That Role is for people.
+        .filter(object -> !object.getMetadata().getName().endsWith("-files"))
         .flatMap(PrivilegesIT::rules)
         .flatMap(
             rule ->

@@ -5,12 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.Run;
 import dev.trtllm.operator.api.RunStatus;
+import dev.trtllm.operator.text.Sha256;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 
@@ -73,6 +80,38 @@ public record RunHandle(String namespace, String name, Resource<? extends Run<?>
   public void edit(String spec) {
     resource.patch(
         PatchContext.of(PatchType.JSON_MERGE), Yaml.json(Map.of("spec", Yaml.parse(spec))));
+  }
+
+  /** {@code metadata} is laid over its own, and null removes. */
+  public void editMetadata(String metadata) {
+    resource.patch(PatchContext.of(PatchType.JSON_MERGE), "{\"metadata\": " + metadata + "}");
+  }
+
+  /**
+   * Puts so many seeded bytes in place of the miniature's small wheel, and records them as built.
+   */
+  public Path enlargeWheel(int mebibytes) throws IOException {
+    Path wheel = Path.of(awaitSuccess().result().wheel());
+    Sandbox.eventually("the operator's last write")
+        .until(() -> status().lastJob().orElseThrow().usage() != null);
+    MessageDigest digest = Sha256.start();
+    Random random = new Random(1);
+    byte[] block = new byte[1 << 20];
+    try (OutputStream out = Files.newOutputStream(wheel)) {
+      for (int i = 0; i < mebibytes; i++) {
+        random.nextBytes(block);
+        digest.update(block);
+        out.write(block);
+      }
+    }
+    Map<String, Object> result =
+        Map.of("sha256", HexFormat.of().formatHex(digest.digest()), "sizeBytes", Files.size(wheel));
+    resource
+        .subresource("status")
+        .patch(
+            PatchContext.of(PatchType.JSON_MERGE),
+            Yaml.json(Map.of("status", Map.of("result", result))));
+    return wheel;
   }
 
   public void deleteAndWait() {

@@ -28,7 +28,9 @@ public record Tenant(String namespace) {
 
   private static final class Common {
     static final Tenant TENANT = create("shared", "");
-    static final OperatorProcess OPERATOR = OperatorProcess.start(TENANT);
+    static final OperatorProcess OPERATOR =
+        OperatorProcess.start(
+            TENANT, "--files-bind-address=127.0.0.1:0", "--channel-delay-seconds=2");
   }
 
   /** A tenant for a test that starts, or kills, its own operator. */

@@ -5,9 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.trtllm.operator.attempt.FileCheck;
-import dev.trtllm.operator.ssh.FramedShell;
-import dev.trtllm.operator.ssh.Shell;
-import dev.trtllm.operator.ssh.ShellException;
 import dev.trtllm.operator.text.Script;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,30 +28,18 @@ class RemoteWorkDirTest {
 
   @TempDir Path root;
   private Instant now = Instant.EPOCH;
-  private Process bash;
+  private LocalBash bash;
   private RemoteWorkDir files;
 
   @BeforeEach
   void start() throws IOException {
-    ProcessBuilder builder = new ProcessBuilder("/bin/sh", "-c", FramedShell.COMMAND);
-    builder.environment().put("HOME", root.toString());
-    bash = builder.redirectError(ProcessBuilder.Redirect.DISCARD).start();
-    FramedShell framed = new FramedShell(bash.getInputStream(), bash.getOutputStream());
-    framed.start("");
-    Shell shell =
-        commands -> {
-          try {
-            return framed.exchange(commands, () -> {});
-          } catch (IOException e) {
-            throw ShellException.outcomeUnknown("bash ended", e);
-          }
-        };
-    files = new RemoteWorkDir(shell, root.toString(), root + "/markers", TIMEOUT, () -> now);
+    bash = new LocalBash(root);
+    files = new RemoteWorkDir(bash, root.toString(), root + "/markers", TIMEOUT, () -> now);
   }
 
   @AfterEach
   void nothingOutlivesTheShell() throws IOException {
-    bash.getOutputStream().close();
+    bash.close();
     await().until(() -> !bash.isAlive() && readers() == 0);
   }
 

@@ -88,7 +88,7 @@ final class AccountLogin implements Logins.Dial {
 
   private static Logins.Line lent(Connection connection) {
     Logins.Line line = new Logins.Line(connection);
-    return new Logins.Line(line.shell(), () -> {}, line.account(), line.starter());
+    return new Logins.Line(line.shell(), () -> {}, line.account(), line.starter(), line.streamer());
   }
 
   /**

@@ -3,8 +3,10 @@ package dev.trtllm.operator.cli.core;
 import dev.trtllm.operator.api.SlurmCluster;
 import dev.trtllm.operator.site.SiteSettings;
 import dev.trtllm.operator.slurm.SlurmCommands;
+import dev.trtllm.operator.ssh.Command;
 import dev.trtllm.operator.ssh.Connection;
 import dev.trtllm.operator.ssh.Failover;
+import dev.trtllm.operator.ssh.FramedShell;
 import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.RemoteProcess;
 import dev.trtllm.operator.ssh.Route;
@@ -13,6 +15,7 @@ import dev.trtllm.operator.ssh.StreamedScript;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -27,14 +30,16 @@ public final class Logins {
    *
    * @param account who is logged in where, for messages
    */
-  public record Line(Shell shell, Runnable hangUp, String account, Starter starter)
+  public record Line(
+      Shell shell, Runnable hangUp, String account, Starter starter, Streamer streamer)
       implements Closeable {
     Line(Connection connection) {
       this(
           connection.firstShell(),
           connection::close,
           connection.login().toString(),
-          (script, pty) -> RemoteProcess.start(connection, script, pty));
+          (script, pty) -> RemoteProcess.start(connection, script, pty),
+          connection::streamFromShell);
     }
 
     @Override
@@ -47,6 +52,11 @@ public final class Logins {
   public interface Starter {
     /** With a {@code pty}, the caller's own ssh takes over their terminal, and has no streams. */
     Process start(StreamedScript script, RemoteProcess.@Nullable Pty pty) throws IOException;
+  }
+
+  /** Gives a last command to the shell itself, as {@link FramedShell#stream} does. */
+  public interface Streamer {
+    InputStream stream(Command last) throws IOException;
   }
 
   /** Logs in, again for each call. */

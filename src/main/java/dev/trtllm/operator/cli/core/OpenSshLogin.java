@@ -129,7 +129,8 @@ final class OpenSshLogin {
         (script, pty) -> {
           ssh.destroy();
           return startScript(command, script, setup, pty != null);
-        });
+        },
+        framed::stream);
   }
 
   private static Process startScript(

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Run;
+import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.SlurmClusterStatus;
 import dev.trtllm.operator.cli.core.ApiProblems;
 import dev.trtllm.operator.cli.core.Backoff;
@@ -53,6 +54,8 @@ final class LinkClient {
   /** Long enough for another replica to take over, where nothing has worked yet. */
   private static final Duration PATIENCE_AT_FIRST = Duration.ofSeconds(30);
 
+  private static final int LOOKS_FOR_A_NEW_LINK = 4;
+
   private final KubeApi kube;
   private final Consumer<String> remark;
   private @Nullable Route route;
@@ -89,8 +92,36 @@ final class LinkClient {
     this.remark = remark;
   }
 
+  /** The operator's answer for one of the run's links, or for its successor if it was replaced. */
+  Answer get(
+      Run<?> run,
+      Function<RunStatus, @Nullable String> link,
+      String query,
+      Map<String, String> headers)
+      throws IOException, InterruptedException {
+    Backoff backoff = new Backoff(Duration.ofSeconds(1));
+    Run<?> latest = run;
+    for (int attempt = 1; ; attempt++) {
+      String url = link.apply(latest.statusOrNew());
+      if (url == null) {
+        throw new Unusable("The run no longer has one.");
+      }
+      Answer answer = patiently(latest, url, query, headers);
+      if (answer.header().apply(Link.UNKNOWN_HEADER) == null) {
+        return answer;
+      }
+      try (answer) {
+        if (attempt == LOOKS_FOR_A_NEW_LINK) {
+          throw new Unusable(answer.words());
+        }
+      }
+      backoff.pause();
+      latest = kube.refresh(latest);
+    }
+  }
+
   /** The operator's own answer, once that is not to try again. */
-  Answer get(Run<?> run, String url, String query, Map<String, String> headers)
+  private Answer patiently(Run<?> run, String url, String query, Map<String, String> headers)
       throws IOException, InterruptedException {
     Instant deadline = Instant.now().plus(proven ? PATIENCE : PATIENCE_AT_FIRST);
     Backoff backoff = new Backoff(Duration.ofSeconds(15));

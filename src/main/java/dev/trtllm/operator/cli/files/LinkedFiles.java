@@ -1,6 +1,5 @@
 package dev.trtllm.operator.cli.files;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.trtllm.operator.api.Run;
@@ -60,13 +59,12 @@ record LinkedFiles(LinkClient client) implements RunFiles {
   @Override
   public Optional<InputStream> open(Run<?> build, RunStatus.Wheel wheel, long offset)
       throws IOException, InterruptedException {
-    String url =
-        Optional.ofNullable(build.statusOrNew().result())
-            .map(RunStatus.Result::url)
-            .orElseThrow(() -> new LinkClient.Unusable("The wheel has none."));
     LinkClient.Answer answer =
         client.get(
-            build, url, "", offset == 0 ? Map.of() : Map.of("Range", "bytes=" + offset + "-"));
+            build,
+            status -> status.result() == null ? null : status.result().url(),
+            "",
+            offset == 0 ? Map.of() : Map.of("Range", "bytes=" + offset + "-"));
     if (answer.status()
         == (offset == 0 ? HttpURLConnection.HTTP_OK : HttpURLConnection.HTTP_PARTIAL)) {
       return Optional.of(answer.body());
@@ -92,11 +90,7 @@ record LinkedFiles(LinkClient client) implements RunFiles {
             + (choice.index() == null ? "" : "&index=" + choice.index())
             + (choice.stderr() ? "&stderr=true" : "")
             + more;
-    return client.get(
-        log.run(),
-        requireNonNull(log.run().statusOrNew().logUrl()),
-        query,
-        Map.of("Range", "bytes=" + range));
+    return client.get(log.run(), RunStatus::logUrl, query, Map.of("Range", "bytes=" + range));
   }
 
   private static boolean isAbsent(LinkClient.Answer answer) {

@@ -7,7 +7,10 @@ import java.nio.channels.FileChannel;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** Appends to a file, and has the disk take it meanwhile, so that little is left to wait for at the end. */
+/**
+ * Appends to a file, and has the disk take it meanwhile, so that little is left to wait for at the
+ * end.
+ */
 final class PartWriter {
   private static final long FLUSH_BYTES = 32 << 20;
 
@@ -41,7 +44,9 @@ final class PartWriter {
     try {
       flush.join();
     } catch (CompletionException e) {
-      throw e.getCause() instanceof UncheckedIOException failure ? failure.getCause() : new IOException(e);
+      throw e.getCause() instanceof UncheckedIOException failure
+          ? failure.getCause()
+          : new IOException(e);
     }
     file.force(true);
   }

@@ -19,7 +19,6 @@ import dev.trtllm.operator.ssh.LoginException;
 import dev.trtllm.operator.ssh.Reply;
 import dev.trtllm.operator.ssh.Shell;
 import dev.trtllm.operator.ssh.ShellException;
-import dev.trtllm.operator.ssh.StreamedScript;
 import dev.trtllm.operator.text.Script;
 import java.io.ByteArrayInputStream;
 import java.io.FilterInputStream;
@@ -47,6 +46,7 @@ final class RemoteFiles implements RunFiles {
   private final Map<String, Map<Character, String>> tasks = new HashMap<>();
   private Logins.@Nullable Dial proven;
   private Logins.@Nullable Line line;
+  private long streamedFrom = -1;
 
   /** Nothing is looked up, and nobody logs in, before the first read. */
   RemoteFiles(Session session, Run<?> run, LoginFlags flags, Consumer<String> remark) {
@@ -63,7 +63,8 @@ final class RemoteFiles implements RunFiles {
   @Override
   public Optional<InputStream> open(Run<?> build, RunStatus.Wheel wheel, long offset)
       throws IOException, InterruptedException {
-    boolean streams = wheel.size() - offset > CHUNK_BYTES;
+    // Where a stream has brought nothing, a plain read can say why.
+    boolean streams = wheel.size() - offset > CHUNK_BYTES && offset != streamedFrom;
     Chunk chunk =
         read(List.of(new WorkDir.Span(wheel.path(), offset, streams ? 0 : CHUNK_BYTES)))
             .get(0)
@@ -80,20 +81,13 @@ final class RemoteFiles implements RunFiles {
 
   /** Empty if it does not start. The next read then logs in again, and says what is wrong. */
   private InputStream stream(String file, long offset) throws IOException {
-    StreamedScript script =
-        new StreamedScript(
-            STREAM
-                .bind()
-                .set("trtllm_file", file)
-                .set("trtllm_offset", Long.toString(offset))
-                .text());
+    streamedFrom = offset;
     try {
-      Process process = requireNonNull(line).starter().start(script, null);
-      StreamedScript.skipTo(script.mark(), process.getInputStream());
-      return new FilterInputStream(process.getInputStream()) {
+      return new FilterInputStream(
+          requireNonNull(line).streamer().stream(
+              new Command(STREAM, file, Long.toString(offset)))) {
         @Override
         public void close() throws IOException {
-          process.destroy();
           RemoteFiles.this.close();
         }
       };

@@ -1,5 +1,8 @@
 package dev.trtllm.operator.cli.files;
 
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.kubernetes.client.http.AsyncBody;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -11,8 +14,6 @@ import java.util.List;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import io.fabric8.kubernetes.client.http.AsyncBody;
 
 /**
  * The body of an answer from the Kubernetes client, read as it arrives. The client's own stream

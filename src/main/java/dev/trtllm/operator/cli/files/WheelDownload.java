@@ -101,7 +101,9 @@ public record WheelDownload(String source, String sha256, long size, Path target
     for (int fruitless = 0; writer.position() < size; ) {
       long start = writer.position();
       try (InputStream in = files.open(start)) {
-        for (int count = read(in, block, size - start); count > 0; count = read(in, block, size - writer.position())) {
+        for (int count = read(in, block, size - start);
+            count > 0;
+            count = read(in, block, size - writer.position())) {
           digest.update(block, 0, count);
           writer.write(block, count);
           bar.show(writer.position());

@@ -17,6 +17,8 @@ import dev.trtllm.operator.cli.core.Session;
 import dev.trtllm.operator.cli.core.Subcommand;
 import dev.trtllm.operator.cli.core.Terminal;
 import dev.trtllm.operator.cli.core.TextFormat;
+import dev.trtllm.operator.remote.Storage;
+import dev.trtllm.operator.remote.WorkDirException;
 import dev.trtllm.operator.retention.Ages;
 import dev.trtllm.operator.retention.Item;
 import dev.trtllm.operator.retention.PruneRequest;
@@ -27,6 +29,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -101,15 +104,17 @@ public final class PruneCommand implements Subcommand {
         .forEach(
             row ->
                 terminal.tell("Keeping %s, because %s.".formatted(row.what(), row.keptBecause())));
-    List<ItemTable.Row> rows =
-        ItemTable.rows(
-            due,
-            view.survey()
-                .storage()
-                .measure(due.stream().flatMap(item -> item.paths().stream()).toList()));
+    List<ItemTable.Row> rows = ItemTable.rows(due, sizes(view, due, terminal));
     if (rows.isEmpty()) {
       terminal.tell("Nothing that can be removed is older than " + olderThan + ".");
-      return Exit.OK;
+      Storage storage = view.survey().storage();
+      if (storage.setAsideIn(view.listing()).isEmpty()
+          && storage.givenUpIn(view.listing()).isEmpty()) {
+        return Exit.OK;
+      }
+      terminal.tell("An earlier removal has not finished.");
+      return request(
+          new PruneRequest(UUID.randomUUID().toString(), age, Set.of()), List.of(), session);
     }
     terminal.print(ItemTable.of(rows, terminal));
     if (inspected.size() == PruneRequest.MOST_ITEMS) {
@@ -133,12 +138,25 @@ public final class PruneCommand implements Subcommand {
         session);
   }
 
+  /** A disk that is too slow to measure can still be pruned. */
+  private static Map<String, Long> sizes(WorkDirView view, List<Item> items, Terminal terminal)
+      throws IOException, InterruptedException {
+    try {
+      return view.survey()
+          .storage()
+          .measure(items.stream().flatMap(item -> item.paths().stream()).toList());
+    } catch (WorkDirException e) {
+      terminal.tell("The sizes could not be measured, and are shown as 0: " + e.getMessage() + ".");
+      return Map.of();
+    }
+  }
+
   private Exit request(PruneRequest request, List<Item> listed, Session session)
       throws InterruptedException {
     KubeApi kube = session.kube();
     Terminal terminal = session.terminal();
     annotate(kube, request.text());
-    terminal.tell("Waiting for the operator to remove them. Ctrl-C does not stop it.");
+    terminal.tell("Waiting for the operator to remove the files. Ctrl-C does not stop it.");
     Backoff backoff = new Backoff(Duration.ofSeconds(3));
     for (String told = ""; ; backoff.pause()) {
       SlurmCluster latest = kube.cluster(cluster);

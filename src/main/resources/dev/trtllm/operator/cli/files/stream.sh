@@ -1,4 +1,4 @@
 #!/bin/bash
-# Prints a file from an offset on.
-# shellcheck disable=SC2154
-exec dd bs=256K iflag=skip_bytes "skip=$trtllm_offset" status=none <"$trtllm_file"
+# Prints a file from an offset on. The shell then goes, so that the output ends where the file does.
+dd bs=256K iflag=skip_bytes "skip=$2" status=none <"$1"
+kill -KILL $$
