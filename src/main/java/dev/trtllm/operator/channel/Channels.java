@@ -147,9 +147,18 @@ public record Channels(List<Channel> all, @Nullable Instant recheck) {
               .formatted(name, newest.why())
           : null;
     }
-    return newest.state() == Candidate.State.GOOD
-        ? "The newest build, %s, is good, and becomes the channel's in a moment unless it gets further tests."
-            .formatted(name)
-        : "The newest build, %s, is not the channel's, because %s.".formatted(name, newest.why());
+    if (newest.state() == Candidate.State.GOOD) {
+      return "The newest build, %s, is good. The channel takes it in a moment, unless it gets further tests."
+          .formatted(name);
+    }
+    boolean canRetry =
+        newest.state() == Candidate.State.BAD
+            && newest.why().startsWith("its test")
+            && !newest.unpassed().isEmpty();
+    return "The channel has not taken the newest build, %s, because %s.%s"
+        .formatted(
+            name,
+            newest.why(),
+            canRetry ? " To try that test again, create it anew under the same name." : "");
   }
 }

@@ -8,7 +8,6 @@ import dev.trtllm.operator.remote.Storage;
 import dev.trtllm.operator.removal.Removal;
 import dev.trtllm.operator.removal.Survey;
 import dev.trtllm.operator.retention.Ages;
-import dev.trtllm.operator.retention.Item;
 import dev.trtllm.operator.retention.Needs;
 import dev.trtllm.operator.retention.PruneRequest;
 import dev.trtllm.operator.site.Site;
@@ -22,7 +21,6 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
@@ -172,12 +170,12 @@ final class RemovalWorker implements Removal.Operator, Closeable {
           .run();
     } catch (IOException e) {
       // There was no connection, so whatever held new runs still does.
-      return new Removal.Report(List.of(), e.getMessage(), holding);
+      return Removal.Report.failed(e.getMessage(), holding);
     } catch (RuntimeException e) {
       LOG.error("Unexpected fault in a removal", e);
       holding = false;
-      return new Removal.Report(
-          List.of(), "it met an unexpected fault, which is in the operator's log", false);
+      return Removal.Report.failed(
+          "it met an unexpected fault, which is in the operator's log", false);
     }
   }
 
@@ -191,14 +189,14 @@ final class RemovalWorker implements Removal.Operator, Closeable {
   private void publish(
       Removal.Report done, Optional<String> request, SlurmClusterStatus.@Nullable Removal before) {
     String problem = done.problem() == null ? null : Printable.clip(done.problem(), 800);
-    boolean removed = done.removed().stream().anyMatch(item -> item.kind() != Item.Kind.IMAGE_USE);
-    if (removed
+
+    if (done.isNews()
         || request.isPresent()
         || !Objects.equals(problem, before == null ? null : before.problem())) {
       report =
           new SlurmClusterStatus.Removal(
               Instant.now().truncatedTo(ChronoUnit.SECONDS),
-              "Removed " + Item.count(done.removed()) + ".",
+              done.message(),
               problem,
               request.orElse(before == null ? null : before.request()));
       onReport.run();

@@ -52,7 +52,7 @@ final class ChannelPage {
                               requireNonNullElse(
                                   requireNonNull(status.result()).commit(), "unknown")));
                 })
-            .orElse("<p>No build has passed its tests yet.</p>");
+            .orElse("<p>The channel has no good build at present.</p>");
     byte[] page = PAGE.formatted("Channel " + escaped(name), body).getBytes(UTF_8);
     exchange.header("Content-Type", "text/html; charset=utf-8");
     exchange.header("Content-Length", Integer.toString(page.length));

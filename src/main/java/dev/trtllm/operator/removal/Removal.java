@@ -43,6 +43,7 @@ public final class Removal {
   private final Set<String> considered = new HashSet<>();
   private final List<Item> removed = new ArrayList<>();
   private final Set<String> problems = new LinkedHashSet<>();
+  private boolean resumed;
   private boolean unsettled;
 
   /** What a removal needs of the rest of the operator. */
@@ -65,9 +66,26 @@ public final class Removal {
   /**
    * What a pass did, and the first thing that went wrong.
    *
+   * @param resumed whether it deleted what an earlier one had given up
    * @param unsettled whether files may still be set aside, so that new runs are still held
    */
-  public record Report(List<Item> removed, @Nullable String problem, boolean unsettled) {}
+  public record Report(
+      List<Item> removed, boolean resumed, @Nullable String problem, boolean unsettled) {
+    public static Report failed(@Nullable String problem, boolean unsettled) {
+      return new Report(List.of(), false, problem, unsettled);
+    }
+
+    public boolean isNews() {
+      return resumed || removed.stream().anyMatch(item -> item.kind() != Item.Kind.IMAGE_USE);
+    }
+
+    public String message() {
+      String own = "Removed " + Item.count(removed) + ".";
+      return !resumed
+          ? own
+          : "Finished an interrupted removal." + (removed.isEmpty() ? "" : " " + own);
+    }
+  }
 
   public Removal(Survey survey, Operator operator) {
     this.survey = survey;
@@ -80,7 +98,9 @@ public final class Removal {
       WorkDirListing listing = recover();
       operator.holdNewRuns(false);
       List<String> givenUp = storage.givenUpIn(listing);
+      int earlierProblems = problems.size();
       purge(givenUp);
+      resumed = givenUp.size() > problems.size() - earlierProblems;
       // Deleting takes long, so each batch starts from a new listing.
       for (listing = givenUp.isEmpty() ? listing : storage.list();
           removeSome(listing);
@@ -91,7 +111,7 @@ public final class Removal {
       problems.add(requireNonNullElse(e.getMessage(), e.toString()));
     }
     operator.holdNewRuns(unsettled);
-    return new Report(removed, problems.stream().findFirst().orElse(null), unsettled);
+    return new Report(removed, resumed, problems.stream().findFirst().orElse(null), unsettled);
   }
 
   private WorkDirListing recover() throws IOException, InterruptedException {

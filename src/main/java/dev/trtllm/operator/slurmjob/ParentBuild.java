@@ -46,6 +46,12 @@ final class ParentBuild {
       String problem =
           "SlurmCluster %s cannot read %s, which %s made."
               .formatted(spec.cluster(), String.join(" or ", missing.files()), after.parent());
+      if (build.filesRemovedTime() != null && missing.stops(spec, takesImage, facts)) {
+        throw PlanStopped.failing(
+            missing.reason(),
+            build.whyMissing("What " + after.parent() + " made"),
+            "Build it again with `kubectl trtllm rerun`, and run the job after that copy.");
+      }
       if (missing.stops(spec, takesImage, facts)) {
         throw PlanStopped.failing(
             missing.reason(),

@@ -58,7 +58,7 @@ class ChannelsTest {
           that, with a new test    | +b +t<b b=Succeeded t=Failed -b +b +u<b b=Succeeded u=Succeeded  | old     | SlurmJob t ran before it
           that, and replaced       | +b +t<b b=Succeeded t=Failed -b +b -t +t<b b=Succeeded t=Succeeded | old b |
           ended before its build   | +t<b t=Cancelled +b +u<b b=Succeeded u=Succeeded -t              | old     | SlurmJob t was deleted
-          the newest good one      | +b +c +t<c b=Succeeded c=Succeeded t=Failed                      | old b   | The newest build, c,
+          the newest good one      | +b +c +t<c b=Succeeded c=Succeeded t=Failed                      | old b   | the newest build, c,
           an older one ends last   | +b +c c=Succeeded b=Succeeded                                    | old c   |
           a late failure           | +b b=Succeeded +t<b t=Failed                                     | old b   | To withdraw it
           withdrawn                | +b b=Succeeded !b                                                | old b old |

@@ -155,7 +155,7 @@ class PluginChannelIT {
         "bash",
         "-ec",
         """
-        export PYTHONPATH=$(python3 -m site --user-site) PIP_CACHE_DIR=$0/cache
+        export PYTHONPATH=$(python3 -c 'import pip; print(pip.__path__[0])')/.. PIP_CACHE_DIR=$0/cache
         [[ -d $0 ]] || python3 -m venv --without-pip "$0"
         pip() { "$0/bin/python" -m pip --quiet "$@"; }
         %s

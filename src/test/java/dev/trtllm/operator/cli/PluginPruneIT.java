@@ -48,6 +48,7 @@ class PluginPruneIT {
     assertThat(caller.run("du", "--cluster", name).succeeded().out())
         .contains("runs", "build/" + build.name(), "(deleted run)", "it has the keep label");
     assertThat(prune(caller, "30").refusal(Exit.USAGE)).contains("30d");
+    assertThat(prune(caller, "0s").refusal(Exit.USAGE)).contains("--yes");
     Caller.Result declined = prune(caller.onTerminal("n\n"), "0s").succeeded();
     assertThat(declined.out())
         .contains("build/" + build.name(), deleted.name())
@@ -71,6 +72,9 @@ class PluginPruneIT {
                 .run("download", build.name(), "-o", space.root().toString())
                 .refusal(Exit.NOT_FOUND))
         .contains("were removed at");
+    RunHandle late =
+        job("cat $TRTLLM_WHEEL", "after: [{kind: TrtllmBuild, name: " + build.name() + "}]");
+    assertThat(late.awaitFailure("WheelMissing").message()).contains("were removed at");
     assertThat(tenant.kubectlWith(backup, "create", "-f", "-").status()).isZero();
     assertThat(deleted.awaitFailure("OutcomeUnknown").message()).contains("have been removed");
     assertThat(space.root().resolve("starts")).hasContent("ran");

@@ -123,8 +123,12 @@ public final class Logins {
           throw e;
         }
         terminal.tell(
-            "You may not read the Secret of SlurmCluster %s, so your own ssh logs in."
-                .formatted(clusterName));
+            "You may not read the Secret of SlurmCluster %s, so your own ssh logs in.%s"
+                .formatted(
+                    clusterName,
+                    needsSetup || cluster.servesFiles()
+                        ? ""
+                        : " If it had serveFiles, logs and wheels would need no login."));
       }
     }
     return new OwnLogin(cluster, flags, terminal);

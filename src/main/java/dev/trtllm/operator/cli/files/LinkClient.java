@@ -92,51 +92,41 @@ final class LinkClient {
     this.remark = remark;
   }
 
-  /** The operator's answer for one of the run's links, or for its successor if it was replaced. */
+  /**
+   * The operator's own answer for one of the run's links, once that is not to try again. The link
+   * is looked up anew after each failure, since its token or its address can change.
+   */
   Answer get(
       Run<?> run,
       Function<RunStatus, @Nullable String> link,
       String query,
       Map<String, String> headers)
       throws IOException, InterruptedException {
-    Backoff backoff = new Backoff(Duration.ofSeconds(1));
-    Run<?> latest = run;
-    for (int attempt = 1; ; attempt++) {
-      String url = link.apply(latest.statusOrNew());
-      if (url == null) {
-        throw new Unusable("The run no longer has one.");
-      }
-      Answer answer = patiently(latest, url, query, headers);
-      if (answer.header().apply(Link.UNKNOWN_HEADER) == null) {
-        return answer;
-      }
-      try (answer) {
-        if (attempt == LOOKS_FOR_A_NEW_LINK) {
-          throw new Unusable(answer.words());
-        }
-      }
-      backoff.pause();
-      latest = kube.refresh(latest);
-    }
-  }
-
-  /** The operator's own answer, once that is not to try again. */
-  private Answer patiently(Run<?> run, String url, String query, Map<String, String> headers)
-      throws IOException, InterruptedException {
     Instant deadline = Instant.now().plus(proven ? PATIENCE : PATIENCE_AT_FIRST);
     Backoff backoff = new Backoff(Duration.ofSeconds(15));
-    for (boolean told = false; ; told = true) {
+    int unknown = 0;
+    boolean told = false;
+    for (Run<?> latest = run; ; latest = kube.refresh(latest)) {
+      String url =
+          Optional.ofNullable(link.apply(latest.statusOrNew()))
+              .orElseThrow(() -> new Unusable("The run no longer has one."));
       String trouble;
+      boolean replaced = false;
       try {
         Answer answer =
-            route == null ? firstAnswer(run, url, query, headers) : ask(route, url, query, headers);
-        if (answer.status() != HttpURLConnection.HTTP_UNAVAILABLE) {
+            route == null
+                ? firstAnswer(latest, url, query, headers)
+                : ask(route, url, query, headers);
+        replaced = answer.header().apply(Link.UNKNOWN_HEADER) != null;
+        if (!replaced && answer.status() != HttpURLConnection.HTTP_UNAVAILABLE) {
           proven = true;
           return answer;
         }
         try (answer) {
           trouble = answer.words();
-          if (!proven && answer.header().apply("Retry-After") == null) {
+          if (replaced
+              ? ++unknown == LOOKS_FOR_A_NEW_LINK
+              : !proven && answer.header().apply("Retry-After") == null) {
             throw new Unusable(trouble);
           }
         }
@@ -148,7 +138,8 @@ final class LinkClient {
       if (Instant.now().isAfter(deadline)) {
         throw new Unusable(trouble);
       }
-      if (!told) {
+      if (!told && !replaced) {
+        told = true;
         remark.accept(trouble.replace(" Try again in a moment.", "") + " Waiting.");
       }
       backoff.pause();

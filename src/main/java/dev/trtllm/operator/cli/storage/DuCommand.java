@@ -89,8 +89,9 @@ public final class DuCommand implements Subcommand {
    * What stays longest is measured first, so that an item's size is what its removal would free.
    */
   private static Usage measure(WorkDirView view) throws IOException, InterruptedException {
+    List<Item> items = view.survey().inspect(view.items());
     Stream<String> ofItems =
-        view.items().stream()
+        items.stream()
             .sorted(
                 Comparator.comparing((Item item) -> item.keptBecause() == null)
                     .thenComparing(Item::lastUsed, Comparator.reverseOrder()))
@@ -114,7 +115,7 @@ public final class DuCommand implements Subcommand {
         view.workDir(),
         sizes.values().stream().mapToLong(Long::longValue).sum(),
         directories,
-        ItemTable.rows(view.items(), sizes).stream()
+        ItemTable.rows(items, sizes).stream()
             .sorted(Comparator.comparing(ItemTable.Row::bytes).reversed())
             .toList());
   }

@@ -126,9 +126,19 @@ public final class PruneCommand implements Subcommand {
                 Item.count(due),
                 TextFormat.bytes(rows.stream().mapToLong(ItemTable.Row::bytes).sum()),
                 view.workDir());
-    if (!yes && !terminal.confirms(question)) {
-      terminal.tell(
-          (terminal.canAsk() ? "" : "\n") + "Nothing was removed. Answer y, or pass --yes.");
+    // Whoever may not prune learns so before the question.
+    session
+        .kube()
+        .clusterResource(cluster)
+        .dryRun()
+        .patch(PatchContext.of(PatchType.JSON_MERGE), "{}");
+    String answer = yes ? "yes" : terminal.ask(question + " [y/N] ");
+    if (answer.isEmpty() && !terminal.canAsk()) {
+      terminal.tell("");
+      throw Problem.usage("Nothing was removed, as nobody answered. Pass --yes.");
+    }
+    if (!answer.matches("(?i)y|yes")) {
+      terminal.tell("Nothing was removed.");
       return Exit.OK;
     }
     return request(
@@ -156,7 +166,8 @@ public final class PruneCommand implements Subcommand {
     KubeApi kube = session.kube();
     Terminal terminal = session.terminal();
     annotate(kube, request.text());
-    terminal.tell("Waiting for the operator to remove the files. Ctrl-C does not stop it.");
+    terminal.tell("Waiting for the operator. If you stop waiting, it still removes the files.");
+    Instant hintAt = Instant.now().plus(Duration.ofSeconds(30));
     Backoff backoff = new Backoff(Duration.ofSeconds(3));
     for (String told = ""; ; backoff.pause()) {
       SlurmCluster latest = kube.cluster(cluster);
@@ -174,7 +185,8 @@ public final class PruneCommand implements Subcommand {
       if (!stands) {
         throw new Problem(
             Exit.FAILED,
-            "Another prune has replaced this one. Run the command again once that has ended.");
+            "This prune was withdrawn, or another has replaced it. `kubectl trtllm du` shows what"
+                + " is left.");
       }
       String trouble =
           Condition.find(latest.statusOrNew().conditions(), SlurmClusterStatus.READY)
@@ -185,6 +197,16 @@ public final class PruneCommand implements Subcommand {
         terminal.tell("SlurmCluster %s is not ready: %s".formatted(cluster, trouble));
       }
       told = trouble;
+      if (Instant.now().isAfter(hintAt)) {
+        hintAt = Instant.MAX;
+        terminal.tell(
+            "It deletes about 1,000 files a second. `kubectl trtllm doctor` says whether it is running. To spare what it has not begun on: kubectl annotate %s %s %s-%s"
+                .formatted(
+                    SlurmCluster.SHORT_NAME,
+                    cluster,
+                    SlurmCluster.PRUNE_REQUEST,
+                    session.scope(kube.namespace())));
+      }
     }
   }
 
@@ -197,7 +219,8 @@ public final class PruneCommand implements Subcommand {
           "Not all could be removed: %s. Fix that, and run the command again."
               .formatted(done.problem()));
     }
-    if (!done.message().equals("Removed " + Item.count(listed) + ".")) {
+    if (done.message().startsWith("Removed")
+        && !done.message().equals("Removed " + Item.count(listed) + ".")) {
       terminal.tell(
           "That differs from the list, because the operator checks each again. `kubectl trtllm du`"
               + " shows what is left.");

@@ -102,6 +102,7 @@ public final class RunCommand implements Subcommand {
           file.toString().equals("-")
               ? Manifests.parse(Manifests.read(session.terminal().in(), "The input"), "The input")
               : Manifests.parse(Manifests.read(file), file.toString());
+      Pipelines.checkTests(manifests, session.kube().namespace(), session.terminal()::tell);
       if (fresh) {
         Pipelines.rename(manifests, session.kube().namespace(), Pipelines.suffix(new Random()));
       }

@@ -117,7 +117,15 @@ public final class StatusScreen {
               ? null
               : "tasks " + Printable.clip(tasks.failedIndices(), 200));
     }
-    field("Channel", run instanceof TrtllmBuild build ? build.channel().orElse(null) : null);
+    field(
+        "Channel",
+        run instanceof TrtllmBuild build
+            ? build.channel().map("offered to %s"::formatted).orElse(null)
+            : null);
+    field(
+        "Unpassed",
+        Printable.clip(
+            status.unpassedTests().stream().map(RunStatus.Test::run).collect(joining(", ")), 200));
     Instant removed = status.filesRemovedTime();
     field("Log", removed == null ? status.logPath() : null);
     field("Files", removed == null ? null : "removed from the cluster " + ago(removed));

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.cli.core.Manifests;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -44,6 +45,25 @@ class PipelinesTest {
   @Test
   void aBuildWithAChannelIsCreatedAfterItsTests() {
     assertThat(Pipelines.creationOrder(manifests)).containsExactly(1, 2, 0);
+  }
+
+  @Test
+  void anEdgeThatMissesTheChannelsBuildIsRefused() {
+    List<String> remarks = new ArrayList<>();
+    Pipelines.checkTests(manifests, "team", remarks::add);
+
+    assertThat(remarks)
+        .singleElement()
+        .asString()
+        .contains("SlurmJob nightly, which is not in the file");
+    assertThatThrownBy(
+            () ->
+                Pipelines.checkTests(
+                    Manifests.parse(
+                        FILE.replace("{kind: TrtllmBuild, name: nightly}, ", ""), "The file"),
+                    "team",
+                    remarks::add))
+        .hasMessageContaining("would take it untested");
   }
 
   @Test
