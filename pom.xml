@@ -387,6 +387,10 @@
     <!-- The *IT tests, which need a running sandbox: hack/test turns this on. -->
     <profile>
       <id>e2e</id>
+      <properties>
+        <!-- Keeps apart the files of passes that run at the same time. -->
+        <pass>main</pass>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -395,6 +399,9 @@
             <configuration>
               <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
               <failIfNoTests>true</failIfNoTests>
+              <reportsDirectory>${project.build.directory}/failsafe-reports/${pass}</reportsDirectory>
+              <summaryFile>${project.build.directory}/failsafe-reports/${pass}/failsafe-summary.xml</summaryFile>
+              <tempDir>failsafe-${pass}</tempDir>
               <systemPropertyVariables>
                 <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
               </systemPropertyVariables>

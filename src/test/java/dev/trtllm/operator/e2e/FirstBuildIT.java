@@ -13,6 +13,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 
 /** A build that sets no size, on each shape of site. Such builds fill nodes, so these run alone. */
 @Isolated
+@Tag("isolated")
 @Tag("both-slurms")
 class FirstBuildIT {
   private final Tenant tenant = Tenant.shared();

@@ -6,11 +6,13 @@ import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
 import dev.trtllm.operator.api.RunStatus;
 import dev.trtllm.operator.api.TaskCounts;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** Real preemption. Any other test's job could cause one, so these run alone. */
 @Isolated
+@Tag("isolated")
 class PreemptionIT {
   private final Example example = Example.prepare();
 

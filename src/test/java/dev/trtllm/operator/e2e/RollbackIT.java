@@ -6,11 +6,13 @@ import dev.trtllm.operator.api.Api;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** This operator under the CRDs of a later release, which the test has to itself. */
 @Isolated
+@Tag("isolated")
 class RollbackIT {
   private static final String SCHEMA = "/spec/versions/0/schema/openAPIV3Schema/properties/";
 

@@ -10,6 +10,7 @@ import dev.trtllm.operator.e2e.Program;
 import dev.trtllm.operator.e2e.Sandbox;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -19,6 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The sandbox's own services going down and coming back, and jobs losing their node. */
 @Isolated
+@Tag("isolated")
 @Execution(ExecutionMode.SAME_THREAD)
 class OutageIT {
   private static final String NO_REQUEUE = "slurm: {requeue: false}";

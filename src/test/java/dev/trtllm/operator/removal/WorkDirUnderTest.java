@@ -42,7 +42,7 @@ import java.util.stream.Stream;
  * long ago. The queue and the rest of the operator are stand-ins.
  */
 final class WorkDirUnderTest implements Removal.Operator, Closeable {
-  static final Instant LONG_AGO = Instant.now().minus(Duration.ofDays(100));
+  static final Instant LONG_AGO = Instant.parse("2020-01-01T00:00:00Z");
 
   final Path root;
   final Team team;
