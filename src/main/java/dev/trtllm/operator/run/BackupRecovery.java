@@ -10,10 +10,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Finds the job of a resource that came back from a backup without its status. */
+/** Finds what became of a run whose resource came back from a backup. */
 final class BackupRecovery {
   /** In each attempt's directory. */
   static final String FILE = "attempt";
+
+  static final Failure REMOVED =
+      new Failure(
+          FailureReason.OUTCOME_UNKNOWN,
+          "The run had ended, and its files have been removed from the cluster since.",
+          "Nothing is left that says how it ended, and nothing was submitted.",
+          null);
 
   private static final Script LAST_ATTEMPT = Script.load(BackupRecovery.class, "last-attempt.sh");
   private static final String INPUT = "input.";
@@ -37,13 +44,16 @@ final class BackupRecovery {
     return KeyValues.format(values);
   }
 
+  /** Whether retention took a restored run's files, and with them the receipts of its jobs. */
+  static boolean wasRemoved(String runDirectory, Facts facts) throws PlanStopped {
+    return facts.run().restored()
+        && facts.look(new FileCheck(LAST_ATTEMPT, List.of(runDirectory))).has("removed");
+  }
+
   static Optional<JobStatus> lastJob(String runDirectory, Facts facts) throws PlanStopped {
     FileCheck.Findings found = facts.look(new FileCheck(LAST_ATTEMPT, List.of(runDirectory)));
-    if (found.has("removed")) {
-      throw PlanStopped.failing(
-          FailureReason.OUTCOME_UNKNOWN,
-          "The run had ended, and its files have been removed from the cluster since.",
-          "Nothing is left that says how it ended, and nothing was submitted.");
+    if (wasRemoved(runDirectory, facts)) {
+      throw PlanStopped.failing(REMOVED.reason(), REMOVED.summary(), REMOVED.hint());
     }
     Long attempt = KeyValues.number(found.values(), "attempt");
     if (attempt == null || !found.get("step").matches("[A-Z][A-Za-z]+") || !found.has("cluster")) {

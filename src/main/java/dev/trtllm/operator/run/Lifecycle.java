@@ -94,6 +94,9 @@ public final class Lifecycle {
     PlanStopped stopped = null;
     if (job.id() == null && goal == DesiredAttempt.Goal.RUN) {
       try {
+        if (BackupRecovery.wasRemoved(runDirectory(), facts)) {
+          return over(draft.fail(BackupRecovery.REMOVED));
+        }
         request = JobRecords.withRecord(step.request(job, facts), job);
         job = NodeExclusions.noted(job, request);
       } catch (PlanStopped h) {

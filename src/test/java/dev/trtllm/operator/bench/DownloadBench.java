@@ -85,20 +85,10 @@ class DownloadBench {
 
   /** Half of the clients are slow at first, so that all twenty are under way together. */
   private void crowd(OperatorProcess operator, String url) throws Exception {
-    String client =
-        "curl --noproxy '*' -sf "
-            + url
-            + " | { sleep $((i %% 2 * 10)); wc -c; } | grep -x %d"
-                .formatted((long) MEBIBYTES << 20);
-    FutureTask<Double> all =
-        new FutureTask<>(
-            () ->
-                shell(
-                    "for i in $(seq "
-                        + CLIENTS
-                        + "); do "
-                        + client
-                        + " & done; for job in $(jobs -p); do wait $job; done"));
+    String clients =
+        "for i in $(seq %d); do curl --noproxy '*' -sf %s | { sleep $((i %% 2 * 10)); wc -c; } & done | grep -cx %d | grep -x %1$d"
+            .formatted(CLIENTS, url, (long) MEBIBYTES << 20);
+    FutureTask<Double> all = new FutureTask<>(() -> shell(clients));
     new Thread(all).start();
     long resident = 0;
     long probe = 0;

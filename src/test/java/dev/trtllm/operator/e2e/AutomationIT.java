@@ -31,7 +31,8 @@ class AutomationIT {
   @Test
   void theNightlyCronJobsCommandStartsATestedBuildForTheChannel() {
     String cluster = Sandbox.unique("nightly");
-    tenant.cluster(cluster, "defaults: {container: {runtime: None}, slurm: {gpusPerNode: 0}}");
+    tenant.cluster(
+        cluster, "defaults: {container: {runtime: None}, slurm: {gpusPerNode: 0, cpusPerTask: 1}}");
     assertThat(tenant.kubectl("apply", "-f", "examples/nightly.yaml").status()).isZero();
     PodSpec pod =
         Sandbox.API

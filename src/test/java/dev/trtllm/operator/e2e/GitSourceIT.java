@@ -185,7 +185,9 @@ class GitSourceIT {
     String spec =
         "clusterName: %s\nsource: {git: {url: '%s', revision: '%s', secretName: %s}}"
             .formatted(cluster, url, revision, cluster);
-    return tenant.build(Stream.concat(Stream.of(spec), Stream.of(more)).toArray(String[]::new));
+    return tenant.build(
+        Stream.concat(Stream.of(spec, "slurm: {cpusPerTask: 1}"), Stream.of(more))
+            .toArray(String[]::new));
   }
 
   private long mirrorBytes() {

@@ -74,6 +74,8 @@ class ManifestIT {
       SlurmJob | + workingDir: ~/project | ~ is not expanded
       SlurmJob | + workingDir: /p, stage: {outputs: [/logs]} | inside the working directory
       SlurmJob | + array: {indices: 0-99%8} | goes in maxRunning
+      SlurmCluster | + retention: {finishedRuns: 2w} | such as 30d
+      SlurmCluster | + retention: {unusedImages: ""} | leave the field out
       SlurmCluster | + scratchDir: "$(mktemp)" | only $NAME is expanded
       SlurmCluster | workDir: /w, ssh: {host: a@login, user: a, secretName: s} | fields of their own
       SlurmCluster | workDir: /w, ssh: {host: login, user: "a ", secretName: s} | must be a user name
@@ -198,10 +200,9 @@ class ManifestIT {
     Program applied =
         TENANT.kubectlWith(String.join("---\n", manifests), "apply", "--dry-run=server", "-f", "-");
 
+    assertThat(applied.status()).as(applied.output()).isZero();
     assertThat(applied.output().lines().filter(line -> line.endsWith("(server dry run)")))
-        .as(applied.output())
-        .hasSameSizeAs(manifests)
-        .isNotEmpty();
+        .hasSizeGreaterThanOrEqualTo(manifests.size());
   }
 
   /** A block that shows only part of a spec gets the least that it needs around it. */
@@ -209,13 +210,13 @@ class ManifestIT {
     if (block.startsWith("apiVersion:")) {
       return block.replaceFirst("name: \\w+", "name: " + Sandbox.unique("manual"));
     }
-    boolean ofCluster = block.startsWith("ssh:");
-    return "apiVersion: trtllm-operator.dev/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec:\n  %s\n%s"
-        .formatted(
-            ofCluster ? "SlurmCluster" : "SlurmJob",
-            Sandbox.unique("manual"),
-            ofCluster ? "workDir: /w" : "command: [id]",
-            block.indent(2));
+    String kind =
+        block.matches("(?s)(ssh|retention):.*")
+            ? "SlurmCluster"
+            : block.startsWith("install:") ? "TrtllmBuild" : "SlurmJob";
+    return manifest(kind, "")
+        .replace("NAME", Sandbox.unique("manual"))
+        .replace("{}", Yaml.json(Yaml.merge("{" + base(kind) + "}", block)));
   }
 
   private static String base(String kind) {

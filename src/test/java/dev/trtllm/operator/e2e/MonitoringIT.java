@@ -3,6 +3,7 @@ package dev.trtllm.operator.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.api.Condition;
 import dev.trtllm.operator.api.JobStatus;
 import dev.trtllm.operator.api.Phase;
@@ -120,6 +121,7 @@ class MonitoringIT {
       RunHandle compiled = tenant.build(fromGit, ONE_GPU);
       Files.delete(space.source().resolve("cpp/tensorrt_llm/common/broken.cpp"));
       RunHandle running = tenant.build(space.build(), space.gated());
+      running.editMetadata("{\"labels\": {\"%s\": \"nightly\"}}".formatted(Api.CHANNEL));
       RunHandle stalled = tenant.build(space.build(), "clusterName: expired");
       RunHandle held = tenant.build(space.build(), "hold: true");
       compiled.awaitSuccess();

@@ -19,7 +19,7 @@ class PatchIT {
   void aPatchReachesTheWheelAndNothingElse() {
     tenant.cluster(
         cluster,
-        "defaults: {container: {image: %s}, slurm: {gpusPerNode: 0}, build: {reuseBinaries: true}}"
+        "defaults: {container: {image: %s}, slurm: {gpusPerNode: 0, cpusPerTask: 1}, build: {reuseBinaries: true}}"
             .formatted(Sandbox.variable("SANDBOX_IMAGE")));
     shell(
         "git clone -q --no-checkout %s laptop && cd laptop && GIT_LFS_SKIP_SMUDGE=1 git checkout -q"

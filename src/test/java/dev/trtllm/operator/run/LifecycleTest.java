@@ -178,6 +178,21 @@ class LifecycleTest {
     assertThat(run.decision().desired().goal()).isEqualTo(DesiredAttempt.Goal.CANCEL);
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRestoredRunWhoseFilesWereRemovedIsNotSubmitted(boolean withEarlyStatus) {
+    Scenario run = job("{}").reconcile().files("/w/runs/", "removed=yes");
+    if (withEarlyStatus) {
+      run.edit("metadata: {uid: uid-2}");
+    } else {
+      run.restored();
+    }
+
+    assertThat(run.reconcile().status().reason()).isEqualTo("OutcomeUnknown");
+    assertThat(run.status().message()).contains("have been removed", "kubectl trtllm rerun");
+    assertThat(run.decision().desired()).isNull();
+  }
+
   @Test
   void theTimeToLiveCountsFromTheEnd() {
     Scenario run =
