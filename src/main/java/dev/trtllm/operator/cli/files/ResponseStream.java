@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  * copies one byte at a time, which would more than double the time of a download.
  */
 final class ResponseStream extends InputStream implements AsyncBody.Consumer<List<ByteBuffer>> {
-  /** So many deliveries are asked for ahead of the reader. Each has some tens of KiB at most. */
-  private static final int AHEAD = 64;
+  /** So many deliveries are asked for ahead of the reader. Each has 256 KiB at most. */
+  private static final int AHEAD = 16;
 
   /** The operator gives up on a cluster sooner than this, so it means that the network is gone. */
   private static final Duration SILENCE = Duration.ofMinutes(11);
