@@ -5,6 +5,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,11 +65,21 @@ public final class FileServer implements Closeable {
     server.addBean(new NetworkConnectionLimit(MOST_CONNECTIONS, server));
     server.setErrorHandler(FileServer::answerError);
     connector.open();
-    // In a pod, its own name stands for its address.
-    host =
-        connector.getHost() == null
-            ? InetAddress.getLocalHost()
-            : InetAddress.getByName(connector.getHost());
+    host = connector.getHost() == null ? ownAddress() : InetAddress.getByName(connector.getHost());
+  }
+
+  /**
+   * In a pod, its own name stands for its address. Links must not keep the operator from starting.
+   */
+  private static InetAddress ownAddress() {
+    try {
+      return InetAddress.getLocalHost();
+    } catch (UnknownHostException e) {
+      LOG.warn(
+          "This host's name has no address, so other replicas cannot pass on requests for links."
+              + " Give --files-bind-address a host.");
+      return InetAddress.getLoopbackAddress();
+    }
   }
 
   /** Where other replicas reach this one, as HOST:PORT. */
