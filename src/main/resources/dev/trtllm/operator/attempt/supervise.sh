@@ -75,7 +75,11 @@ trtllm_pass_on() {
 # goes into the pipe, and is all that tells signal 11 from `exit 139`.
 trtllm_be_parent() {
   exec {trtllm_errors}>&2 2>&"$trtllm_pipe" {trtllm_pipe}>&-
+  exec {trtllm_ready}<> <(:)
   exec {trtllm_witness}> >(trtllm_be_witness >&2)
+  # A signal that came before the witness's traps would reach the command twice.
+  read -r -t 60 -u "$trtllm_ready"
+  exec {trtllm_ready}>&-
   trtllm_trap :
   (
     # A background command would otherwise ignore these two for good.
@@ -93,6 +97,7 @@ trtllm_be_parent() {
 # Its input ends with the parent, even if that is killed.
 trtllm_be_witness() {
   trtllm_trap 'echo witnessed'
+  echo >&"$trtllm_ready"
   while read -r || (($? > 128)); do :; done
   echo orphaned
 }
