@@ -6,9 +6,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.eclipse.jetty.client.HttpClient;
 import org.eclipse.jetty.http.HttpURI;
+import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.proxy.ProxyHandler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.BufferUtil;
 import org.eclipse.jetty.util.Callback;
 
 /** Passes a request on to the leader, which alone is logged in to the clusters. */
@@ -60,5 +62,20 @@ final class LeaderProxy extends ProxyHandler {
     Optional<String> asked = leader.get();
     request.addIdleTimeoutListener(silence -> !asked.equals(leader.get()));
     return passed;
+  }
+
+  /** Jetty would hold the headers back until the first byte, which a queued job takes hours for. */
+  @Override
+  protected org.eclipse.jetty.client.Response.CompleteListener newServerToProxyResponseListener(
+      Request request, org.eclipse.jetty.client.Request passed, Response response, Callback done) {
+    return new ProxyResponseListener(request, passed, response, done) {
+      @Override
+      public void onContentSource(org.eclipse.jetty.client.Response answer, Content.Source body) {
+        response.write(
+            false,
+            BufferUtil.EMPTY_BUFFER,
+            Callback.from(() -> super.onContentSource(answer, body), body::fail));
+      }
+    };
   }
 }

@@ -1,14 +1,11 @@
 package dev.trtllm.operator.e2e;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.trtllm.operator.api.Api;
 import dev.trtllm.operator.link.Link;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.net.InetSocketAddress;
-import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -89,7 +86,7 @@ class LinksIT {
   @ParameterizedTest
   @ValueSource(ints = {1, 10})
   void aWheelArrivesWholeOrNotAtAllWhateverOtherClientsDo(int sessions) throws Exception {
-    List<Socket> stalled = new ArrayList<>();
+    List<LinkClient> stalled = new ArrayList<>();
     try (SiteUnderTest site = new SiteUnderTest()) {
       site.node.with("MaxSessions " + sessions);
       site.connect("serveFiles: true");
@@ -103,14 +100,15 @@ class LinksIT {
                       .headers()
                       .contains("Content-Length: " + (MEBIBYTES << 20)));
       for (int i = 0; i < 4; i++) {
-        stalled.add(stall(URI.create(url)));
+        stalled.add(LinkClient.ask(url));
       }
+      assertThat(stalled).extracting(LinkClient::status).containsOnly(200);
 
       site.job("true").awaitSuccess();
       assertThat(Curl.get(url).file()).hasSameBinaryContentAs(wheel);
       Path part = Curl.get(url, "--range", "0-999").file();
-      for (Socket socket : stalled) {
-        socket.close();
+      for (LinkClient client : stalled) {
+        client.close();
       }
       assertThat(Curl.into(part, url, "--continue-at", "-").file()).hasSameBinaryContentAs(wheel);
 
@@ -128,8 +126,8 @@ class LinksIT {
       Curl.get(url).body(410);
       assertThat(site.node.logged("Accepted publickey")).isOne();
     } finally {
-      for (Socket socket : stalled) {
-        socket.close();
+      for (LinkClient client : stalled) {
+        client.close();
       }
     }
   }
@@ -174,18 +172,6 @@ class LinksIT {
     Files.createSymbolicLink(log.getParent(), other.getParent());
     assertThat(Curl.get(url).body(403)).doesNotContain(PRIVATE);
     Files.delete(log.getParent());
-  }
-
-  /** A client whose download has begun, and that takes no more of it. */
-  private static Socket stall(URI url) throws IOException {
-    Socket socket = new Socket();
-    socket.setReceiveBufferSize(4096);
-    socket.connect(new InetSocketAddress(url.getHost(), url.getPort()));
-    socket
-        .getOutputStream()
-        .write(("GET " + url.getPath() + " HTTP/1.1\r\nHost: test\r\n\r\n").getBytes(UTF_8));
-    assertThat(new String(socket.getInputStream().readNBytes(12), UTF_8)).isEqualTo("HTTP/1.1 200");
-    return socket;
   }
 
   private static String token(String url) {
