@@ -23,7 +23,9 @@ record Profile(Map<String, Long> ticks) {
         services("apiserver", "etcd", "controller-manager"));
     ticks.put("The operator", own(operator.pid()));
     ticks.put("The login node: sshd, our shells, and Slurm's commands", services("sshd"));
-    ticks.put("Slurm's daemons", services("slurmctld", "munged", "slurmdbd", "mariadb"));
+    ticks.put(
+        "Slurm's daemons",
+        services("slurmctld", "munged-user", "munged-root", "munge-proxy", "slurmdbd", "mariadb"));
     ticks.put("The benchmark, creating and watching", own(ProcessHandle.current().pid()));
     return new Profile(ticks);
   }
