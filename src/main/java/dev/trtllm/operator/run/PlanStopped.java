@@ -54,6 +54,11 @@ public final class PlanStopped extends Exception {
     return failing(FailureReason.INVALID_SPEC, summary);
   }
 
+  /** Nothing is known to be wrong, so there is nothing to tell. */
+  boolean onlyAwaitsCheck() {
+    return fileCheck != null && summary == null;
+  }
+
   public @Nullable FileCheck fileCheck() {
     return fileCheck;
   }

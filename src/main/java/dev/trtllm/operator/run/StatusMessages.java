@@ -57,12 +57,7 @@ final class StatusMessages {
                   ? "The job cannot be cancelled until then. " + ABANDON
                   : "The job is not affected, and will be looked at again.");
     }
-    // What kept the job from being submitted no longer matters once it is not to be.
-    boolean moot =
-        obstacle != null
-            && goal != DesiredAttempt.Goal.RUN
-            && OF_SUBMISSION.contains(obstacle.kind());
-    if (obstacle != null && !moot) {
+    if (obstacle != null && !isMoot(obstacle.kind(), goal, stopped)) {
       return ofObstacle(obstacle, job).in(phase);
     }
     Optional<String> tooLarge = Input.REFUSED_FOR.find(job);
@@ -108,7 +103,7 @@ final class StatusMessages {
     if (goal == DesiredAttempt.Goal.HOLD) {
       return HELD;
     }
-    if (stopped != null && stopped.fileCheck() != null && stopped.summary() == null) {
+    if (stopped != null && stopped.onlyAwaitsCheck()) {
       return sameJob ? SUBMITTING.unlessKnown(before) : SUBMITTING;
     }
     if (stopped != null) {
@@ -127,6 +122,15 @@ final class StatusMessages {
         .orElse(SUBMITTING)
         .adding(job.note())
         .adding(job.warning());
+  }
+
+  /** Only the next try clears what the last one met, and none comes while the job is held back. */
+  private static boolean isMoot(
+      Obstacle.Kind kind, DesiredAttempt.Goal goal, @Nullable PlanStopped stopped) {
+    if (stopped != null && !stopped.onlyAwaitsCheck()) {
+      return OF_SUBMISSION.contains(kind) || kind == Obstacle.Kind.CANNOT_WRITE;
+    }
+    return goal != DesiredAttempt.Goal.RUN && OF_SUBMISSION.contains(kind);
   }
 
   private static StatusSummary ofSlurm(JobStatus job, Observation.Job shown) {

@@ -96,6 +96,30 @@ class StatusTest {
         .isEqualTo(reason);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "JOB_LIMIT, SecretNotFound",
+    "SUBMIT_DEFERRED, SecretNotFound",
+    "SUBMIT_UNCONFIRMED, SecretNotFound",
+    "SUBMIT_REFUSED, SecretNotFound",
+    "CANNOT_WRITE, SecretNotFound",
+    "OTHER_CLUSTER, OtherCluster"
+  })
+  void whatStopsARunNowHidesWhatKeptItsLastTryFromSlurm(
+      Observation.Obstacle.Kind kind, String reason) {
+    Scenario build =
+        build()
+            .edit("spec: {env: [{name: T, valueFrom: {secretKeyRef: {name: s, key: k}}}]}")
+            .secret("s", Map.of("k", "v"));
+    String earlier = build.reconcile().blocked(kind, "").status().reason();
+
+    assertThat(build.secret("s", Map.of()).reconcile().status())
+        .extracting(RunStatus::reason, RunStatus::needsPerson)
+        .containsExactly(reason, true);
+    assertThat(build.secret("s", Map.of("k", "v")).reconcile().status().reason())
+        .isEqualTo(earlier);
+  }
+
   @Test
   void aClusterThatIsDownNeedsAPersonOnlyForACancel() {
     Scenario build = build().reconcile().running().clusterDown(true);
