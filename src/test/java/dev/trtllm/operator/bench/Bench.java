@@ -89,7 +89,7 @@ class Bench {
     List<Double> toFinal = new ArrayList<>();
     List<Double> trips = new ArrayList<>();
     for (String name : names) {
-      ssh.add(freshSsh(port));
+      ssh.add(freshSsh(port, "sbatch --output=/dev/null --wrap=true"));
       int before = link == null ? 0 : link.roundTrips();
       Instant created = Instant.now();
       fleet.create(name, Fleet.AT_ONCE + ", \"clusterName\": \"" + cluster + "\"");
@@ -158,14 +158,12 @@ class Bench {
   }
 
   private List<String> bursts() throws Exception {
-    Instant start = Instant.now();
-    Program.output(
-        "bash",
-        "-c",
-        "for i in $(seq "
-            + LIVE
-            + "); do sbatch --quiet --begin=now+1day --job-name=bare --wrap=true; done");
-    double bare = seconds(start, Instant.now());
+    // From outside, each sbatch would first have to enter the sandbox's login node.
+    double bare =
+        freshSsh(
+            SSH_PORT,
+            "for i in $(seq %d); do sbatch --quiet --begin=now+1day --job-name=bare --wrap=true; done"
+                .formatted(LIVE));
     Program.output("scancel", "--name=bare");
 
     Burst small = burst("tenth", LIVE / 10);
@@ -284,7 +282,7 @@ class Bench {
     return fleet.awaitFinished(names);
   }
 
-  private double freshSsh(int port) {
+  private double freshSsh(int port, String command) {
     baselineLogins.incrementAndGet();
     Instant start = Instant.now();
     Program.output(
@@ -300,7 +298,7 @@ class Bench {
         "-p",
         Integer.toString(port),
         Sandbox.USER + "@127.0.0.1",
-        "sbatch --output=/dev/null --wrap=true");
+        command);
     return seconds(start, Instant.now());
   }
 
